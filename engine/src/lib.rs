@@ -24,6 +24,7 @@ pub mod rules;
 mod server;
 pub mod settings;
 pub mod simulated;
+mod sound;
 pub mod udp;
 
 pub use client::events::Hit;

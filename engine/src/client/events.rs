@@ -13,6 +13,7 @@ use tickshot_sim::weapon::{Refusal, WeaponId};
 use tickshot_sim::world;
 
 use crate::protocol::message::WantedMap;
+use crate::sound::SoundKind;
 
 /// The capacity of the event queue. When it is full, the oldest events are dropped. Cosmetic events are
 /// dropped once it is half full.
@@ -20,8 +21,8 @@ const MAX_EVENTS: usize = 65_536;
 
 /// Something that happened in the match.
 ///
-/// `Spawned`, `Fired`, `Impact` and `HitSeen` are generated locally, without waiting for a reliable message.
-/// The other events come from the server, each once and in order.
+/// `Spawned`, `Fired`, `Impact`, `HitSeen` and `Sound` are generated locally, without waiting for a reliable
+/// message. The other events come from the server, each once and in order.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Event {
@@ -145,6 +146,19 @@ pub enum Event {
     NeedsMap(WantedMap),
     /// An announcement from the server's operator. Display it only as plain text.
     Said(String),
+    /// Another player made a sound within earshot. A sound may be lost, or dropped when there are too many.
+    #[non_exhaustive]
+    Sound {
+        /// What made the sound.
+        kind: SoundKind,
+        /// Where the sound came from. It is exact if `source` is known, and otherwise deliberately wrong by up to
+        /// a few metres.
+        position: Vec3,
+        /// The player who made the sound, or `None` if that player is hidden.
+        source: Option<PlayerId>,
+        /// Whether that player is outside the local player's team.
+        is_enemy: bool,
+    },
 }
 
 impl Event {

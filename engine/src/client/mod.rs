@@ -34,6 +34,7 @@ pub use status::{Closed, NoteError, Status, WrongMap};
 pub use tracers::Tracer;
 
 pub use crate::protocol::message::WantedMap;
+pub use crate::sound::SoundKind;
 
 use std::net::SocketAddr;
 use std::sync::Arc;

@@ -1,6 +1,6 @@
 //! Converts the client's events to the one flat struct that C sees.
 
-use tickshot::client::Event;
+use tickshot::client::{Event, SoundKind};
 use tickshot::{PlayerId, ShotNumber};
 
 use super::TickshotClient;
@@ -49,6 +49,16 @@ pub const TICKSHOT_EVENT_MATCH_ENDED: u32 = 15;
 pub const TICKSHOT_EVENT_NEEDS_MAP: u32 = 16;
 /// `bytes` holds an announcement from the server's operator.
 pub const TICKSHOT_EVENT_SAID: u32 = 17;
+/// Another player made `sound` at `point`, and `enemy` is 1 if they are outside the local player's team. If they
+/// are hidden, `player` is `TICKSHOT_NONE` and `point` is deliberately wrong by up to a few metres.
+pub const TICKSHOT_EVENT_SOUND: u32 = 18;
+
+/// A shot from `weapon`.
+pub const TICKSHOT_SOUND_SHOT: u32 = 1;
+/// A footstep. Crouched, prone and slow movement makes none.
+pub const TICKSHOT_SOUND_FOOTSTEP: u32 = 2;
+/// A landing after a jump or a fall.
+pub const TICKSHOT_SOUND_LANDING: u32 = 3;
 
 /// An event. If it has no player, victim, shot or team, that field is `TICKSHOT_NONE`. Other unused fields
 /// are 0.
@@ -75,6 +85,9 @@ pub struct TickshotEvent {
     /// it only as plain text.
     pub length: u32,
     pub bytes: [u8; 132],
+    /// One of the `TICKSHOT_SOUND_` constants. Ignore any sound that you do not know.
+    pub sound: u32,
+    pub enemy: u32,
 }
 extensible!(TickshotEvent = 208);
 
@@ -144,6 +157,21 @@ impl TickshotEvent {
             Event::MatchEnded => of_kind(TICKSHOT_EVENT_MATCH_ENDED),
             Event::NeedsMap(map) => of_kind(TICKSHOT_EVENT_NEEDS_MAP).with_bytes(map.name.as_str()),
             Event::Said(text) => of_kind(TICKSHOT_EVENT_SAID).with_bytes(text),
+            Event::Sound { kind, position, source, is_enemy, .. } => {
+                let (sound, weapon) = match kind {
+                    SoundKind::Shot(weapon) => (TICKSHOT_SOUND_SHOT, weapon.0.into()),
+                    SoundKind::Footstep => (TICKSHOT_SOUND_FOOTSTEP, 0),
+                    SoundKind::Landing => (TICKSHOT_SOUND_LANDING, 0),
+                    _ => return None,
+                };
+                Self {
+                    sound,
+                    weapon,
+                    enemy: is_enemy.into(),
+                    point: position.into(),
+                    ..Self::new(TICKSHOT_EVENT_SOUND, source, None, None)
+                }
+            }
             Event::Rewound { .. } => return None,
             _ => return None,
         })
