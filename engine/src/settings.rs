@@ -83,6 +83,25 @@ pub struct ServerSettings {
     pub max_ping_for_s: f32,
     /// How long a player who loses their connection keeps their slot and score, up to 3,600.
     pub rejoin_s: f32,
+    /// Which players a client is told about.
+    pub visibility: VisibilityMode,
+    /// The most latency that the line-of-sight test allows for, up to 1,000. A client with more sees enemies appear
+    /// late, and a client that fakes more gains nothing.
+    pub visibility_look_ahead_ms: u32,
+    /// How far beyond the hitboxes a player counts as visible, up to 10. Raise it for shadows or long weapons.
+    pub visibility_margin_m: f32,
+}
+
+/// Which players a client is told about.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum VisibilityMode {
+    /// Its team mates, and the others whom it could see before the next snapshot reaches its screen.
+    #[default]
+    LineOfSight,
+    /// Every player.
+    All,
 }
 
 impl ServerSettings {
@@ -110,6 +129,9 @@ impl Default for ServerSettings {
             max_ping_ms: 300,
             max_ping_for_s: 10.0,
             rejoin_s: 30.0,
+            visibility: VisibilityMode::default(),
+            visibility_look_ahead_ms: 350,
+            visibility_margin_m: 0.0,
         }
     }
 }
@@ -309,6 +331,8 @@ impl Settings {
         Invalid::check("server.max_ping_ms", server.max_ping_ms, 0..=10_000)?;
         Invalid::check("server.max_ping_for_s", server.max_ping_for_s, 1.0..=3_600.0)?;
         Invalid::check("server.rejoin_s", server.rejoin_s, 0.0..=3_600.0)?;
+        Invalid::check("server.visibility_look_ahead_ms", server.visibility_look_ahead_ms, 0..=1_000)?;
+        Invalid::check("server.visibility_margin_m", server.visibility_margin_m, 0.0..=10.0)?;
         Invalid::check("drive.buffer_ticks", drive.buffer_ticks.unwrap_or(0), 0..=MAX_BUFFER_TICKS)?;
         Invalid::check("drive.lockstep_timeout_ms", drive.lockstep_timeout_ms, 10..=10_000)?;
         Invalid::check("drive.rollback_window_ticks", drive.rollback_window_ticks, 1..=32)?;

@@ -24,13 +24,15 @@ pub enum Phase {
     Resolve,
     /// Apply damage, deaths and respawns.
     Rules,
+    /// Decide which players each client may be told about.
+    Visibility,
     /// Encode, encrypt and send each client's snapshot.
     Snapshot,
 }
 
 impl Phase {
     /// Every phase, in the order they run.
-    pub const ALL: [Self; 11] = [
+    pub const ALL: [Self; 12] = [
         Self::Input,
         Self::Move,
         Self::History,
@@ -41,6 +43,7 @@ impl Phase {
         Self::Rewind,
         Self::Resolve,
         Self::Rules,
+        Self::Visibility,
         Self::Snapshot,
     ];
 }
@@ -79,5 +82,6 @@ name_phases! {
     Rewind => "rewind",
     Resolve => "resolve",
     Rules => "rules",
+    Visibility => "visibility",
     Snapshot => "snapshot",
 }

@@ -24,6 +24,7 @@ pub mod material;
 pub mod movement;
 mod note;
 mod player;
+pub mod player_set;
 pub mod pose;
 pub mod random;
 pub mod rig;

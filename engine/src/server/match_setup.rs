@@ -12,6 +12,7 @@ use tickshot_sim::world::World;
 
 use super::snapshot_encoder::SnapshotEncoder;
 use super::timeline::Timeline;
+use super::visibility::Visibility;
 use crate::assets::map::LoadedMap;
 use crate::protocol::message::{MAX_CONTENT_BYTES, Name, ToClient, WantedMap};
 use crate::recording::Recorder;
@@ -89,6 +90,7 @@ pub(super) struct MatchInfo {
 pub(super) struct Match {
     pub info: MatchInfo,
     pub timeline: Timeline,
+    pub visibility: Visibility,
     pub snapshots: SnapshotEncoder,
     /// When the next tick began to wait for a client's input, in lockstep mode.
     pub waiting_since: Option<Duration>,
@@ -127,6 +129,7 @@ impl NextMatch {
         Ok(Self(Box::new(Match {
             info,
             timeline: Timeline::new(world, window_ticks, settings.drive.rollback_budget_ticks),
+            visibility: Visibility::new(max_players),
             snapshots: SnapshotEncoder::new(max_players, settings.server.snapshot_hz, initial.tick),
             waiting_since: None,
         })))

@@ -15,6 +15,7 @@ mod telemetry;
 mod tick;
 mod timeline;
 mod view_validation;
+mod visibility;
 
 pub use connection::{Change, Notice};
 pub(crate) use match_setup::{InitialCounters, ServerParams};

@@ -56,10 +56,11 @@ impl Server {
             !must_wait
         });
 
-        let Match { info, timeline, snapshots, waiting_since } = &mut **current;
+        let Match { info, timeline, visibility, snapshots, waiting_since } = &mut **current;
         if advances {
             simulate(timeline, snapshots, clients, deadline, clock);
             timeline.record_closed_tick(|player| clients[player.index()].recording_info());
+            clock.time(Phase::Visibility, || visibility.update(&timeline.world));
             clock.time(Phase::Rules, || {
                 stats.count_events(timeline.closed_events());
                 send_events(timeline, clients, deadline);
