@@ -27,6 +27,11 @@ pub fn read_bytes(file: &Path, limit_bytes: u64) -> Result<Vec<u8>, LoadError> {
     if bytes.len() as u64 > limit_bytes { Err(too_large(file, limit_bytes)) } else { Ok(bytes) }
 }
 
+/// Refuses the content of `file`, which is already in memory, if it is over `limit_bytes`.
+pub(crate) fn check_length(file: &Path, bytes: &[u8], limit_bytes: u64) -> Result<(), LoadError> {
+    if bytes.len() as u64 > limit_bytes { Err(too_large(file, limit_bytes)) } else { Ok(()) }
+}
+
 fn too_large(file: &Path, limit_bytes: u64) -> LoadError {
     LoadError::new(file, format_args!("is over the limit of {limit_bytes} bytes"))
 }

@@ -1,6 +1,7 @@
 //! Reads a document's buffers from its binary chunk, data URIs and external files. Their total size is checked
 //! before any is read.
 
+use std::io::Cursor;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -24,9 +25,11 @@ enum BufferSource<'a> {
     File(&'a str, PathBuf),
 }
 
-/// Reads every buffer, and checks that each is at least as long as its declared length.
+/// Reads every buffer, and checks that each is at least as long as its declared length. If the `content` of `file` is
+/// given, no file is opened.
 pub(super) fn read(
     file: &Path,
+    content: Option<&[u8]>,
     buffers: &[json::Buffer],
     mut binary_chunk: Option<Range<u64>>,
     limit_bytes: u64,
@@ -39,7 +42,7 @@ pub(super) fn read(
     let mut sources = Vec::new();
     let mut total_bytes = 0_u64;
     for (index, buffer) in buffers.iter().enumerate() {
-        let source = BufferSource::locate(file, buffer, &mut binary_chunk)
+        let source = BufferSource::locate(file, content.is_some(), buffer, &mut binary_chunk)
             .map_err(|cause| buffer_error(index, cause))?;
         total_bytes = total_bytes.saturating_add(source.length());
         if total_bytes > limit_bytes {
@@ -52,7 +55,7 @@ pub(super) fn read(
     }
     let mut contents = Vec::new();
     for (index, (source, buffer)) in sources.into_iter().zip(buffers).enumerate() {
-        let bytes = source.read(file, limit_bytes).map_err(|cause| buffer_error(index, cause))?;
+        let bytes = source.read(file, content, limit_bytes).map_err(|cause| buffer_error(index, cause))?;
         let declared = buffer.byte_length.0;
         if (bytes.len() as u64) < declared {
             return Err(buffer_error(
@@ -66,7 +69,12 @@ pub(super) fn read(
 }
 
 impl<'a> BufferSource<'a> {
-    fn locate(file: &Path, buffer: &'a json::Buffer, chunk: &mut Option<Range<u64>>) -> Result<Self, String> {
+    fn locate(
+        file: &Path,
+        is_in_memory: bool,
+        buffer: &'a json::Buffer,
+        chunk: &mut Option<Range<u64>>,
+    ) -> Result<Self, String> {
         let Some(uri) = &buffer.uri else {
             return Ok(Self::Chunk(
                 chunk.take().ok_or("has no `uri`, and the file has no binary chunk for it")?,
@@ -74,6 +82,11 @@ impl<'a> BufferSource<'a> {
         };
         if let Some(data) = uri.strip_prefix("data:") {
             return Ok(Self::Data(data));
+        }
+        if is_in_memory {
+            return Err(format!(
+                "is in {uri:.200?}, and a map that is loaded from bytes must be one file; export it as binary (.glb)"
+            ));
         }
         let path = find_referenced(file, uri).map_err(|cause| format!("is in {uri:.200?}, which {cause}"))?;
         Ok(Self::File(uri, path))
@@ -88,11 +101,12 @@ impl<'a> BufferSource<'a> {
         }
     }
 
-    fn read(self, file: &Path, limit_bytes: u64) -> Result<Vec<u8>, String> {
+    fn read(self, file: &Path, content: Option<&[u8]>, limit_bytes: u64) -> Result<Vec<u8>, String> {
         match self {
-            Self::Chunk(range) => {
-                read_range(&file::open(file, limit_bytes).map_err(|buffer| buffer.cause)?.0, range)
-            }
+            Self::Chunk(range) => match content {
+                Some(content) => read_range(Cursor::new(content), range),
+                None => read_range(&file::open(file, limit_bytes).map_err(|buffer| buffer.cause)?.0, range),
+            },
             Self::Data(data) => decode_data_uri(data),
             Self::File(uri, path) => {
                 let bytes = read_bytes(&path, limit_bytes).map_err(|error| format!("is in {error}"))?;

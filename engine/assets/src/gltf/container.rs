@@ -1,12 +1,11 @@
 //! Reads the JSON document of a `.gltf` or `.glb` file, without reading a GLB's binary chunk.
 
-use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::Path;
 
 use super::schema::{Root, VersionHeader};
-use crate::{LoadError, file, read_bytes};
+use crate::{LoadError, file};
 
 const MAX_JSON_BYTES: u64 = 64 << 20;
 const MAX_JSON_OBJECTS: usize = 250_000;
@@ -39,27 +38,31 @@ pub fn foreign_format(head: &[u8]) -> Option<String> {
         .map(|(_, kind, remedy)| format!("is {kind}; {remedy}"))
 }
 
-/// Returns the document in `file`, and the byte range of its binary chunk if it has one.
-pub(super) fn read(file: &Path, limit_bytes: u64) -> Result<(Root, Option<Range<u64>>), LoadError> {
-    let (opened, length) = file::open(file, limit_bytes)?;
+/// Returns the document in `opened`, which is the `length` bytes of `file`, and the byte range of its binary chunk
+/// if it has one.
+pub(super) fn read(
+    file: &Path,
+    mut opened: impl Read + Seek,
+    length: u64,
+) -> Result<(Root, Option<Range<u64>>), LoadError> {
     let file_error = |cause: String| LoadError::new(file, cause);
-    let head = read_range(&opened, 0..length.min(256)).map_err(file_error)?;
+    let head = read_range(&mut opened, 0..length.min(256)).map_err(file_error)?;
     if let Some(cause) = foreign_format(&head) {
         return Err(file_error(cause));
     }
     if !head.starts_with(b"glTF") {
         check_text_length(length).map_err(file_error)?;
-        let text = file::decode_model(file, read_bytes(file, MAX_JSON_BYTES)?)?;
+        let text = file::decode_model(file, read_range(&mut opened, 0..length).map_err(file_error)?)?;
         return Ok((parse(file, &text)?, None));
     }
-    let (text, binary) = split_glb(&opened, &head, length).map_err(file_error)?;
+    let (text, binary) = split_glb(&mut opened, &head, length).map_err(file_error)?;
     check_text_length(text.end - text.start).map_err(file_error)?;
     // The text should be padded with spaces. Decoding also drops the zeros that some exporters use.
-    let text = file::decode_model(file, read_range(&opened, text).map_err(file_error)?)?;
+    let text = file::decode_model(file, read_range(&mut opened, text).map_err(file_error)?)?;
     Ok((parse(file, &text).map_err(|error| file_error(error.cause))?, binary))
 }
 
-pub(super) fn read_range(mut opened: &File, range: Range<u64>) -> Result<Vec<u8>, String> {
+pub(super) fn read_range(mut opened: impl Read + Seek, range: Range<u64>) -> Result<Vec<u8>, String> {
     let mut bytes = vec![0; (range.end - range.start) as usize];
     let read = opened.seek(SeekFrom::Start(range.start)).and_then(|_| opened.read_exact(&mut bytes));
     read.map(|()| bytes).map_err(|error| format!("cannot be read: {error}"))
@@ -122,7 +125,7 @@ fn wrong_version(version: impl std::fmt::Display) -> String {
 /// Returns the byte ranges of the JSON chunk and the binary chunk. Other chunks are skipped, as the specification
 /// requires.
 fn split_glb(
-    opened: &File,
+    mut opened: impl Read + Seek,
     head: &[u8],
     file_length: u64,
 ) -> Result<(Range<u64>, Option<Range<u64>>), String> {
@@ -144,7 +147,7 @@ fn split_glb(
         if offset + 8 > length {
             return Ok((text.ok_or("is a GLB file with no JSON chunk")?, binary));
         }
-        let header = read_range(opened, offset..offset + 8)?;
+        let header = read_range(&mut opened, offset..offset + 8)?;
         let chunk = offset + 8..offset + 8 + word(&header, 0).unwrap_or(0);
         if chunk.end > length {
             return Err(format!("has a chunk at byte {offset} that runs past the end of the file"));

@@ -21,6 +21,7 @@ pub use schema::Root;
 
 use std::cell::Cell;
 use std::fmt::Display;
+use std::io::{Cursor, Read, Seek};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -47,7 +48,23 @@ impl Gltf {
     ///
     /// Until [`Self::read_buffers`] is called, accessors have the right count but all their elements read as zero.
     pub fn open(file: &Path, limit_bytes: u64) -> Result<Self, LoadError> {
-        let (root, binary_chunk) = container::read(file, limit_bytes)?;
+        let (opened, length) = crate::file::open(file, limit_bytes)?;
+        Self::from_reader(file, opened, length, limit_bytes)
+    }
+
+    /// Like [`Self::open`], for a file whose content is already in memory. `file` only names it in errors.
+    pub fn from_bytes(file: &Path, bytes: &[u8], limit_bytes: u64) -> Result<Self, LoadError> {
+        crate::file::check_length(file, bytes, limit_bytes)?;
+        Self::from_reader(file, Cursor::new(bytes), bytes.len() as u64, limit_bytes)
+    }
+
+    fn from_reader(
+        file: &Path,
+        opened: impl Read + Seek,
+        length: u64,
+        limit_bytes: u64,
+    ) -> Result<Self, LoadError> {
+        let (root, binary_chunk) = container::read(file, opened, length)?;
         root.check_supported().map_err(|cause| LoadError::new(file, cause))?;
         let file = file.to_owned();
         Ok(Self { root, file, limit_bytes, binary_chunk, buffers: None, sparse_entries_read: Cell::new(0) })
@@ -55,8 +72,14 @@ impl Gltf {
 
     /// Reads the buffers into memory.
     pub fn read_buffers(&mut self) -> Result<(), LoadError> {
+        self.read_buffers_from(None)
+    }
+
+    /// Like [`Self::read_buffers`]. If `content` holds the bytes that [`Self::from_bytes`] was given, no file is
+    /// opened.
+    pub fn read_buffers_from(&mut self, content: Option<&[u8]>) -> Result<(), LoadError> {
         let Self { root, file, limit_bytes, binary_chunk, .. } = self;
-        self.buffers = Some(buffers::read(file, &root.buffers, binary_chunk.clone(), *limit_bytes)?);
+        self.buffers = Some(buffers::read(file, content, &root.buffers, binary_chunk.clone(), *limit_bytes)?);
         self.sparse_entries_read.set(0);
         Ok(())
     }

@@ -20,14 +20,19 @@ const MAX_FILE_BYTES: u64 = 1 << 30;
 /// The keys of a node's `extras` that describe a mover. Either of the first two makes it one.
 const MOVER_KEYS: [&str; 4] = ["travel_m", "travel_s", "rest_s", "phase_s"];
 
-/// Adds the nodes of `file` to `scene`.
-pub(super) fn read(file: &Path, scene: &mut Scene) -> Result<(), LoadError> {
-    let mut gltf = Gltf::open(file, MAX_FILE_BYTES)?;
+/// Adds the nodes of `file` to `scene`. If its `content` is given, no file is opened.
+pub(super) fn read(file: &Path, content: Option<&[u8]>, scene: &mut Scene) -> Result<(), LoadError> {
+    let mut gltf = match content {
+        Some(bytes) => Gltf::from_bytes(file, bytes, MAX_FILE_BYTES)?,
+        None => Gltf::open(file, MAX_FILE_BYTES)?,
+    };
     let nodes = gltf.flatten_nodes()?;
     GltfReader::new(&gltf, &mut scene.clone()).visit(&nodes, GltfReader::count_mesh)?;
-    gltf.read_buffers()?;
-    for image in gltf.missing_images() {
-        scene.warnings.add(format_args!("the texture {image:.200?} is missing; the server needs none"));
+    gltf.read_buffers_from(content)?;
+    if content.is_none() {
+        for image in gltf.missing_images() {
+            scene.warnings.add(format_args!("the texture {image:.200?} is missing; the server needs none"));
+        }
     }
     GltfReader::new(&gltf, scene).visit(&nodes, GltfReader::add_mesh)
 }

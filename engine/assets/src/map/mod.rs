@@ -5,6 +5,7 @@
 //! the cause, never an empty map.
 
 mod builtin;
+mod decision;
 mod gltf;
 mod hash;
 mod model;
@@ -16,6 +17,7 @@ mod size;
 #[cfg(test)]
 mod tests;
 
+pub use decision::{Action, Decision};
 pub use model::MapModel;
 pub use settings::{MapSettings, MoverSettings, SpawnSettings, UpAxis};
 
@@ -42,13 +44,31 @@ pub struct LoadedMap {
     pub warnings: Vec<String>,
     /// A hash of everything that affects play. It does not depend on the file's name, format, order or encoding.
     pub hash: u64,
+    /// What was done with each part of the file that is not a plain wall, and why.
+    pub decisions: Vec<Decision>,
 }
 
 /// Loads the map that `settings` name. Spawn points are placed where a player with this `movement` can stand.
 pub fn load_map(settings: &MapSettings, movement: &Movement) -> Result<LoadedMap, LoadError> {
-    let model = MapModel::read(settings)?;
+    load_model(MapModel::read(settings)?, settings.name(), movement)
+}
+
+/// Like [`load_map`], for the `bytes` of a `.glb`, `.gltf` or `.obj` file, such as one from a game's archive.
+///
+/// No file is opened, so a `.gltf` must embed its buffers. The `file` of `settings` is optional, and only names the
+/// map. The hash is the same as if the file had been loaded from disk.
+pub fn load_map_from_bytes(
+    bytes: &[u8],
+    settings: &MapSettings,
+    movement: &Movement,
+) -> Result<LoadedMap, LoadError> {
+    let name = if settings.file.is_some() { settings.name() } else { model::UNNAMED.to_owned() };
+    load_model(MapModel::from_bytes(bytes, settings)?, name, movement)
+}
+
+fn load_model(model: MapModel, name: String, movement: &Movement) -> Result<LoadedMap, LoadError> {
     let mut map = build_collision(&model)?;
-    let MapModel { source, fixed, spawns, mut warnings, .. } = model;
+    let MapModel { source, fixed, spawns, mut warnings, decisions, .. } = model;
     for (name, spawn) in &spawns {
         match settle(spawn, &map.geometry, movement) {
             Some(settled) => map.spawns.push(settled),
@@ -79,7 +99,8 @@ pub fn load_map(settings: &MapSettings, movement: &Movement) -> Result<LoadedMap
         ));
     }
     Ok(LoadedMap {
-        name: settings.name(),
+        name,
+        decisions,
         warnings: warnings.lines(source.display()),
         hash: hash::map_hash(&map, &fixed),
         map: map.into(),
@@ -143,6 +164,7 @@ impl LoadedMap {
         Ok(Self {
             name: name.to_owned(),
             warnings: Vec::new(),
+            decisions: Vec::new(),
             hash: hash::map_hash(&map, mesh),
             map: map.into(),
         })

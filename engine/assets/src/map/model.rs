@@ -10,13 +10,15 @@ use glam::Vec3;
 use tickshot_sim::map::{Bounds, Geometry, Mesh, Spawn, Surface, Triangle};
 
 use super::scene::{Marker, MovingPart, Scene, Warnings};
-use super::{MapSettings, UpAxis, builtin, gltf, obj, size};
-use crate::file::decode_model;
+use super::{Decision, MapSettings, UpAxis, builtin, gltf, obj, size};
+use crate::file::{check_length, decode_model};
 use crate::gltf::foreign_format;
 use crate::{LoadError, names, read_bytes};
 
 /// An object that is named as a spawn point but is larger than this, such as `SpawnRoom`, is treated as scenery.
 const MAX_MARKER_M: f32 = 3.0;
+/// The name of a map that is loaded from bytes, if its settings name no file.
+pub(super) const UNNAMED: &str = "map";
 
 /// The contents of a map file. Unlike a [`LoadedMap`](super::LoadedMap), it does not need a spawn point.
 #[derive(Debug)]
@@ -27,6 +29,7 @@ pub struct MapModel {
     pub(super) spawns: Vec<(String, Spawn)>,
     pub(super) surface_names: Vec<String>,
     pub(super) warnings: Warnings,
+    pub(super) decisions: Vec<Decision>,
     triangles: usize,
     bounds: Bounds,
 }
@@ -46,6 +49,20 @@ impl MapModel {
             read_file(source, &mut scene)?;
         }
         Self::from_scene(source, scene, settings).map_err(|cause| LoadError::new(source, cause))
+    }
+
+    /// Reads a map from the `bytes` of a file. The `file` of `settings` only names it, and is never opened.
+    pub fn from_bytes(bytes: &[u8], settings: &MapSettings) -> Result<Self, LoadError> {
+        let source = settings.file.as_deref().unwrap_or(Path::new(UNNAMED));
+        settings.validate().map_err(|invalid| LoadError::new(source, invalid.within("map")))?;
+        let mut scene = Scene::new(settings);
+        read_content(source, bytes, &mut scene)?;
+        Self::from_scene(source, scene, settings).map_err(|cause| LoadError::new(source, cause))
+    }
+
+    /// Returns what was done with each part of the file that is not a plain wall, and why.
+    pub fn decisions(&self) -> &[Decision] {
+        &self.decisions
     }
 
     /// Returns the number of triangles in the scene, including degenerate ones and those of spawn markers.
@@ -120,6 +137,7 @@ impl MapModel {
             spawns,
             surface_names,
             warnings,
+            decisions: Vec::new(),
             triangles,
             bounds,
         })
@@ -137,15 +155,31 @@ fn read_file(file: &Path, scene: &mut Scene) -> Result<(), LoadError> {
     }
     let extension = file.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     match extension.as_str() {
-        _ if head.starts_with(b"glTF") || head.trim_ascii_start().starts_with(b"{") => {
-            gltf::read(file, scene)
-        }
-        "glb" | "gltf" => gltf::read(file, scene),
+        _ if is_gltf(&head) => gltf::read(file, None, scene),
+        "glb" | "gltf" => gltf::read(file, None, scene),
         _ if extension == "obj" || !file.is_file() => {
-            obj::read(file, &decode_model(file, read_bytes(file, obj::MAX_FILE_BYTES)?)?, scene)
+            obj::read(file, true, &decode_model(file, read_bytes(file, obj::MAX_FILE_BYTES)?)?, scene)
         }
         _ => Err(LoadError::new(file, "is not a .glb, .gltf or .obj file; export the map as one of those")),
     }
+}
+
+fn read_content(name: &Path, bytes: &[u8], scene: &mut Scene) -> Result<(), LoadError> {
+    if let Some(cause) = foreign_format(bytes) {
+        return Err(LoadError::new(name, cause));
+    }
+    let extension = name.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    if is_gltf(bytes) || matches!(extension.as_str(), "glb" | "gltf") {
+        return gltf::read(name, Some(bytes), scene);
+    }
+    check_length(name, bytes, obj::MAX_FILE_BYTES)?;
+    obj::read(name, false, &decode_model(name, bytes.to_vec())?, scene)
+}
+
+/// Whether `head` is the start of a GLB file or of a JSON object.
+fn is_gltf(head: &[u8]) -> bool {
+    let text = head.strip_prefix("\u{feff}".as_bytes()).unwrap_or(head);
+    head.starts_with(b"glTF") || text.trim_ascii_start().starts_with(b"{")
 }
 
 /// Returns a spawn point at the bottom centre of a marker. A marker that is too large is added to the fixed

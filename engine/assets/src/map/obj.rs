@@ -53,8 +53,9 @@ const IGNORED: [&str; 26] = [
     "end",
 ];
 
-/// Adds the objects in `text`, which is the content of `file`, to `scene`.
-pub(super) fn read(file: &Path, text: &str, scene: &mut Scene) -> Result<(), LoadError> {
+/// Adds the objects in `text`, which is the content of `file`, to `scene`. Material libraries are looked for only
+/// if the file `is_on_disk`.
+pub(super) fn read(file: &Path, is_on_disk: bool, text: &str, scene: &mut Scene) -> Result<(), LoadError> {
     let mut counting_scene = scene.clone();
     let mut counter = ObjReader::new(file, &mut counting_scene, &[]);
     for_each_statement(file, text, |line, keyword, rest| counter.count(line, keyword, rest))?;
@@ -71,7 +72,10 @@ pub(super) fn read(file: &Path, text: &str, scene: &mut Scene) -> Result<(), Loa
         Ok(())
     })?;
     let mut reader = ObjReader::new(file, scene, &vertices);
-    for_each_statement(file, text, |line, keyword, rest| reader.statement(line, keyword, rest))
+    for_each_statement(file, text, |line, keyword, rest| match keyword {
+        "mtllib" if !is_on_disk => Ok(()),
+        _ => reader.statement(line, keyword, rest),
+    })
 }
 
 /// Visits each statement as its line number, its keyword in lower case, and the rest of it.
