@@ -249,7 +249,7 @@ fn spread(spots: &[Spot], count: usize) -> Vec<Spawn> {
             *distance_squared = distance_squared.min(spot.feet.distance_squared(feet));
         }
         let yaw_rad = Aim::along((center - feet).as_vec3()).yaw_rad();
-        spawns.push(Spawn { position: feet.as_vec3(), yaw_rad });
+        spawns.push(Spawn::new(feet.as_vec3(), yaw_rad));
     }
     spawns
 }

@@ -143,7 +143,7 @@ impl<'a> RulesDispatch<'a> {
         let Some(life) = self.call(|rules, game| rules.spawn(game, id)) else { return };
         // The rules may have ended the round during that call.
         if !self.game.is_round_over() {
-            let spawn = Spawn { position: life.position, yaw_rad: life.yaw_rad };
+            let spawn = Spawn::new(life.position, life.yaw_rad);
             self.game.players[id.index()].spawn(&spawn, life.health, life.weapons, tick, assets, seed);
         }
     }

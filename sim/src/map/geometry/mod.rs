@@ -19,6 +19,7 @@ use glam::Vec3;
 use self::bvh::Bvh;
 pub(crate) use self::height_cull::HeightCull;
 pub(crate) use self::ray_stream::{RayStream, STREAM_LEN};
+pub(super) use self::ray_triangle::ShearedRay;
 pub(crate) use self::shells::{AMBIGUOUS_THICKNESS_M, MAX_THICKNESS_M, Shell, ShellKind};
 use self::shells::{ShellBox, ShellBoxes};
 use super::{Bounds, Mesh, MeshError, MoverId, Surface, Triangle};

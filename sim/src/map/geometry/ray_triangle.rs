@@ -10,7 +10,7 @@ use glam::Vec3;
 use crate::simd::{Lanes, Points};
 
 /// A segment, with the shear that maps it to the origin of a plane.
-pub(super) struct ShearedRay {
+pub(in crate::map) struct ShearedRay {
     from: Vec3,
     to: Vec3,
     /// The two axes across the segment, followed by the one that is most nearly along it.
