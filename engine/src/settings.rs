@@ -68,6 +68,9 @@ pub struct ServerSettings {
     pub max_players: u16,
     /// The number of snapshots sent to each client in a second, from 8 to 128.
     pub snapshot_hz: u16,
+    /// The bandwidth budget of each client in kbit/s, with IP and UDP headers, from 32 to 1,000,000. A client over its
+    /// budget is sent fewer of the other players' shots, and then fewer snapshots. 0 turns the limit off.
+    pub max_client_kbps: u32,
     /// The size of the pool for players' bullets in flight, from 256 to 2,000,000. A shot is refused when the pool is
     /// full.
     pub max_bullets: u32,
@@ -123,6 +126,7 @@ impl Default for ServerSettings {
             priority: false,
             max_players: 64,
             snapshot_hz: 128,
+            max_client_kbps: 6_000,
             max_bullets: 16_384,
             projectiles: 0,
             seed: FRESH_SEED,
@@ -326,6 +330,9 @@ impl Settings {
         }
         Invalid::check("server.max_players", usize::from(server.max_players), 1..=MAX_PLAYERS)?;
         Invalid::check("server.snapshot_hz", server.snapshot_hz, 8..=128)?;
+        if server.max_client_kbps != 0 {
+            Invalid::check("server.max_client_kbps", server.max_client_kbps, 32..=1_000_000)?;
+        }
         Invalid::check("server.max_bullets", server.max_bullets, 256..=MAX_BULLETS)?;
         Invalid::check("server.projectiles", server.projectiles, 0..=MAX_BULLETS)?;
         Invalid::check("server.max_ping_ms", server.max_ping_ms, 0..=10_000)?;

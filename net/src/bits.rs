@@ -4,6 +4,8 @@
 //! `finish` reports it. A reader returns zeros past the end, so a loop whose length comes from the
 //! data needs a limit of its own.
 
+use std::ops::Range;
+
 /// The written data does not fit in the buffer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("the data does not fit its buffer")]
@@ -117,11 +119,12 @@ impl<'a> BitWriter<'a> {
         self.position += bytes.len();
     }
 
-    /// Appends the first `count` bits of `source`, which another writer produced, without aligning.
+    /// Appends a range of the bits of `source`, which another writer produced, without aligning. The range is cut
+    /// short at the end of `source`.
     #[inline]
-    pub fn splice(&mut self, source: &[u8], count: usize) {
-        let mut reader = BitReader::new(source);
-        let mut left = count.min(source.len() * 8);
+    pub fn splice(&mut self, source: &[u8], bits: Range<usize>) {
+        let mut reader = BitReader { buffer: source, position_bits: bits.start };
+        let mut left = bits.len().min(reader.bits_left());
         while left > 0 {
             let step = left.min(56) as u32;
             self.put(reader.take(step), step);

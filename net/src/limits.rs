@@ -9,7 +9,7 @@ pub const MAX_DATAGRAM_BYTES: usize = 1200;
 /// The largest payload that we send. Netcode adds up to 25 bytes.
 pub const MAX_PAYLOAD_BYTES: usize = MAX_DATAGRAM_BYTES - 25;
 /// The largest unreliable frame.
-pub const MAX_FRAME_BYTES: usize = 8 << 10;
+pub const MAX_FRAME_BYTES: usize = 16 << 10;
 /// The largest reliable message.
 pub const MAX_MESSAGE_BYTES: usize = 1 << 20;
 /// The largest reliable message that is queued without allocating.
@@ -49,7 +49,7 @@ pub(crate) const HANDSHAKE_PACKETS: [Rate; 3] =
     [Rate::per_second(64, 64), Rate::per_second(1500, 512), Rate::per_second(4000, 1024)];
 
 /// The maximum number of fragments in a frame.
-pub(crate) const MAX_FRAGMENTS: usize = 8;
+pub(crate) const MAX_FRAGMENTS: usize = 15;
 /// The number of frames that can be reassembled at the same time.
 pub(crate) const MAX_PARTIAL_FRAMES: usize = 16;
 /// The maximum number of datagrams in one flush that carry only reliable data.

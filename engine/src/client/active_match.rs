@@ -19,6 +19,7 @@ use super::input_clock::InputClock;
 use super::intent::Intent;
 use super::interpolation_clock::InterpolationClock;
 use super::local_player::{LocalPlayer, PredictedShot};
+use super::render_state::Presence;
 use super::settings::{ClientSettings, Flying};
 use super::smoothing::Smoothing;
 use super::snapshot_buffer::{Snapshot, SnapshotBuffer};
@@ -118,6 +119,10 @@ impl ActiveMatch {
         self.local_player.unacked_inputs.acknowledge(snapshot.timing.received_through);
         if snapshot.timing.received_through >= snapshot.timing.ran_through {
             self.confirmed_tick = tick;
+        }
+        // A player who is hidden only between two frames must not be chased from where they were last drawn.
+        for player in (snapshot.roster.alive - snapshot.roster.known).iter() {
+            self.chased[player.index()] = None;
         }
         for shot in shots {
             if shot.tick > self.shots_received_through
@@ -252,7 +257,18 @@ impl ActiveMatch {
                 *figure = self.target_figure(PlayerId(player), view, context.snapshots, context.assets);
             }
         };
-        tracers.advance(self.view.at.tick(), context.assets, context.wind_mps, fill_targets, events);
+        let is_hidden = |player: PlayerId, tick: Tick| {
+            let view = context.snapshots.view_at(tick.moment());
+            self.presence_during(player, view, context.snapshots) == Presence::Hidden
+        };
+        tracers.advance(
+            self.view.at.tick(),
+            context.assets,
+            context.wind_mps,
+            fill_targets,
+            is_hidden,
+            events,
+        );
         self.tracers = Some(tracers);
     }
 
@@ -278,6 +294,32 @@ impl ActiveMatch {
             Some(from.blend(&to, weight))
         } else {
             Some(interpolate_figure(&from, Some(&to), weight, &assets.map, self.local_player.render_time))
+        }
+    }
+
+    /// Returns the state of `player`, as drawn in this frame.
+    pub fn presence(&self, player: PlayerId, snapshots: &SnapshotBuffer) -> Presence {
+        if player != self.local_player.id() {
+            self.presence_during(player, self.view, snapshots)
+        } else if self.local_player.life.is_some() {
+            Presence::Visible
+        } else {
+            Presence::Dead
+        }
+    }
+
+    /// Returns the state of another player during `view`. A chasing mode follows the newest snapshot instead.
+    fn presence_during(&self, player: PlayerId, view: View, snapshots: &SnapshotBuffer) -> Presence {
+        if self.smoothing.chase_subticks().is_none() {
+            return snapshots.presence(player, view);
+        }
+        if self.chased.get(player.index()).is_some_and(Option::is_some) {
+            return Presence::Visible;
+        }
+        match snapshots.presence(player, View::at(self.applied_tick.moment())) {
+            // A snapshot that arrived after this frame has hidden the player.
+            Presence::Visible => Presence::Hidden,
+            presence => presence,
         }
     }
 

@@ -20,14 +20,14 @@ mod render_state;
 mod session;
 mod settings;
 mod smoothing;
-mod snapshot_buffer;
+pub(crate) mod snapshot_buffer;
 mod status;
 mod tracers;
 mod unacked_inputs;
 
 pub use events::Event;
 pub use intent::{Intent, Stance};
-pub use render_state::{ClientStats, Me};
+pub use render_state::{ClientStats, Me, Presence};
 pub use settings::{ClientSettings, Flying};
 pub use smoothing::Smoothing;
 pub use status::{Closed, NoteError, Status, WrongMap};

@@ -44,6 +44,21 @@ pub struct Me {
     pub reloading: bool,
 }
 
+/// What a client knows of a player, at the time that is being drawn.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Presence {
+    /// Nobody has this id, or its player has lost their connection.
+    Absent,
+    /// The player is in the match and is not alive.
+    Dead,
+    /// The player is alive, but the server withholds their pose. They can still be hit.
+    Hidden,
+    /// The player is alive, and the client holds their pose. They may still be behind a wall, because the server
+    /// also sends team mates and players who are about to come into view.
+    Visible,
+}
+
 /// Statistics of a client's connection and clocks.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
@@ -115,7 +130,7 @@ impl Client {
         })
     }
 
-    /// Returns the pose of another living player, in world space.
+    /// Returns the pose of another player in world space, if that player is [`Presence::Visible`].
     pub fn other(&self, player: PlayerId) -> Option<Figure> {
         let Playing { active, snapshots, assets } = self.session.playing()?;
         if player == active.local_player.id() {
@@ -124,12 +139,21 @@ impl Client {
         active.render_figure(player, snapshots, assets)
     }
 
-    /// Returns the id and pose of every other living player.
+    /// Returns the id and pose of every other player who is [`Presence::Visible`]. A player who is not listed may
+    /// still be alive; [`Self::presence`] tells.
     pub fn others(&self) -> impl Iterator<Item = (PlayerId, Figure)> + '_ {
         let max_players = self.session.playing().map_or(0, |playing| playing.snapshots.max_players());
         (0..max_players)
             .map(|index| PlayerId(index as u8))
             .filter_map(|player| Some((player, self.other(player)?)))
+    }
+
+    /// Returns whether `player` is visible, hidden, dead or absent. The local player is visible while alive. Everyone
+    /// is absent until the client is playing.
+    pub fn presence(&self, player: PlayerId) -> Presence {
+        self.session
+            .playing()
+            .map_or(Presence::Absent, |playing| playing.active.presence(player, playing.snapshots))
     }
 
     /// Returns the hitboxes of `figure`, relative to its feet. A shot fired now is tested against these.
@@ -159,7 +183,7 @@ impl Client {
         self.session.playing().map(|playing| playing.snapshots.newest.0)
     }
 
-    /// Returns every pose and the local player's health and body in the snapshot of `tick`, if it is still stored.
+    /// Returns the poses and the local player's health and body in the snapshot of `tick`, if it is still stored.
     /// The simulation test compares them with what the server sent.
     #[doc(hidden)]
     pub fn held_snapshot(&self, tick: Tick) -> Option<(&[Option<Pose>], u16, Body)> {

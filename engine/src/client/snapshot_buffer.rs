@@ -6,23 +6,41 @@ use tickshot_sim::input::PlayerId;
 use tickshot_sim::pose::{Figure, Pose};
 use tickshot_sim::time::{Moment, Tick, View};
 
+use super::render_state::Presence;
 use crate::protocol::BASELINE_TICKS;
-use crate::protocol::snapshot::poses::Baseline;
+use crate::protocol::snapshot::poses::PoseCodec;
+use crate::protocol::snapshot::roster::Roster;
 use crate::protocol::snapshot::shots::{self, MAX_SHOTS, ReplicatedShot};
 use crate::protocol::snapshot::{InputTiming, LocalPlayerState, SnapshotHeader};
 
 /// A decoded snapshot.
 #[derive(Clone, Default)]
-pub(super) struct Snapshot {
+pub(crate) struct Snapshot {
     /// This is `None` in a slot of the ring that has not been used yet.
     tick: Option<Tick>,
     pub timing: InputTiming,
     pub local_player: LocalPlayerState,
+    pub roster: Roster,
+    /// One entry for each player slot. Only the players in `roster.known` have a pose.
     pub poses: Vec<Option<Pose>>,
 }
 
+impl Snapshot {
+    pub fn presence(&self, player: PlayerId) -> Presence {
+        if self.roster.known.contains(player) {
+            Presence::Visible
+        } else if self.roster.alive.contains(player) {
+            Presence::Hidden
+        } else if self.roster.present.contains(player) {
+            Presence::Dead
+        } else {
+            Presence::Absent
+        }
+    }
+}
+
 /// A ring buffer of the snapshots from the last [`BASELINE_TICKS`] ticks.
-pub(super) struct SnapshotBuffer {
+pub(crate) struct SnapshotBuffer {
     ring: Vec<Snapshot>,
     /// Each snapshot is decoded here first, so that a malformed one cannot damage the ring.
     scratch: Snapshot,
@@ -53,8 +71,24 @@ impl SnapshotBuffer {
         self.scratch.poses.len()
     }
 
-    /// Returns `player` in the two snapshots of `view`, or `None` if that player is not alive in the first.
+    /// Returns the state of `player` during `view`.
+    ///
+    /// The server tests a shot against the player's true path between the view's two snapshots. If either of them
+    /// withholds the player, the client cannot draw that path, so the player is hidden.
+    pub fn presence(&self, player: PlayerId, view: View) -> Presence {
+        let presence_at = |tick: Tick| self.get(tick).map_or(Presence::Absent, |at| at.presence(player));
+        match presence_at(view.from) {
+            Presence::Visible if presence_at(view.to) == Presence::Hidden => Presence::Hidden,
+            presence => presence,
+        }
+    }
+
+    /// Returns `player` in the two snapshots of `view`, if that player is visible during it. There is no second figure
+    /// if the player has died or left by the second snapshot.
     pub fn figures(&self, player: PlayerId, view: View) -> Option<(Figure, Option<Figure>)> {
+        if self.presence(player, view) != Presence::Visible {
+            return None;
+        }
         let figure = |tick: Tick| self.get(tick)?.poses.get(player.index())?.map(|pose| pose.figure());
         Some((figure(view.from)?, figure(view.to)))
     }
@@ -67,21 +101,24 @@ impl SnapshotBuffer {
         if self.newest - header.tick >= BASELINE_TICKS as i64 {
             return Ok(None);
         }
-        let (base_local_player, base_poses) = match header.baseline {
-            None => (LocalPlayerState::default(), &[][..]),
+        let empty = Snapshot::default();
+        let base = match header.baseline {
+            None => &empty,
             Some(tick) => match &self.ring[tick.slot(BASELINE_TICKS)] {
-                stored if stored.tick == Some(tick) => (stored.local_player, &stored.poses[..]),
+                stored if stored.tick == Some(tick) => stored,
                 _ => return Ok(None),
             },
         };
         let next = &mut self.scratch;
         next.timing = InputTiming::read(&mut reader, header.tick);
-        next.local_player = LocalPlayerState::read(&mut reader, &base_local_player);
-        reader.align();
-        let baseline =
-            Baseline { poses: base_poses, age_ticks: header.age_ticks(), movement: &content.movement };
-        baseline.read(&mut reader, &mut next.poses);
-        reader.align();
+        next.local_player = LocalPlayerState::read(&mut reader, &base.local_player);
+        next.roster = Roster::read(&mut reader, &base.roster, next.poses.len());
+        let codec = PoseCodec::new(header.age_ticks(), &content.movement);
+        next.poses.fill(None);
+        for player in next.roster.known.iter() {
+            let base_pose = base.poses.get(player.index()).and_then(Option::as_ref);
+            next.poses[player.index()] = Some(codec.read(&mut reader, base_pose));
+        }
         shots::read(&mut reader, header.tick, &next.poses, content.loadout.len(), &mut self.shots);
         reader.finish()?;
 

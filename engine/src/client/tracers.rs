@@ -103,13 +103,14 @@ impl Tracers {
     }
 
     /// Simulates the bullets through `now`. `fill_targets` writes every player's pose as it is drawn at a given
-    /// tick.
+    /// tick, and `is_hidden` tells whether a player is alive at a tick without a pose.
     pub fn advance(
         &mut self,
         now: Tick,
         assets: &MatchAssets,
         wind_mps: Vec3,
         mut fill_targets: impl FnMut(Tick, &mut [Option<Figure>]),
+        is_hidden: impl Fn(PlayerId, Tick) -> bool,
         events: &mut EventQueue,
     ) {
         if now - self.tick > MAX_CATCH_UP_TICKS {
@@ -136,7 +137,7 @@ impl Tracers {
             let rewind = self.history.rewind(assets);
             let scene = Scene { wind_mps, ..assets.scene(&rewind) };
             self.bullets.advance(self.tick, &self.due, scene, Workers::serial(), &mut PhaseClock::default());
-            self.push_events(events);
+            self.push_events(&is_hidden, events);
         }
     }
 
@@ -146,7 +147,7 @@ impl Tracers {
     }
 
     /// Queues events for the last tick's impacts, and for the local player's hits.
-    fn push_events(&self, events: &mut EventQueue) {
+    fn push_events(&self, is_hidden: impl Fn(PlayerId, Tick) -> bool, events: &mut EventQueue) {
         for impact in self.bullets.impacts() {
             events.push_cosmetic(Event::Impact {
                 shooter: PlayerId(impact.shot.shooter as u8),
@@ -160,6 +161,11 @@ impl Tracers {
         for hit in self.bullets.hits() {
             let Some(shot) = self.local_shot_number(hit.shot) else { continue };
             let victim = PlayerId(hit.target.0);
+            // The history holds a player still for a step at whose end they have no pose. That is what the server
+            // does for a player who dies, but a player who becomes hidden has moved on.
+            if is_hidden(victim, self.tick) {
+                continue;
+            }
             events.push_cosmetic(Event::HitSeen { shot, victim, limb: hit.hitbox, point: hit.point });
         }
     }

@@ -15,7 +15,8 @@ use tickshot_sim::world::Event;
 
 use super::inputs::{Input, InputFrame, MAX_FRAME_BYTES, MAX_INPUT_SUBTICKS, MAX_INPUTS, MIN_INPUT_SUBTICKS};
 use super::message::{self, MAX_SMALL_BYTES, ToClient};
-use super::snapshot::poses::{self, Baseline};
+use super::snapshot::poses::{MAX_POSE_BYTES, PoseCodec};
+use super::snapshot::roster::Roster;
 
 fn between(random: &mut Random, low: i64, high: i64) -> i64 {
     low + random.below((high - low + 1) as usize) as i64
@@ -88,21 +89,55 @@ fn largest_input_frame_fits_its_limit_and_round_trips() {
 }
 
 #[test]
-fn poses_of_a_full_server_fit_their_limit_and_round_trip_against_any_baseline() {
+fn any_pose_fits_its_limit_and_round_trips_against_any_baseline() {
     let movement = Movement::default();
     let mut random = Random::new(1);
-    for age_ticks in 0..256 {
-        let [base, now] = [(); 2].map(|()| [(); 128].map(|()| random_pose(&mut random)));
-        let baseline =
-            Baseline { poses: if age_ticks == 0 { &[] } else { &base }, age_ticks, movement: &movement };
-        let mut buffer = [0; poses::MAX_BYTES];
-        let mut decoded = [None; 128];
+    for case in 0..30_000 {
+        let codec = PoseCodec::new(case % 256, &movement);
+        let base = random_pose(&mut random);
+        let Some(mut pose) = random_pose(&mut random) else { continue };
+        // Only a pose with the baseline's life and mover is written as a delta.
+        if let Some(base) = base
+            && random.chance(0.8)
+        {
+            pose =
+                if random.chance(0.1) { base } else { Pose { life: base.life, riding: base.riding, ..pose } };
+        }
+        let mut buffer = [0; MAX_POSE_BYTES];
         let mut out = BitWriter::new(&mut buffer);
-        baseline.write(&mut out, &now);
+        codec.write(&mut out, &pose, base.as_ref());
         let len = out.finish().unwrap();
-        baseline.read(&mut BitReader::new(&buffer[..len]), &mut decoded);
-        assert_eq!(decoded, now);
+        assert_eq!(codec.read(&mut BitReader::new(&buffer[..len]), base.as_ref()), pose);
     }
+}
+
+#[test]
+fn roster_has_the_bits_that_the_protocol_page_specifies() {
+    let set = |ids: &[u8]| ids.iter().map(|&id| PlayerId(id)).collect();
+    let base = Roster { present: set(&[0, 1, 5]), alive: set(&[0, 1, 5]), known: set(&[0, 1]) };
+    let mut buffer = [0; 8];
+    let mut out = BitWriter::new(&mut buffer);
+    Roster { known: set(&[0, 5]), ..base }.write(&mut out, &base);
+    // In the order of writing: two counts of 0 (1, 1), a count of 2 (011), and skips of 1 (11) and 3 (0110).
+    assert_eq!(out.bits_written(), 11);
+    assert_eq!(buffer[..2], [0b0111_1011, 0b011]);
+}
+
+#[test]
+fn roster_is_refused_if_it_names_a_slot_that_does_not_exist_or_contradicts_itself() {
+    let set = |ids: &[u8]| ids.iter().map(|&id| PlayerId(id)).collect();
+    let is_accepted = |present: &[u8], alive: &[u8], known: &[u8]| {
+        let mut buffer = [0; 16];
+        let roster = Roster { present: set(present), alive: set(alive), known: set(known) };
+        roster.write(&mut BitWriter::new(&mut buffer), &Roster::default());
+        let mut reader = BitReader::new(&buffer);
+        Roster::read(&mut reader, &Roster::default(), 8);
+        reader.finish().is_ok()
+    };
+    assert!(is_accepted(&[2, 7], &[7], &[7]));
+    assert!(!is_accepted(&[2, 8], &[], &[]));
+    assert!(!is_accepted(&[2], &[7], &[]));
+    assert!(!is_accepted(&[2, 7], &[7], &[2]));
 }
 
 #[test]
@@ -113,7 +148,7 @@ fn pose_at_constant_velocity_is_predicted_exactly() {
     let movement = Movement::default().tap_mut(|movement| movement.stride_m = 2.5);
     let mut buffer = [0; 64];
     let mut out = BitWriter::new(&mut buffer);
-    Baseline { poses: &[Some(base)], age_ticks: 20, movement: &movement }.write(&mut out, &[Some(now)]);
+    PoseCodec::new(20, &movement).write(&mut out, &now, Some(&base));
     // The pose takes three flags and six zeros, at Exp-Golomb orders 1, 0, 1, 0, 4 and 3.
     assert_eq!(out.bits_written(), 3 + 2 + 1 + 2 + 1 + 5 + 4);
 }

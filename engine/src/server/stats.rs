@@ -49,6 +49,11 @@ pub struct ServerStats {
     pub kicks: u64,
     /// Snapshots sent, summed over clients.
     pub snapshots: u64,
+    /// Snapshots that were not sent because the client was over its bandwidth budget, summed over clients.
+    pub snapshots_throttled: u64,
+    /// Snapshots that were sent without some of the other players' shots, because the client was over its bandwidth
+    /// budget or the snapshot was full.
+    pub snapshots_trimmed: u64,
     /// Authenticated payloads that violated the game protocol.
     pub payloads_malformed: u64,
     /// Packets whose inputs were too far ahead of the server's clock to be queued.

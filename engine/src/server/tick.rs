@@ -5,6 +5,7 @@ use std::mem;
 use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
+use tickshot_net::limits::MAX_FRAME_BYTES;
 use tickshot_net::{Event as NetEvent, Inbox, Outbox, Transmit};
 use tickshot_profiling::{Phase, PhaseClock, zone};
 use tickshot_sim::input::{JoinId, PlayerId};
@@ -14,9 +15,10 @@ use super::admin::AdminState;
 use super::connection::{ClientConnection, ReceiveContext};
 use super::events::send_events;
 use super::match_setup::{Match, MatchInfo, NextMatch};
-use super::snapshot_encoder::SnapshotEncoder;
+use super::snapshot_encoder::{PlayerState, SnapshotEncoder};
 use super::timeline::Timeline;
 use super::view_validation::FaultInjector;
+use super::visibility::Visibility;
 use super::{Server, ServerStats, telemetry};
 use crate::protocol::inputs::InputFrame;
 use crate::protocol::message::{Kick, ToClient};
@@ -69,9 +71,13 @@ impl Server {
 
         let world = &timeline.world;
         clock.time(Phase::Snapshot, || {
-            let is_due = (advances && snapshots.is_due(world.tick())) || must_resend(*waiting_since, now);
-            let snapshot = if is_due { encode_snapshot(snapshots, world, clients, stats) } else { None };
-            stats.network_time += send_packets(clients, outboxes, snapshot, world, now, network);
+            if advances {
+                choose_shot_audiences(snapshots, world, visibility);
+            }
+            if (advances && snapshots.is_due(world.tick())) || must_resend(*waiting_since, now) {
+                select_snapshots(snapshots, world, visibility, clients, stats);
+            }
+            stats.network_time += send_packets(clients, outboxes, snapshots, world, now, network);
         });
 
         admin.publish_overview(info, world, clients);
@@ -178,6 +184,9 @@ fn update_roster(
         if mem::take(&mut client.has_uncounted_kick) {
             stats.kicks += 1;
         }
+        if mem::take(&mut client.has_uncounted_trim) {
+            stats.snapshots_trimmed += 1;
+        }
         if !client.slot.is_owned() && client.join_id.is_some() {
             client.join_id = None;
             broadcast(clients, &ToClient::Left(player), now);
@@ -208,7 +217,7 @@ fn admit(
         }
     };
     clients[player.index()].admit(join_id, &current.info.settings, current.timeline.world.tick());
-    current.snapshots.reset_shot_numbers(player);
+    current.snapshots.shots.reset_player(player);
     for index in 0..clients.len() {
         let other = &clients[index];
         if other.join_id.is_some() {
@@ -246,34 +255,49 @@ fn simulate(
 ) {
     let tick = timeline.world.tick() + 1;
     timeline.advance(clock, |world| {
-        snapshots.collect_shots(world, tick);
+        snapshots.shots.collect(world.fired_shots(), tick);
         telemetry::report_rewinds(clients, world, snapshots, now);
     });
 }
 
-/// Encodes the parts of a snapshot that clients share. Returns `None` if nobody is playing.
-fn encode_snapshot<'a>(
-    snapshots: &'a mut SnapshotEncoder,
-    world: &World,
-    clients: &[ClientConnection],
-    stats: &mut ServerStats,
-) -> Option<&'a SnapshotEncoder> {
-    let playing = clients.iter().filter(|client| client.is_playing());
-    let players = playing.clone().count();
-    if players == 0 {
-        return None;
-    }
-    stats.network_time += snapshots.encode_shared(world, playing.map(|client| client.acked_snapshot));
-    stats.snapshots += players as u64;
-    Some(snapshots)
+/// Decides which clients are sent the shots of the tick that has just run.
+fn choose_shot_audiences(snapshots: &mut SnapshotEncoder, world: &World, visibility: &Visibility) {
+    let players = (0..=u8::MAX).map(PlayerId).zip(world.players());
+    let alive = players.filter(|(_, player)| player.pose().is_some()).map(|(id, _)| id).collect();
+    snapshots.shots.choose_audiences(world.tick(), alive, |viewer| visibility.known_to(viewer));
 }
 
-/// Seals and sends each client's packets, with `snapshot` if there is one. Returns the time taken, summed over
+/// Selects what each client's snapshot holds, and encodes the parts that clients share.
+fn select_snapshots(
+    snapshots: &mut SnapshotEncoder,
+    world: &World,
+    visibility: &Visibility,
+    clients: &mut [ClientConnection],
+    stats: &mut ServerStats,
+) {
+    if !clients.iter().any(ClientConnection::is_playing) {
+        return;
+    }
+    let started = Instant::now();
+    let players = world.players().iter().zip(&*clients);
+    snapshots
+        .store(world.tick(), players.map(|(player, client)| PlayerState::of(player, client.is_playing())));
+    for client in &mut *clients {
+        client.select_snapshot(snapshots, visibility.known_to(client.slot.player), stats);
+    }
+    stats.network_time += started.elapsed();
+
+    let selections = clients.iter().filter_map(|client| client.selection);
+    let movement = &world.assets().content.movement;
+    stats.network_time += snapshots.encode_shared(selections, movement, world.workers().parallel);
+}
+
+/// Seals and sends each client's packets, with its snapshot if one was selected. Returns the time taken, summed over
 /// threads.
 fn send_packets(
     clients: &mut [ClientConnection],
     outboxes: &mut [Outbox],
-    snapshot: Option<&SnapshotEncoder>,
+    snapshots: &SnapshotEncoder,
     world: &World,
     now: Duration,
     network: &impl Transmit,
@@ -281,8 +305,9 @@ fn send_packets(
     let job = |(clients, outbox): (&mut [ClientConnection], &mut Outbox)| {
         let started = Instant::now();
         let _zone = zone!("seal and send");
+        let mut buffer = [0; MAX_FRAME_BYTES];
         for client in clients {
-            client.flush(now, snapshot, outbox);
+            client.flush(now, snapshots, &mut buffer, outbox);
         }
         network.transmit(outbox);
         started.elapsed()

@@ -13,7 +13,7 @@ fn bit_string(write: impl Fn(&mut BitWriter)) -> String {
     let mut writer = BitWriter::new(&mut buffer);
     write(&mut writer);
     let count = writer.bits_written();
-    (0..count).map(|bit| char::from(b'0' + (buffer[bit / 8] >> (bit % 8) & 1))).collect()
+    (13..end - 8).map(|bit| char::from(b'0' + (buffer[bit / 8] >> (bit % 8) & 1))).collect()
 }
 
 #[test]
@@ -72,12 +72,14 @@ fn spliced_bits_equal_bits_written_in_place() {
     };
     let mut shared = [0; 32];
     let mut writer = BitWriter::new(&mut shared);
+    writer.bits(0x5A5, 13);
     body(&mut writer);
-    let count = writer.bits_written();
+    writer.bits(0xFF, 8);
+    let end = writer.bits_written();
     assert_eq!(
         bit_string(|w| {
             w.bits(5, 3);
-            w.splice(&shared, count);
+            w.splice(&shared, 0..count);
         }),
         format!("101{}", bit_string(body))
     );

@@ -1,24 +1,33 @@
-//! Encodes and decodes snapshots. A snapshot has three parts, each starting on a byte boundary:
+//! Encodes and decodes snapshots. Each is made for one client, and is a single bit string with four parts:
 //!
-//! 1. The per-client part, in this file: [`SnapshotHeader`], [`InputTiming`] and [`LocalPlayerState`].
-//! 2. Every player's pose, in [`poses`]. These bytes are shared by all clients that have the same baseline.
-//! 3. Recent shots, in [`shots`]. These bytes are shared by all clients.
+//! 1. The client's own part, in this file: [`SnapshotHeader`], [`InputTiming`] and [`LocalPlayerState`].
+//! 2. The [`roster`], which says who is absent, dead, hidden or known to this client.
+//! 3. The [`poses`] of the known players.
+//! 4. Recent [`shots`].
 //!
-//! `server/replication.rs` chooses the baselines and encodes the shared parts once.
-//! `client/snapshot_buffer.rs` decodes all three.
+//! `server/snapshot_encoder` writes them, and `client/snapshot_buffer.rs` reads them.
 
 pub(crate) mod poses;
+pub(crate) mod roster;
 pub(crate) mod shots;
 
 use tickshot_net::bits::{BitReader, BitWriter};
+use tickshot_net::limits::MAX_FRAME_BYTES;
 use tickshot_sim::movement::Body;
 use tickshot_sim::time::{Moment, Tick};
 
 use super::{BASELINE_TICKS, read_bounded, read_moment, write_moment};
-use crate::settings::MAX_BUFFER_TICKS;
+use crate::settings::{MAX_BUFFER_TICKS, MAX_PLAYERS};
 
-/// The maximum size of the per-client part.
-pub(crate) const MAX_CLIENT_PART_BYTES: usize = 64 + 8 * Body::FIELDS;
+/// The maximum size of the client's own part.
+const MAX_OWN_PART_BYTES: usize = 64 + 8 * Body::FIELDS;
+
+// The largest poses of a full server fit in a frame, and leave room for a full list of shots of 80 bits each. A shot
+// typically takes 60 bits.
+const _: () = assert!(
+    MAX_OWN_PART_BYTES + roster::MAX_BYTES + MAX_PLAYERS * poses::MAX_POSE_BYTES + shots::MAX_SHOTS * 10
+        <= MAX_FRAME_BYTES
+);
 
 /// The resolution of [`InputTiming::spare_subticks`] on the wire: half a millisecond.
 const SPARE_STEP_SUBTICKS: i64 = 16;

@@ -14,6 +14,7 @@ use tickshot_sim::input::JoinId;
 use tickshot_sim::seed::MatchSeed;
 use tickshot_sim::time::Tick;
 
+use super::bandwidth::BandwidthBudget;
 use super::{ClientConnection, ConnectionState, ReceiveContext, TelemetryState};
 use crate::protocol::VERSION;
 use crate::protocol::message::{self, Hello, Kick, MAX_SMALL_BYTES, Name, ToClient, Welcome};
@@ -90,7 +91,8 @@ impl ClientConnection {
         self.state = ConnectionState::Playing;
         self.join_id = Some(join_id);
         self.joined_after = last_tick;
-        self.acked_snapshot = None;
+        self.sent_snapshots.reset();
+        self.bandwidth = BandwidthBudget::new(&settings.server);
         self.high_ping_since = None;
         self.slot.occupy();
         self.scoreboard.reset();

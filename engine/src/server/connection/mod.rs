@@ -2,12 +2,15 @@
 //!
 //! `lifecycle.rs` holds the state changes, from the first packet to the last.
 
+mod bandwidth;
 mod lifecycle;
 mod player_slot;
 mod scoreboard_sync;
+mod sent_snapshots;
 
 pub(super) use player_slot::PlayerSlot;
 pub use player_slot::{Change, Notice};
+pub(super) use sent_snapshots::SentSnapshots;
 
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -16,19 +19,20 @@ use tickshot_net::Outbox;
 use tickshot_net::channel::{Channel, ChannelConfig, ReceiveError};
 use tickshot_net::netcode::Sender;
 use tickshot_sim::input::{JoinId, ShotNumber, TickInput, WeaponAction};
+use tickshot_sim::player_set::PlayerSet;
 use tickshot_sim::rules::{Note, Scoreboard};
 use tickshot_sim::time::{SUBTICKS, Tick};
 
+use self::bandwidth::BandwidthBudget;
 use self::scoreboard_sync::ScoreboardSync;
 use super::input::InputScheduler;
 use super::match_setup::MatchInfo;
-use super::snapshot_encoder::SnapshotEncoder;
+use super::snapshot_encoder::{Selection, SnapshotEncoder};
 use super::stats::{PlayerStats, ServerStats};
 use super::view_validation::{FaultInjector, ViewLimits};
 use crate::clock::subticks_in;
 use crate::protocol::inputs::{self, InputFrame};
 use crate::protocol::message::{self, Hello, Kick, MAX_SMALL_BYTES, ToClient, ToServer};
-use crate::protocol::snapshot;
 use crate::recording::RequestedViews;
 use crate::settings::Settings;
 
@@ -90,12 +94,15 @@ pub(super) struct ClientConnection {
     /// are notified.
     pub join_id: Option<JoinId>,
     pub inputs: InputScheduler,
-    /// The newest snapshot that the client has acknowledged.
-    pub acked_snapshot: Option<Tick>,
+    pub sent_snapshots: SentSnapshots,
+    /// What the client's snapshot holds, from when that is selected until it is sent.
+    pub selection: Option<Selection>,
     /// The last tick before this connection's player entered the world.
     pub joined_after: Tick,
     /// Whether the client has been kicked since the server's statistics were last updated.
     pub has_uncounted_kick: bool,
+    /// Whether shots were left out of a snapshot since the server's statistics were last updated.
+    pub has_uncounted_trim: bool,
     pub telemetry: Option<TelemetryState>,
     /// The views that the client's recent shots claimed before validation, for the recording.
     requested_views: RequestedViews,
@@ -103,6 +110,7 @@ pub(super) struct ClientConnection {
     session: Option<u32>,
     sender: Option<Sender>,
     channel: Channel,
+    bandwidth: BandwidthBudget,
     scoreboard: ScoreboardSync,
     notes: VecDeque<Note>,
     /// When joining or disconnecting times out.
@@ -122,14 +130,17 @@ impl ClientConnection {
             state: ConnectionState::Disconnected,
             join_id: None,
             inputs: InputScheduler::new(&settings.drive),
-            acked_snapshot: None,
+            sent_snapshots: SentSnapshots::new(),
+            selection: None,
             joined_after: Tick::default(),
             has_uncounted_kick: false,
+            has_uncounted_trim: false,
             telemetry: None,
             requested_views: RequestedViews::default(),
             session: None,
             sender: None,
             channel: Channel::new(config),
+            bandwidth: BandwidthBudget::new(&settings.server),
             scoreboard: ScoreboardSync::new(settings.server.max_players.into()),
             notes: VecDeque::with_capacity(MAX_WAITING_NOTES),
             state_deadline: Duration::ZERO,
@@ -200,11 +211,8 @@ impl ClientConnection {
         let frame = &mut *context.input_frame;
         let snapshots = context.snapshots;
         let next_tick = context.last_tick + 1;
-        let joined_after = self.joined_after;
-        let was_sent = |tick: Tick| tick > joined_after && snapshots.contains(tick);
-        if was_sent(frame.newest_snapshot) {
-            self.acked_snapshot = self.acked_snapshot.max(Some(frame.newest_snapshot));
-        }
+        self.sent_snapshots.acknowledge(frame.newest_snapshot);
+        let was_sent = |tick: Tick| snapshots.contains(tick) && self.sent_snapshots.known_at(tick).is_some();
 
         let Some(newest) = frame.inputs.last() else { return };
         let max_rtt = self.rtt() + 4 * self.channel.rtt_deviation();
@@ -212,7 +220,7 @@ impl ClientConnection {
             last_tick: context.last_tick,
             sent_at: newest.movement.start,
             expected_at: self.inputs.expected_start(next_tick),
-            latency_subticks: subticks_in(max_rtt) + snapshots.interval_ticks() * SUBTICKS,
+            latency_subticks: subticks_in(max_rtt) + self.snapshot_interval_ticks() * SUBTICKS,
             was_sent,
         };
         for input in frame.inputs.iter_mut() {
@@ -273,21 +281,57 @@ impl ClientConnection {
         }
     }
 
-    /// Seals into `outbox` the newest snapshot, if `snapshots` is given, and the acknowledgements and reliable
-    /// messages that are due. Closes the connection of a kicked client once it has the reason.
-    pub fn flush(&mut self, now: Duration, snapshots: Option<&SnapshotEncoder>, outbox: &mut Outbox) {
-        let mut buffer = [0; snapshot::MAX_CLIENT_PART_BYTES];
-        let mut frame: [&[u8]; 3] = [&[]; 3];
+    /// The maximum number of ticks between this client's snapshots at present. It follows from `snapshot_hz`, unless
+    /// the client is over its bandwidth budget. The next gap is at most twice as long, and no gap exceeds 16 ticks.
+    pub fn snapshot_interval_ticks(&self) -> i64 {
+        self.bandwidth.interval_ticks()
+    }
+
+    /// Selects the client's part of the newest of `snapshots`, which has the poses of `known`. A client that is over
+    /// its budget may skip the snapshot.
+    pub fn select_snapshot(
+        &mut self,
+        snapshots: &SnapshotEncoder,
+        known: PlayerSet,
+        stats: &mut ServerStats,
+    ) {
         // A player who is admitted while a lockstep tick waits is not yet in the snapshot.
-        if let Some(snapshots) = snapshots
-            && self.is_playing()
-            && snapshots.newest_tick() > self.joined_after
-        {
+        if !self.is_playing() || snapshots.newest_tick() <= self.joined_after {
+            return;
+        }
+        if self.bandwidth.admit_snapshot() {
+            self.selection = Some(self.sent_snapshots.select(self.slot.player, known, snapshots));
+            stats.snapshots += 1;
+        } else {
+            stats.snapshots_throttled += 1;
+        }
+    }
+
+    /// Seals into `outbox` the snapshot that was selected, if any, and the acknowledgements and reliable messages that
+    /// are due. `buffer` is scratch space for one frame. Closes the connection of a kicked client once it has the
+    /// reason. It is called once at each deadline.
+    pub fn flush(
+        &mut self,
+        now: Duration,
+        snapshots: &SnapshotEncoder,
+        buffer: &mut [u8],
+        outbox: &mut Outbox,
+    ) {
+        let mut frame: &[u8] = &[];
+        if let Some(selection) = self.selection.take() {
             let timing = self.inputs.take_timing_report();
-            frame = snapshots.encode_for_client(self.slot.player, self.acked_snapshot, &timing, &mut buffer);
+            let max_bits = self.bandwidth.max_bits_with_shots();
+            let snapshot = snapshots.encode_for_client(&selection, &timing, max_bits, buffer);
+            self.has_uncounted_trim = !snapshot.has_all_shots;
+            frame = snapshot.bytes;
         }
         let Some(sender) = &self.sender else { return };
-        self.channel.flush(now, &frame, &mut sender.sealer(outbox)).expect("a snapshot's parts fit a frame");
+        let first_datagram = outbox.datagrams().len();
+        self.channel.flush(now, &[frame], &mut sender.sealer(outbox)).expect("a snapshot fits a frame");
+        for datagram in &outbox.datagrams()[first_datagram..] {
+            self.bandwidth.charge(datagram.bytes().len());
+        }
+        self.bandwidth.end_tick();
         if self.state == ConnectionState::Disconnecting
             && (self.channel.unacknowledged_bytes() == 0 || now > self.state_deadline)
         {

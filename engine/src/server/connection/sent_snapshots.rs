@@ -1,0 +1,53 @@
+//! The snapshots that one client was recently sent, and whose poses each of them held.
+//!
+//! The baseline of the client's next snapshot is one of these, and so are the two that each of its shots names.
+
+use tickshot_sim::input::PlayerId;
+use tickshot_sim::player_set::PlayerSet;
+use tickshot_sim::time::Tick;
+
+use crate::protocol::BASELINE_TICKS;
+use crate::server::snapshot_encoder::{Selection, SnapshotEncoder};
+
+pub(in crate::server) struct SentSnapshots {
+    /// A ring, indexed by tick.
+    ring: Box<[Option<(Tick, PlayerSet)>]>,
+    /// The newest snapshot that the client has acknowledged.
+    acked: Option<Tick>,
+}
+
+impl SentSnapshots {
+    pub fn new() -> Self {
+        Self { ring: vec![None; BASELINE_TICKS].into(), acked: None }
+    }
+
+    /// Starts again for a new connection or match, without allocating.
+    pub fn reset(&mut self) {
+        self.ring.fill(None);
+        self.acked = None;
+    }
+
+    /// The players whose poses the client was sent at `tick`, or `None` if it was sent no such snapshot recently.
+    pub fn known_at(&self, tick: Tick) -> Option<PlayerSet> {
+        let (sent_tick, known) = self.ring[tick.slot(BASELINE_TICKS)]?;
+        if sent_tick == tick { Some(known) } else { None }
+    }
+
+    /// Takes the client's word that it has the snapshot of `tick`, if it was sent that one.
+    pub fn acknowledge(&mut self, tick: Tick) {
+        if self.known_at(tick).is_some() {
+            self.acked = self.acked.max(Some(tick));
+        }
+    }
+
+    /// Records that `viewer` is sent the newest of `snapshots` with the poses of `known`, and chooses its baseline.
+    /// A snapshot that is resent keeps its first set, because the client may hold either copy.
+    pub fn select(&mut self, viewer: PlayerId, known: PlayerSet, snapshots: &SnapshotEncoder) -> Selection {
+        let tick = snapshots.newest_tick();
+        let known = self.known_at(tick).unwrap_or(known);
+        self.ring[tick.slot(BASELINE_TICKS)] = Some((tick, known));
+        let baseline = self.acked.filter(|&acked| snapshots.can_be_baseline(acked));
+        let known_in_baseline = baseline.and_then(|baseline| self.known_at(baseline)).unwrap_or_default();
+        Selection { viewer, known, baseline, known_in_baseline }
+    }
+}
