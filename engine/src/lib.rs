@@ -43,7 +43,7 @@ pub use tickshot_sim::hitbox::{Armour, Hitbox, Hitboxes, Shape};
 pub use tickshot_sim::input::{PlayerId, ShotNumber};
 pub use tickshot_sim::invalid::Invalid;
 pub use tickshot_sim::map::{
-    Bounds, Crossing, Geometry, Map, Marker, MarkerKind, Mesh, MeshError, Mover, Property, Spawn, Surface,
+    BlockOverride, Blocks, Bounds, Crossing, Geometry, Map, Marker, MarkerKind, Mesh, MeshError, Mover, Property, Spawn, Surface,
     Triangle, Volume,
 };
 pub use tickshot_sim::material::{Material, MaterialId};

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::ammo::{Ammo, AmmoId};
 use crate::ballistics::{Air, zero_elevation_rad};
 use crate::invalid::Invalid;
+use crate::map::{BlockOverride, Blocks, Map};
 use crate::material::{Material, MaterialId};
 use crate::movement::Movement;
 use crate::rig::Rig;
@@ -30,6 +31,9 @@ pub struct Content {
     pub flesh: MaterialId,
     /// The material of each of the map's surfaces.
     pub surfaces: Vec<MaterialId>,
+    /// For each of the map's surfaces, a last change to what it blocks, from `[surfaces]` in the config. A surface
+    /// beyond the end of the list has none.
+    pub surface_overrides: Vec<BlockOverride>,
     /// The air that bullets fly through.
     pub air: Air,
     /// The players' sizes and speeds.
@@ -49,6 +53,7 @@ impl Content {
             loadout: Vec::new(),
             flesh: MaterialId::default(),
             surfaces: Vec::new(),
+            surface_overrides: Vec::new(),
             air: Air::default(),
             movement,
             rig,
@@ -63,6 +68,20 @@ impl Content {
     /// The cartridge with this id. Panics if there is none.
     pub fn cartridge(&self, id: AmmoId) -> &Ammo {
         &self.ammo[usize::from(id.0)]
+    }
+
+    /// What each surface of `map` blocks in a match with this content. That is what its material blocks, changed
+    /// by the map's override and then by this content's.
+    pub fn surface_blocks(&self, map: &Map) -> Vec<Blocks> {
+        let blocks_of = |index: usize| {
+            let id = self.surfaces.get(index).copied().unwrap_or_default();
+            let of_material =
+                self.materials.get(usize::from(id.0)).map_or(Blocks::ALL, |material| material.blocks);
+            let [by_map, by_content] = [&map.surface_overrides, &self.surface_overrides]
+                .map(|overrides| overrides.get(index).copied().unwrap_or_default());
+            by_content.apply(by_map.apply(of_material))
+        };
+        (0..self.surfaces.len().max(map.surface_overrides.len())).map(blocks_of).collect()
     }
 
     /// The angle above the line of sight at which a weapon fires, so that its bullet crosses that line at the

@@ -5,13 +5,13 @@ use std::sync::Arc;
 use crate::bullets::{Physics, Scene, Targets};
 use crate::content::Content;
 use crate::invalid::Invalid;
-use crate::map::Map;
+use crate::map::{Blocks, Map};
 use crate::rig::Poser;
 
 /// The data that every step reads, on both server and client. It does not change during a match.
 #[derive(Debug)]
 pub struct MatchAssets {
-    /// The map.
+    /// The map, in which each surface blocks what [`Content::surface_blocks`] gives.
     pub map: Arc<Map>,
     /// The cartridges, weapons, materials, air and character.
     pub content: Content,
@@ -23,11 +23,16 @@ pub struct MatchAssets {
 }
 
 impl MatchAssets {
-    /// Validates `content`, and prepares it for `map`.
-    pub fn new(map: Arc<Map>, content: Content) -> Result<Self, Invalid> {
+    /// Validates `content`, and prepares it for `map`. If the content changes what any surface blocks, the match
+    /// gets its own copy of the map.
+    pub fn new(mut map: Arc<Map>, content: Content) -> Result<Self, Invalid> {
         content.validate()?;
         if map.spawns.is_empty() {
             return Err(Invalid::new("map", "has no spawn point"));
+        }
+        let blocks = content.surface_blocks(&map);
+        if map.differs(&blocks, Blocks::ALL) {
+            Arc::make_mut(&mut map).refit(&blocks);
         }
         let Content { ammo, materials, flesh, surfaces, air, .. } = &content;
         let physics = Physics::new(&map, ammo, materials, *flesh, surfaces, air)?;

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::ammo::Ammo;
 use crate::invalid::Invalid;
+use crate::map::Blocks;
 
 /// The drag coefficient of a bullet's nose in a dense medium.
 const NOSE_DRAG: f32 = 0.5;
@@ -12,7 +13,7 @@ const NOSE_DRAG: f32 = 0.5;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct MaterialId(pub u8);
 
-/// How a material slows and deflects bullets.
+/// What a material blocks, and how it slows and deflects bullets.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Material {
@@ -30,6 +31,8 @@ pub struct Material {
     pub ricochet_energy: f32,
     /// The half-angle of the cone in which a ricochet scatters.
     pub scatter_deg: f32,
+    /// What a surface of this material blocks, unless the map or the config overrides it.
+    pub blocks: Blocks,
 }
 
 impl Material {
@@ -44,6 +47,7 @@ impl Material {
             ricochet_deg: 0.0,
             ricochet_energy: 0.5,
             scatter_deg: 5.0,
+            blocks: Blocks::ALL,
         }
     }
 

@@ -21,4 +21,4 @@ pub use document::Document;
 pub use error::LoadError;
 pub use file::{read_bytes, read_text};
 pub use file_kind::CONFIG_TABLES;
-pub use mods::{FOOT_M, GRAIN_G, Mods};
+pub use mods::{FOOT_M, GRAIN_G, Mods, default_blocks};

@@ -83,8 +83,9 @@ impl Arena {
     pub fn new(config: &Config, scenery: Scenery<'_>, settings: &ArenaSettings) -> Result<Self, LoadError> {
         let settings_error = |invalid| LoadError::new("settings".as_ref(), invalid);
         settings.validate().map_err(settings_error)?;
-        let (map, map_warnings) = scenery.build(config)?;
+        let (mut map, map_warnings) = scenery.build(config)?;
         let (content, warnings) = config.content_for(&map.surface_names)?;
+        map.refit(&content.surface_blocks(&map));
         let Content { ammo, materials, flesh, surfaces, air, .. } = &content;
         let physics = Physics::new(&map, ammo, materials, *flesh, surfaces, air).map_err(settings_error)?;
         let bullets = Bullets::new(settings.max_bullets);

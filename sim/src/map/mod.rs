@@ -1,5 +1,6 @@
 //! The map: static geometry, movers, spawn points and markers.
 
+mod blocks;
 mod boxes;
 mod geometry;
 mod marker;
@@ -7,6 +8,7 @@ mod mesh;
 mod mover;
 mod volume;
 
+pub use blocks::{BlockOverride, Blocks};
 pub(crate) use boxes::{Boxes, SlabRay};
 pub(crate) use geometry::{
     AMBIGUOUS_THICKNESS_M, HeightCull, MAX_THICKNESS_M, RayStream, STREAM_LEN, Shell, ShellKind,
@@ -41,7 +43,7 @@ impl Spawn {
 }
 
 /// The geometry, movers and spawn points of a match.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Map {
     /// The static geometry.
@@ -52,8 +54,10 @@ pub struct Map {
     pub spawns: Vec<Spawn>,
     /// The named points and volumes. [`Self::new`] gives none.
     pub markers: Vec<Marker>,
-    /// The map's own name for each [`Surface`].
+    /// The map's own name for each [`Surface`]. Several surfaces may have the same name.
     pub surface_names: Vec<String>,
+    /// For each [`Surface`], how the map changes what its material blocks.
+    pub surface_overrides: Vec<BlockOverride>,
 }
 
 impl Map {
@@ -64,14 +68,52 @@ impl Map {
         spawns: Vec<Spawn>,
         surface_names: Vec<String>,
     ) -> Self {
-        Self { geometry, movers, spawns, markers: Vec::new(), surface_names }
+        let surface_overrides = vec![BlockOverride::NONE; surface_names.len()];
+        Self { geometry, movers, spawns, markers: Vec::new(), surface_names, surface_overrides }
     }
 
-    /// Whether any surface lies between two points, with movers at their positions for the time `at`.
+    /// Whether a surface that meets bullets lies between two points, with movers at their positions for the time
+    /// `at`.
     pub fn blocks(&self, from: Vec3, to: Vec3, at: Moment) -> bool {
-        let blocks =
-            |geometry: &Geometry, offset: Vec3| geometry.first_crossing(from - offset, to - offset).is_some();
-        blocks(&self.geometry, Vec3::ZERO)
-            || self.movers.iter().any(|mover| blocks(&mover.geometry, mover.offset(at)))
+        self.is_blocked(from, to, at, Blocks::BULLETS)
+    }
+
+    /// Like [`Self::blocks`], for the surfaces that block any of `blocks`.
+    pub fn is_blocked(&self, from: Vec3, to: Vec3, at: Moment, blocks: Blocks) -> bool {
+        self.parts(at).any(|(geometry, offset)| geometry.is_blocked(from - offset, to - offset, blocks))
+    }
+
+    /// The nearest surface between two points that blocks any of `blocks`, with movers at their positions for
+    /// the time `at`.
+    pub fn first_crossing_of(&self, from: Vec3, to: Vec3, at: Moment, blocks: Blocks) -> Option<Crossing> {
+        self.parts(at)
+            .filter_map(|(geometry, offset)| geometry.first_crossing_of(from - offset, to - offset, blocks))
+            .min_by(|a, b| a.along.total_cmp(&b.along))
+    }
+
+    /// Whether a surface is one that players see. A player clip or a collision hull is not, and foliage is.
+    pub fn is_drawn(&self, surface: Surface) -> bool {
+        self.surface_overrides.get(usize::from(surface.0)) != Some(&BlockOverride::COLLISION_ONLY)
+    }
+
+    /// The static geometry and then each mover's, with their offsets at the time `at`.
+    fn parts(&self, at: Moment) -> impl Iterator<Item = (&Geometry, Vec3)> {
+        let movers = self.movers.iter().map(move |mover| (&mover.geometry, mover.offset(at)));
+        std::iter::once((&self.geometry, Vec3::ZERO)).chain(movers)
+    }
+
+    /// Makes each surface of the static geometry and of the movers block what `blocks` gives for it.
+    #[doc(hidden)]
+    pub fn refit(&mut self, blocks: &[Blocks]) {
+        self.geometry.refit(blocks);
+        for mover in &mut self.movers {
+            mover.geometry.refit(blocks);
+        }
+    }
+
+    /// Whether [`Self::refit`] would change any of `properties` for any triangle.
+    #[doc(hidden)]
+    pub fn differs(&self, blocks: &[Blocks], properties: Blocks) -> bool {
+        self.parts(Moment::default()).any(|(geometry, _)| geometry.differs(blocks, properties))
     }
 }

@@ -23,7 +23,7 @@ impl MoverId {
 }
 
 /// A solid that repeats a cycle for ever: it rests, slides along a line, rests again and slides back.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Mover {
     /// Its geometry at its initial position, where each cycle starts.

@@ -7,7 +7,7 @@ use arrayvec::ArrayVec;
 use glam::{DVec3, Vec3};
 
 use super::face::Face;
-use crate::map::{Bounds, Geometry, MAX_MOVERS, Mover, MoverId};
+use crate::map::{Blocks, Bounds, Geometry, MAX_MOVERS, Mover, MoverId};
 use crate::time::Moment;
 
 const CACHED_FACES: usize = 96;
@@ -104,7 +104,9 @@ impl<'a> NearbyGeometry<'a> {
         let bounds = region.bounds();
         let mut complete = true;
         self.cache.clear();
-        self.geometry.triangles_near(&bounds, |corners| complete &= self.cache.try_push(corners).is_ok());
+        self.geometry.triangles_near_of(&bounds, Blocks::PLAYERS, |corners| {
+            complete &= self.cache.try_push(corners).is_ok()
+        });
         self.cached = if complete { bounds } else { Bounds::EMPTY };
     }
 
@@ -134,14 +136,16 @@ impl<'a> NearbyGeometry<'a> {
                 }
             }
         } else {
-            self.geometry.triangles_near(&bounds, |corners| visit_triangle(corners, Vec3::ZERO, None));
+            self.geometry.triangles_near_of(&bounds, Blocks::PLAYERS, |corners| {
+                visit_triangle(corners, Vec3::ZERO, None)
+            });
         }
         for near in &self.movers {
             if !self.ignored_movers.includes(near.id) && near.bounds().touches(&bounds) {
                 let at_rest = bounds.moved(-near.offset);
-                near.mover
-                    .geometry
-                    .triangles_near(&at_rest, |corners| visit_triangle(corners, near.offset, Some(near.id)));
+                near.mover.geometry.triangles_near_of(&at_rest, Blocks::PLAYERS, |corners| {
+                    visit_triangle(corners, near.offset, Some(near.id))
+                });
             }
         }
     }
@@ -169,7 +173,9 @@ pub(super) fn encloses(mover: &Geometry, point: Vec3) -> bool {
     let bounds = mover.bounds();
     let hits_back_face = |direction: Vec3| {
         let to = point + direction * (bounds.max - bounds.min + 1.0);
-        mover.first_crossing(point, to).is_some_and(|crossing| crossing.normal.dot(direction) > 0.0)
+        mover
+            .first_crossing_of(point, to, Blocks::PLAYERS)
+            .is_some_and(|crossing| crossing.normal.dot(direction) > 0.0)
     };
     point.clamp(bounds.min, bounds.max) == point
         && [Vec3::X, Vec3::NEG_X, Vec3::Z, Vec3::NEG_Z].into_iter().all(hits_back_face)

@@ -9,7 +9,7 @@ use super::collision::{BodyShape, HEIGHT_EPSILON_M, MoveRequest};
 use super::face::Face;
 use super::nearby::NearbyGeometry;
 use crate::aim::Aim;
-use crate::map::{Geometry, Spawn};
+use crate::map::{Blocks, Geometry, Spawn};
 use crate::random::Random;
 
 /// How far below the floor an authored point may be.
@@ -90,7 +90,10 @@ impl<'a> FloodFill<'a> {
 
     /// Returns random points on walkable faces, sorted by distance from where the map has the most detail.
     fn seeds(&self) -> Vec<DVec3> {
-        let faces = self.geometry.triangles().map(|triangle| Face(triangle.corners.map(|c| c.as_dvec3())));
+        let faces = self
+            .geometry
+            .triangles_of(Blocks::PLAYERS)
+            .map(|triangle| Face(triangle.corners.map(|c| c.as_dvec3())));
         let floors: Vec<Face> = faces.filter(|face| self.shape.walkable_slope(face).is_some()).collect();
         let mut total = 0.0;
         let mut cumulative_areas = Vec::with_capacity(floors.len());
@@ -112,9 +115,12 @@ impl<'a> FloodFill<'a> {
                 seeds.push((a * weights.x + b * weights.y + c * weights.z) / weights.element_sum());
             }
         }
-        let corner_sums =
-            self.geometry.triangles().map(|triangle| triangle.corners.iter().sum::<Vec3>().as_dvec3());
-        let center = corner_sums.sum::<DVec3>().xz() / (self.geometry.triangles().count() * 3) as f64;
+        let corner_sums = self
+            .geometry
+            .triangles_of(Blocks::PLAYERS)
+            .map(|triangle| triangle.corners.iter().sum::<Vec3>().as_dvec3());
+        let center = corner_sums.sum::<DVec3>().xz()
+            / (self.geometry.triangles_of(Blocks::PLAYERS).count() * 3) as f64;
         seeds.sort_by(|a, b| a.xz().distance_squared(center).total_cmp(&b.xz().distance_squared(center)));
         seeds
     }
@@ -205,7 +211,8 @@ impl<'a> FloodFill<'a> {
     fn score(&self, feet: Vec3) -> f32 {
         let bounds = self.geometry.bounds().grown(1.0);
         let faces_up = |from_m: f32, to_m: f32| {
-            let crossing = self.geometry.first_crossing(feet.with_y(from_m), feet.with_y(to_m));
+            let crossing =
+                self.geometry.first_crossing_of(feet.with_y(from_m), feet.with_y(to_m), Blocks::PLAYERS);
             crossing.map(|crossing| crossing.normal.y > 0.0)
         };
         let knee_m = feet.y + self.shape.knee_m() as f32;

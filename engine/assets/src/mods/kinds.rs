@@ -4,6 +4,7 @@ use serde::Deserialize;
 use tickshot_sim::ammo::{Ammo, AmmoId, Drag};
 use tickshot_sim::ballistics::{Air, zero_elevation_rad};
 use tickshot_sim::invalid::Invalid;
+use tickshot_sim::map::Blocks;
 use tickshot_sim::material::Material;
 use tickshot_sim::weapon::{FireMode, Weapon};
 
@@ -67,6 +68,13 @@ pub(super) const WEAPON: Kind = Kind {
     not_inherited: &[],
 };
 
+/// The keys that say what a surface blocks, in a material and in the config.
+pub const PROPERTY_KEYS: [(&str, Blocks); 3] = [
+    ("blocks_players", Blocks::PLAYERS),
+    ("meets_bullets", Blocks::BULLETS),
+    ("blocks_sight", Blocks::SIGHT),
+];
+
 pub(super) const MATERIAL: Kind = Kind {
     table: "material",
     keys: &[
@@ -76,6 +84,9 @@ pub(super) const MATERIAL: Kind = Kind {
         "ricochet_deg",
         "ricochet_energy",
         "scatter_deg",
+        "blocks_players",
+        "meets_bullets",
+        "blocks_sight",
         "surfaces",
     ],
     alternate_units: &[
@@ -188,6 +199,11 @@ pub(super) fn material(entry: &MergedEntry, all: &[MergedEntry]) -> Result<Mater
     material.ricochet_deg = entry.get_or("ricochet_deg", material.ricochet_deg)?;
     material.ricochet_energy = entry.get_or("ricochet_energy", material.ricochet_energy)?;
     material.scatter_deg = entry.get_or("scatter_deg", material.scatter_deg)?;
+    for (key, property) in PROPERTY_KEYS {
+        if !entry.get_or(key, true)? {
+            material.blocks = material.blocks.without(property);
+        }
+    }
     material.validate().map_err(|invalid| entry.locate(&invalid))?;
     Ok(material)
 }

@@ -15,15 +15,17 @@ mod calibration;
 mod tests;
 
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use tickshot_sim::ammo::{Ammo, AmmoId};
 use tickshot_sim::invalid::Invalid;
+use tickshot_sim::map::Blocks;
 use tickshot_sim::material::{Material, MaterialId};
 use tickshot_sim::weapon::{Weapon, WeaponId};
 
 pub use self::characters::{HUMAN, NamedCharacter};
 use self::folder::Listing;
-pub use self::kinds::{FOOT_M, GRAIN_G};
+pub use self::kinds::{FOOT_M, GRAIN_G, PROPERTY_KEYS};
 use self::layers::{Layers, MergedEntry};
 use self::surfaces::SurfaceMatcher;
 use super::{Document, LoadError, names};
@@ -141,6 +143,13 @@ impl Mods {
     pub fn material_of_surface(&self, surface: &str) -> Option<MaterialId> {
         surfaces::best_match(&self.surface_matchers, surface)
     }
+}
+
+/// What a surface with this material name blocks when there are no mods and no `[surfaces]`. The loader uses it for
+/// a map that is in no match yet.
+pub fn default_blocks(surface_name: &str) -> Blocks {
+    static MODS: LazyLock<Mods> = LazyLock::new(|| Mods::load(None).expect("the built-in set is valid"));
+    MODS.material_of_surface(surface_name).map_or(Blocks::ALL, |id| MODS.materials[usize::from(id.0)].blocks)
 }
 
 /// Builds every entry. `build` also receives the whole list, so that an error can suggest another entry's name.

@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use glam::Vec3;
+use tickshot::Blocks;
 use tickshot::Geometry;
 
 use super::graph::{Graph, Terrain, Waypoint};
@@ -43,7 +44,11 @@ impl SearchBuffers {
         let is_beside = |index: u32, point: Vec3, within_m: f32| {
             feet(index).distance(point) < within_m
                 && geometry
-                    .first_crossing(feet(index) + Vec3::Y * WAIST_M, point + Vec3::Y * WAIST_M)
+                    .first_crossing_of(
+                        feet(index) + Vec3::Y * WAIST_M,
+                        point + Vec3::Y * WAIST_M,
+                        Blocks::PLAYERS,
+                    )
                     .is_none()
         };
         let near_start = graph.around(from).filter(|&index| is_beside(index, from, 2.0 * graph.cell_m));

@@ -5,7 +5,7 @@
 
 use arrayvec::ArrayVec;
 use glam::{Vec2, Vec3, Vec3Swizzles};
-use tickshot::{Bounds, Geometry, Movement};
+use tickshot::{Blocks, Bounds, Geometry, Movement};
 
 /// The deepest drop that a route may include.
 const DROP_M: f32 = 3.5;
@@ -39,7 +39,7 @@ impl<'a> WalkProbe<'a> {
         self.work += QUERY_WORK;
         let top = at + Vec3::Y * self.movement.step_m;
         let bottom = at - Vec3::Y * DROP_M;
-        let crossing = self.geometry.first_crossing(top, bottom)?;
+        let crossing = self.geometry.first_crossing_of(top, bottom, Blocks::PLAYERS)?;
         let is_walkable = crossing.normal.y.abs() >= self.movement.steepest_deg.to_radians().cos();
         if is_walkable { Some(at.with_y(top.y + (bottom.y - top.y) * crossing.along)) } else { None }
     }
@@ -74,7 +74,7 @@ impl<'a> WalkProbe<'a> {
         // obstacles in the gap between the two heights.
         let shin_m = from.y + self.movement.step_m + TOLERANCE_M;
         self.work += QUERY_WORK;
-        let is_clear = self.geometry.first_crossing(from.with_y(shin_m), feet.with_y(shin_m)).is_none();
+        let is_clear = !self.geometry.is_blocked(from.with_y(shin_m), feet.with_y(shin_m), Blocks::PLAYERS);
         if is_clear { Some(feet) } else { None }
     }
 
@@ -89,7 +89,7 @@ impl<'a> WalkProbe<'a> {
         };
         let mut nearest = Vec2::INFINITY;
         self.work += QUERY_WORK;
-        self.geometry.triangles_near(&region, |corners| {
+        self.geometry.triangles_near_of(&region, Blocks::PLAYERS, |corners| {
             self.work += 1;
             let above_knee = clip(&corners.map(|corner| corner - feet), |point| point.y - knee_m);
             let offset = nearest_from_above(&clip(&above_knee, |point| head_m - point.y));

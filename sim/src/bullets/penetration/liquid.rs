@@ -33,7 +33,7 @@ impl Liquids {
     pub fn new(geometry: &Geometry, is_liquid: impl Fn(Surface) -> bool) -> Self {
         let mut shells = BTreeMap::new();
         let mut reach = Bounds::EMPTY;
-        for (triangle, shell) in geometry.triangles().zip(geometry.shells()) {
+        for (triangle, shell) in geometry.triangles_with_shells() {
             if is_liquid(triangle.surface) {
                 let triangle_bounds = Bounds::of(triangle.corners);
                 let bounds = shells.entry(shell).or_insert(triangle_bounds);
@@ -53,12 +53,12 @@ impl Liquids {
     /// tiles next to it cover that height.
     fn find_immersed(&self, geometry: &Geometry, is_liquid: &impl Fn(Surface) -> bool) -> BTreeSet<Shell> {
         let mut candidates = BTreeMap::new();
-        for (triangle, shell) in geometry.triangles().zip(geometry.shells()) {
+        for (triangle, shell) in geometry.triangles_with_shells() {
             if !is_liquid(triangle.surface) && self.reach.touches(&Bounds::of(triangle.corners)) {
                 candidates.insert(shell, Bounds::EMPTY);
             }
         }
-        for (triangle, shell) in geometry.triangles().zip(geometry.shells()) {
+        for (triangle, shell) in geometry.triangles_with_shells() {
             if let Some(bounds) = candidates.get_mut(&shell) {
                 *bounds = bounds.union(Bounds::of(triangle.corners));
             }

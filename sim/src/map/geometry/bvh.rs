@@ -1,7 +1,8 @@
 //! A bounding volume hierarchy (BVH) with eight children in each node and eight triangles in each leaf, and
-//! its two traversals.
+//! its traversals.
 //!
-//! It is fast because one SIMD test covers a whole node or a whole leaf.
+//! It is fast because one SIMD test covers a whole node or a whole leaf. Each node and leaf also has a lane
+//! mask for each set of [`Blocks`], so a query never enters a subtree that holds nothing for it.
 
 use arrayvec::ArrayVec;
 use glam::Vec3;
@@ -9,7 +10,7 @@ use glam::Vec3;
 use super::entry_grid::EntryGrid;
 use super::ray_triangle::ShearedRay;
 use super::{Crossing, Shell};
-use crate::map::{Bounds, Boxes, SlabRay, Surface, Triangle};
+use crate::map::{Blocks, Bounds, Boxes, SlabRay, Surface, Triangle};
 use crate::simd::{Kernel, LANES, Lanes, Points, Vector, set_lanes};
 
 /// The maximum depth of the tree, for any mesh.
@@ -21,7 +22,7 @@ pub(super) const LEAF: u32 = 1 << 31;
 /// the box test and the triangle test.
 const ROUNDING: f32 = 1e-6;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Bvh {
     /// The root is first.
     pub nodes: Vec<Node>,
@@ -33,19 +34,53 @@ pub(super) struct Bvh {
     pub reach_m: f32,
 }
 
-#[derive(Debug)]
-pub(super) struct Node {
-    pub boxes: Boxes,
-    pub children: [u32; LANES],
+/// For each set of [`Blocks`], one bit for each lane that holds a triangle which blocks a member of the set.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct LaneMasks([u8; 8]);
+
+impl LaneMasks {
+    #[inline(always)]
+    pub fn of(&self, blocks: Blocks) -> u8 {
+        self.0[usize::from(blocks.bits() & Blocks::ALL.bits())]
+    }
+
+    fn add(&mut self, lane: usize, blocks: Blocks) {
+        for (mask, query) in self.0.iter_mut().zip(0..) {
+            *mask |= u8::from(blocks.bits() & query != 0) << lane;
+        }
+    }
+
+    /// Everything that any lane blocks.
+    fn union(&self) -> Blocks {
+        let properties = [Blocks::PLAYERS, Blocks::BULLETS, Blocks::SIGHT].into_iter();
+        properties.filter(|&property| self.of(property) != 0).fold(Blocks::NONE, Blocks::with)
+    }
 }
 
-#[derive(Debug, Default)]
+/// A node fills exactly four cache lines.
+#[derive(Clone, Debug)]
+#[repr(align(64))]
+pub(super) struct Node {
+    pub boxes: Boxes,
+    /// An unused lane holds 0, which is the root and so is no node's child.
+    pub children: [u32; LANES],
+    pub lanes: LaneMasks,
+}
+
+impl Node {
+    pub fn empty() -> Self {
+        Self { boxes: Boxes::empty(), children: [0; LANES], lanes: LaneMasks::default() }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
 pub(super) struct Leaf {
     pub corners: [Points; 3],
     pub shells: [Shell; LANES],
     pub surfaces: [Surface; LANES],
     /// One bit for each lane that holds a triangle.
     pub filled: u8,
+    pub lanes: LaneMasks,
     /// One bit for each triangle whose winding puts its normal on the solid side.
     pub flipped: u8,
 }
@@ -69,9 +104,8 @@ impl Leaf {
 
 impl Bvh {
     pub fn empty() -> Self {
-        let root = Node { boxes: Boxes::empty(), children: [0; LANES] };
         Self {
-            nodes: vec![root],
+            nodes: vec![Node::empty()],
             leaves: Vec::new(),
             source_indices: Vec::new(),
             entry_grid: EntryGrid::default(),
@@ -84,23 +118,50 @@ impl Bvh {
         SlabRay::new(from, to, ROUNDING * (self.reach_m + (from.abs() + to.abs()).element_sum()))
     }
 
-    /// Sets each triangle's shell and whether it is flipped. `shell_of` takes the triangle's index in the
-    /// list that the tree was built from.
+    /// Sets every lane mask from what each surface blocks. The shape of the tree does not change.
+    pub fn set_blocks(&mut self, blocks_of: impl Fn(Surface) -> Blocks) {
+        for leaf in &mut self.leaves {
+            leaf.lanes = LaneMasks::default();
+            for lane in set_lanes(leaf.filled) {
+                leaf.lanes.add(lane, blocks_of(leaf.surfaces[lane]));
+            }
+        }
+        // In the tree, a child comes after its parent. The entry grid's nodes come last, and point into the tree.
+        let tiles = self.entry_grid.first_node()..self.nodes.len();
+        for index in (0..tiles.start).rev().chain(tiles) {
+            let mut lanes = LaneMasks::default();
+            for (lane, &child) in self.nodes[index].children.iter().enumerate() {
+                if child & LEAF != 0 {
+                    lanes.add(lane, self.leaves[(child ^ LEAF) as usize].lanes.union());
+                } else if child != 0 {
+                    lanes.add(lane, self.nodes[child as usize].lanes.union());
+                }
+            }
+            self.nodes[index].lanes = lanes;
+        }
+    }
+
+    /// Sets the shell of each triangle that meets bullets, and whether it is flipped. `shell_of` takes the
+    /// triangle's index in the list that the tree was built from. The other triangles are sheets.
     pub fn set_shells(&mut self, mut shell_of: impl FnMut(usize) -> (Shell, bool)) {
         let mut source_indices = self.source_indices.iter();
         for leaf in &mut self.leaves {
             leaf.flipped = 0;
             for (lane, &position) in set_lanes(leaf.filled).zip(&mut source_indices) {
-                let (shell, is_flipped) = shell_of(position as usize);
+                let meets_bullets = leaf.lanes.of(Blocks::BULLETS) >> lane & 1 != 0;
+                let (shell, is_flipped) =
+                    if meets_bullets { shell_of(position as usize) } else { (Shell::default(), false) };
                 leaf.shells[lane] = shell;
                 leaf.flipped |= u8::from(is_flipped) << lane;
             }
         }
     }
 
-    /// The shell of each of [`Self::triangles`].
+    /// The shell of each triangle that meets bullets, in the order of [`Self::triangles`].
     pub fn shells(&self) -> impl Iterator<Item = Shell> + '_ {
-        self.leaves.iter().flat_map(|leaf| set_lanes(leaf.filled).map(|lane| leaf.shells[lane]))
+        self.leaves
+            .iter()
+            .flat_map(|leaf| set_lanes(leaf.lanes.of(Blocks::BULLETS)).map(|lane| leaf.shells[lane]))
     }
 
     pub fn triangles(&self) -> impl Iterator<Item = Triangle> + '_ {
@@ -115,6 +176,7 @@ impl Bvh {
 pub(super) struct TrianglesNear<'a, F> {
     pub bvh: &'a Bvh,
     pub region: &'a Bounds,
+    pub blocks: Blocks,
     pub visit: F,
 }
 
@@ -134,7 +196,7 @@ impl<F: FnMut([Vec3; 3])> Kernel for TrianglesNear<'_, F> {
         while let Some(child) = stack.pop() {
             if child & LEAF == 0 {
                 let node = &self.bvh.nodes[child as usize];
-                for lane in set_lanes(node.boxes.touching(min, max)) {
+                for lane in set_lanes(node.boxes.touching(min, max) & node.lanes.of(self.blocks)) {
                     stack.push(node.children[lane]);
                 }
                 continue;
@@ -144,9 +206,54 @@ impl<F: FnMut([Vec3; 3])> Kernel for TrianglesNear<'_, F> {
             let b = leaf.corners[1].load();
             let c = leaf.corners[2].load();
             let touching = a.min(b).min(c).le(max) & min.le(a.max(b).max(c));
-            for lane in set_lanes(touching.bits() & leaf.filled) {
+            for lane in set_lanes(touching.bits() & leaf.lanes.of(self.blocks)) {
                 (self.visit)(leaf.corners(lane));
             }
+        }
+    }
+}
+
+/// Finds whether a segment crosses anything. It stops at the first crossing that it meets, and so needs no
+/// order and no normal. It agrees exactly with [`NearestCrossings`].
+pub(super) struct AnyCrossing<'a> {
+    pub bvh: &'a Bvh,
+    pub from: Vec3,
+    pub to: Vec3,
+    pub blocks: Blocks,
+}
+
+impl Kernel for AnyCrossing<'_> {
+    type Output = bool;
+
+    #[inline(always)]
+    fn run<L: Lanes>(self) -> bool {
+        let Self { bvh, from, to, blocks } = self;
+        if !(from.abs() + to.abs()).element_sum().is_finite() {
+            return false;
+        }
+        let slabs = bvh.slabs(from, to);
+        let sheared = ShearedRay::new(from, to);
+        let mut stack = ArrayVec::<u32, STACK_LEN>::new();
+        let mut index = bvh.entry_grid.node(from, to);
+        loop {
+            let node = &bvh.nodes[index as usize];
+            let (hit_lanes, _) = slabs.intersect(&node.boxes, L::splat(0.0), L::splat(1.0));
+            // A node's leaves are tested before its subtrees, because large walls lie near the root.
+            for lane in set_lanes(hit_lanes & node.lanes.of(blocks)) {
+                let child = node.children[lane];
+                if child & LEAF == 0 {
+                    stack.push(child);
+                    continue;
+                }
+                let leaf = &bvh.leaves[(child ^ LEAF) as usize];
+                for lane in set_lanes(sheared.candidates::<L>(&leaf.corners) & leaf.lanes.of(blocks)) {
+                    if sheared.crosses(leaf.corners(lane)) {
+                        return true;
+                    }
+                }
+            }
+            let Some(next) = stack.pop() else { return false };
+            index = next;
         }
     }
 }
@@ -156,6 +263,7 @@ pub(super) struct NearestCrossings<'a, const N: usize> {
     pub bvh: &'a Bvh,
     pub from: Vec3,
     pub to: Vec3,
+    pub blocks: Blocks,
     /// Crossings whose [`Crossing::order`] is less than this were found by an earlier traversal.
     pub skip_below: u64,
     pub found: &'a mut ArrayVec<Crossing, N>,
@@ -180,7 +288,7 @@ impl<const N: usize> Kernel for NearestCrossings<'_, N> {
             if child & LEAF == 0 {
                 let node = &self.bvh.nodes[child as usize];
                 let (hit_lanes, enter) = slabs.intersect(&node.boxes, first, last);
-                let mut hit_lanes = set_lanes(hit_lanes);
+                let mut hit_lanes = set_lanes(hit_lanes & node.lanes.of(self.blocks));
                 if let Some(mut next) = hit_lanes.next() {
                     for mut lane in hit_lanes {
                         // Visiting the nearest child first helps only if the traversal can end early, which
@@ -210,7 +318,7 @@ impl<const N: usize> NearestCrossings<'_, N> {
     fn search<L: Lanes>(&mut self, index: u32) {
         let leaf = &self.bvh.leaves[index as usize];
         let sheared = ShearedRay::new(self.from, self.to);
-        for lane in set_lanes(sheared.candidates::<L>(&leaf.corners) & leaf.filled) {
+        for lane in set_lanes(sheared.candidates::<L>(&leaf.corners) & leaf.lanes.of(self.blocks)) {
             if let Some(crossing) = leaf.crossing(index, lane, &sheared) {
                 self.keep(crossing);
             }

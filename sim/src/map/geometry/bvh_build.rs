@@ -5,7 +5,7 @@ use glam::Vec3;
 
 use super::bvh::{Bvh, LEAF, Leaf, MAX_DEPTH, Node};
 use super::entry_grid::EntryGrid;
-use crate::map::{Bounds, Boxes, MAX_TRIANGLES, Triangle};
+use crate::map::{Bounds, MAX_TRIANGLES, Triangle};
 use crate::simd::LANES;
 
 const BINS: usize = 16;
@@ -92,7 +92,7 @@ impl BvhBuilder<'_> {
             parts.extend([Partition::new(low), Partition::new(high)]);
         }
         let index = self.bvh.nodes.len();
-        self.bvh.nodes.push(Node { boxes: Boxes::empty(), children: [0; LANES] });
+        self.bvh.nodes.push(Node::empty());
         for (lane, part) in parts.into_iter().enumerate() {
             self.bvh.nodes[index].boxes.set(lane, part.bounds);
             let child =

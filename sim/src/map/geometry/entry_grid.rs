@@ -10,7 +10,7 @@ use glam::{Vec2, Vec3, Vec3Swizzles};
 
 use super::REACH_M;
 use super::bvh::{LEAF, Node};
-use crate::map::{Bounds, Boxes};
+use crate::map::Bounds;
 use crate::simd::LANES;
 
 const MIN_TILE_M: f32 = 8.0;
@@ -20,7 +20,7 @@ const MAX_TILES: usize = 1 << 14;
 const ROUNDING_M: f32 = 0.25;
 
 /// Maps a position to its tile's node. The default grid has no tiles, so every segment starts at the root.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct EntryGrid {
     origin: Vec2,
     tiles_per_m: f32,
@@ -50,6 +50,11 @@ impl EntryGrid {
         Self { origin, tiles_per_m: 1.0 / tile_m, columns, last: last(tile_m), first }
     }
 
+    /// The index of the first tile's node. The nodes before it are those of the tree.
+    pub fn first_node(&self) -> usize {
+        self.first as usize
+    }
+
     /// Returns a node whose subtree holds everything that the segment may cross.
     #[inline(always)]
     pub fn node(&self, from: Vec3, to: Vec3) -> u32 {
@@ -65,7 +70,7 @@ impl EntryGrid {
 /// children that touch `region`, for as long as they fit in one node.
 fn entry_node(nodes: &[Node], region: Bounds) -> Node {
     let touching = |index: u32| -> ArrayVec<(u32, Bounds), LANES> {
-        let Node { boxes, children } = &nodes[index as usize];
+        let Node { boxes, children, .. } = &nodes[index as usize];
         (0..LANES)
             .map(|lane| (children[lane], boxes.get(lane)))
             .filter(|(_, bounds)| bounds.touches(&region))
@@ -82,7 +87,7 @@ fn entry_node(nodes: &[Node], region: Bounds) -> Node {
         let (child, _) = cut.remove(index);
         cut.extend(touching(child));
     }
-    let mut node = Node { boxes: Boxes::empty(), children: [0; LANES] };
+    let mut node = Node::empty();
     for (lane, (child, bounds)) in cut.into_iter().enumerate() {
         node.boxes.set(lane, bounds);
         node.children[lane] = child;

@@ -2,6 +2,9 @@
 //!
 //! Queries never allocate, and return the same results in the same order on every machine. They are
 //! watertight: a segment through a shared edge or vertex crosses exactly one of the triangles that share it.
+//!
+//! A query whose name ends in `_of` takes the [`Blocks`] to look for. The others find the surfaces that meet
+//! bullets.
 
 mod bvh;
 mod bvh_build;
@@ -22,7 +25,7 @@ pub(crate) use self::ray_stream::{RayStream, STREAM_LEN};
 pub(super) use self::ray_triangle::ShearedRay;
 pub(crate) use self::shells::{AMBIGUOUS_THICKNESS_M, MAX_THICKNESS_M, Shell, ShellKind};
 use self::shells::{ShellBox, ShellBoxes};
-use super::{Bounds, Mesh, MeshError, MoverId, Surface, Triangle};
+use super::{Blocks, Bounds, Mesh, MeshError, MoverId, Surface, Triangle};
 use crate::simd::Simd;
 
 /// Half of a tick's flight at 1,024 m/s. The fast paths handle segments up to twice this long along X and Z.
@@ -71,9 +74,14 @@ impl Crossing {
 }
 
 /// A triangle mesh, prepared for fast queries.
-#[derive(Debug)]
+///
+/// Each of its surfaces blocks some of players, bullets and sight. A query that takes no [`Blocks`] finds the
+/// surfaces that meet bullets.
+#[derive(Clone, Debug)]
 pub struct Geometry {
     bvh: Bvh,
+    /// What each surface blocks. A surface beyond the end of the list blocks everything.
+    blocks: Vec<Blocks>,
     shell_boxes: ShellBoxes,
     /// The triangles with no area. They show where a thin solid has collapsed into a plane.
     degenerate: Vec<Triangle>,
@@ -83,25 +91,75 @@ pub struct Geometry {
 }
 
 impl Geometry {
-    /// Builds the acceleration structures for `mesh`. Queries ignore triangles that have no area.
+    /// Builds the acceleration structures for `mesh`, in which every surface blocks everything. Queries ignore
+    /// triangles that have no area.
     pub fn new(mesh: &Mesh) -> Result<Self, MeshError> {
+        Self::with_blocks(mesh, &[])
+    }
+
+    /// Like [`Self::new`], but `blocks` gives what each [`Surface`] blocks. A surface beyond the end of that
+    /// list blocks everything.
+    ///
+    /// A match replaces these with what its materials and [`Map::surface_overrides`](super::Map) give.
+    pub fn with_blocks(mesh: &Mesh, blocks: &[Blocks]) -> Result<Self, MeshError> {
         mesh.validate()?;
         let has_area = |&Triangle { corners: [a, b, c], .. }: &Triangle| (b - a).cross(c - a) != Vec3::ZERO;
         let (triangles, degenerate): (Vec<_>, Vec<_>) = mesh.triangles.iter().copied().partition(has_area);
         if triangles.is_empty() {
             return Err(MeshError::Empty);
         }
-        let bounds = mesh.bounds();
-        let mut geometry = Self {
-            bvh: bvh_build::build(&triangles),
-            shell_boxes: ShellBoxes::default(),
-            degenerate,
-            height_cull: HeightCull::new(&triangles, bounds),
-            bounds,
-            simd: Simd::detect(),
-        };
-        shells::assign(&mut geometry, &triangles);
+        let bvh = bvh_build::build(&triangles);
+        let mut geometry = Self { bvh, degenerate, bounds: mesh.bounds(), ..Self::empty() };
+        geometry.set_lane_masks(blocks);
+        geometry.prepare_for_bullets(triangles);
         Ok(geometry)
+    }
+
+    /// Changes what each surface blocks. The result is identical to what [`Self::with_blocks`] builds, but the
+    /// BVH is kept.
+    pub(crate) fn refit(&mut self, blocks: &[Blocks]) {
+        let changes_bullets = self.differs(blocks, Blocks::BULLETS);
+        self.set_lane_masks(blocks);
+        if changes_bullets {
+            self.prepare_for_bullets(self.source_triangles());
+        }
+    }
+
+    /// Whether `blocks` differs in any of `properties` from what a triangle's surface blocks now.
+    pub(crate) fn differs(&self, blocks: &[Blocks], properties: Blocks) -> bool {
+        let changes =
+            |surface| blocks_in(blocks, surface) & properties != self.blocks_of(surface) & properties;
+        self.triangles().chain(self.degenerate.iter().copied()).any(|triangle| changes(triangle.surface))
+    }
+
+    fn set_lane_masks(&mut self, blocks: &[Blocks]) {
+        self.blocks = blocks.to_vec();
+        self.bvh.set_blocks(|surface| blocks_in(blocks, surface));
+    }
+
+    /// Builds the height cull and the shells from those of the BVH's source `triangles` that meet bullets. A
+    /// hull or a trigger therefore cannot change the thickness of what it touches.
+    fn prepare_for_bullets(&mut self, mut triangles: Vec<Triangle>) {
+        let mut positions = Vec::with_capacity(triangles.len());
+        let mut count = 0;
+        for triangle in &triangles {
+            positions.push(count);
+            count += u32::from(self.meets_bullets(triangle));
+        }
+        triangles.retain(|triangle| self.meets_bullets(triangle));
+        let corners = triangles.iter().flat_map(|triangle| triangle.corners);
+        let bounds = if triangles.is_empty() { Bounds::of([Vec3::ZERO]) } else { Bounds::of(corners) };
+        self.height_cull = HeightCull::new(&triangles, bounds);
+        shells::assign(self, &triangles, &positions);
+    }
+
+    fn meets_bullets(&self, triangle: &Triangle) -> bool {
+        self.blocks_of(triangle.surface).contains(Blocks::BULLETS)
+    }
+
+    /// What a surface blocks.
+    pub fn blocks_of(&self, surface: Surface) -> Blocks {
+        blocks_in(&self.blocks, surface)
     }
 
     /// Creates geometry that has no triangles.
@@ -109,6 +167,7 @@ impl Geometry {
         let bounds = Bounds::of([Vec3::ZERO]);
         Self {
             bvh: Bvh::empty(),
+            blocks: Vec::new(),
             shell_boxes: ShellBoxes::default(),
             degenerate: Vec::new(),
             height_cull: HeightCull::new(&[], bounds),
@@ -122,34 +181,63 @@ impl Geometry {
         self.bounds
     }
 
-    /// Iterates over the triangles, in an order that depends only on the mesh.
+    /// Iterates over all the triangles, whatever they block, in an order that depends only on the mesh.
     pub fn triangles(&self) -> impl Iterator<Item = Triangle> + '_ {
         self.bvh.triangles()
     }
 
-    /// Returns a mesh from which [`Self::new`] builds identical geometry, in which even ties between
+    /// Iterates over those of [`Self::triangles`] that block any of `blocks`.
+    pub fn triangles_of(&self, blocks: Blocks) -> impl Iterator<Item = Triangle> + '_ {
+        self.triangles().filter(move |triangle| self.blocks_of(triangle.surface).intersects(blocks))
+    }
+
+    /// Returns a mesh from which [`Self::with_blocks`] builds identical geometry, in which even ties between
     /// crossings are broken in the same way. The triangles that have no area come last.
     pub fn mesh(&self) -> Mesh {
-        let blank = Triangle { corners: [Vec3::ZERO; 3], surface: Surface(0) };
-        let mut mesh = Mesh { triangles: vec![blank; self.bvh.source_indices.len()] };
-        for (triangle, &index) in self.triangles().zip(&self.bvh.source_indices) {
-            mesh.triangles[index as usize] = triangle;
-        }
+        let mut mesh = Mesh { triangles: self.source_triangles() };
         mesh.triangles.extend(&self.degenerate);
         mesh
     }
 
-    /// Visits every triangle whose bounding box touches `region`, in an order that depends only on the mesh.
-    pub fn triangles_near(&self, region: &Bounds, visit: impl FnMut([Vec3; 3])) {
-        self.simd.run(bvh::TrianglesNear { bvh: &self.bvh, region, visit });
+    /// The list that the BVH was built from.
+    fn source_triangles(&self) -> Vec<Triangle> {
+        let blank = Triangle { corners: [Vec3::ZERO; 3], surface: Surface(0) };
+        let mut triangles = vec![blank; self.bvh.source_indices.len()];
+        for (triangle, &index) in self.triangles().zip(&self.bvh.source_indices) {
+            triangles[index as usize] = triangle;
+        }
+        triangles
     }
 
-    /// Visits every surface that the segment crosses, from either side, nearest first.
-    pub fn crossings(&self, from: Vec3, to: Vec3, mut visit: impl FnMut(Crossing)) {
+    /// Visits every triangle that meets bullets and whose bounding box touches `region`, in an order that
+    /// depends only on the mesh.
+    pub fn triangles_near(&self, region: &Bounds, visit: impl FnMut([Vec3; 3])) {
+        self.triangles_near_of(region, Blocks::BULLETS, visit);
+    }
+
+    /// Like [`Self::triangles_near`], for the triangles that block any of `blocks`.
+    pub fn triangles_near_of(&self, region: &Bounds, blocks: Blocks, visit: impl FnMut([Vec3; 3])) {
+        self.simd.run(bvh::TrianglesNear { bvh: &self.bvh, region, blocks, visit });
+    }
+
+    /// Visits every surface that meets bullets and that the segment crosses, from either side, nearest first.
+    pub fn crossings(&self, from: Vec3, to: Vec3, visit: impl FnMut(Crossing)) {
+        self.crossings_of(from, to, Blocks::BULLETS, visit);
+    }
+
+    /// Like [`Self::crossings`], for the surfaces that block any of `blocks`.
+    pub fn crossings_of(&self, from: Vec3, to: Vec3, blocks: Blocks, mut visit: impl FnMut(Crossing)) {
         let mut skip_below = 0;
         loop {
             let mut found = ArrayVec::<Crossing, BATCH>::new();
-            self.simd.run(bvh::NearestCrossings { bvh: &self.bvh, from, to, skip_below, found: &mut found });
+            self.simd.run(bvh::NearestCrossings {
+                bvh: &self.bvh,
+                from,
+                to,
+                blocks,
+                skip_below,
+                found: &mut found,
+            });
             for &crossing in &found {
                 visit(crossing);
             }
@@ -158,16 +246,33 @@ impl Geometry {
         }
     }
 
-    /// The nearest surface that the segment crosses, from either side.
+    /// The nearest surface that meets bullets and that the segment crosses, from either side.
     pub fn first_crossing(&self, from: Vec3, to: Vec3) -> Option<Crossing> {
+        self.first_crossing_of(from, to, Blocks::BULLETS)
+    }
+
+    /// Like [`Self::first_crossing`], for the surfaces that block any of `blocks`.
+    pub fn first_crossing_of(&self, from: Vec3, to: Vec3, blocks: Blocks) -> Option<Crossing> {
         let mut found = ArrayVec::<Crossing, 1>::new();
-        self.nearest_crossings(self.simd, from, to, &mut found);
+        self.simd.run(bvh::NearestCrossings {
+            bvh: &self.bvh,
+            from,
+            to,
+            blocks,
+            skip_below: 0,
+            found: &mut found,
+        });
         found.pop()
     }
 
-    /// The shell of each of [`Self::triangles`].
-    pub(crate) fn shells(&self) -> impl Iterator<Item = Shell> + '_ {
-        self.bvh.shells()
+    /// Whether [`Self::first_crossing_of`] would find anything. This is faster, because any crossing will do.
+    pub fn is_blocked(&self, from: Vec3, to: Vec3, blocks: Blocks) -> bool {
+        self.simd.run(bvh::AnyCrossing { bvh: &self.bvh, from, to, blocks })
+    }
+
+    /// Iterates over the triangles that meet bullets, each with its shell.
+    pub(crate) fn triangles_with_shells(&self) -> impl Iterator<Item = (Triangle, Shell)> + '_ {
+        self.triangles_of(Blocks::BULLETS).zip(self.bvh.shells())
     }
 
     /// The bounding box of a shell whose kind is [`ShellKind::Incomplete`].
@@ -202,8 +307,19 @@ impl Geometry {
         skip_below: u64,
         found: &mut ArrayVec<Crossing, N>,
     ) {
-        simd.run(bvh::NearestCrossings { bvh: &self.bvh, from, to, skip_below, found });
+        simd.run(bvh::NearestCrossings {
+            bvh: &self.bvh,
+            from,
+            to,
+            blocks: Blocks::BULLETS,
+            skip_below,
+            found,
+        });
     }
+}
+
+fn blocks_in(blocks: &[Blocks], surface: Surface) -> Blocks {
+    blocks.get(usize::from(surface.0)).copied().unwrap_or(Blocks::ALL)
 }
 
 /// Does what [`Geometry::crossings`] does for each of many short segments, and passes `visit` the

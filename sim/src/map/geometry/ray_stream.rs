@@ -3,7 +3,7 @@
 //! A single traversal must wait for each node before it can choose the next, and mispredicts at most of them.
 //! Here one queue holds the pending tests of all the segments. Neighbouring tests are independent and
 //! branchless, so the processor overlaps them. The results are exactly those of
-//! [`super::bvh::NearestCrossings`].
+//! [`super::bvh::NearestCrossings`] for the surfaces that meet bullets.
 
 use arrayvec::ArrayVec;
 use glam::Vec3;
@@ -11,7 +11,7 @@ use glam::Vec3;
 use super::bvh::LEAF;
 use super::ray_triangle::ShearedRay;
 use super::{Crossing, Geometry};
-use crate::map::{MAX_TRIANGLES, SlabRay};
+use crate::map::{Blocks, MAX_TRIANGLES, SlabRay};
 use crate::simd::{Kernel, LANES, Lanes};
 
 /// The maximum number of segments in one stream.
@@ -64,6 +64,7 @@ impl RayStream {
             let (segment, index) = split(self.nodes[next]);
             let node = &bvh.nodes[index as usize];
             let (hit_lanes, _) = slabs[segment].intersect(&node.boxes, L::splat(0.0), L::splat(1.0));
+            let hit_lanes = hit_lanes & node.lanes.of(Blocks::BULLETS);
             // The leaf flag is the sign bit, so the child indices also serve as the mask of leaves.
             let children = L::load(bytemuck::cast_ref(&node.children));
             let tests = children | L::splat(f32::from_bits(self.nodes[next] & !CHILD_MASK));
@@ -89,7 +90,8 @@ impl RayStream {
             let (segment, index) = split(test);
             let [from, to] = segments[segment];
             let leaf = &bvh.leaves[index as usize];
-            let candidates = ShearedRay::new(from, to).candidates::<L>(&leaf.corners) & leaf.filled;
+            let candidates =
+                ShearedRay::new(from, to).candidates::<L>(&leaf.corners) & leaf.lanes.of(Blocks::BULLETS);
             let tests = lanes | L::splat(f32::from_bits((position * LANES) as u32));
             triangles += tests.pack(candidates, &mut self.nodes[triangles..]);
         }

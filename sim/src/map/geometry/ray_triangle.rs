@@ -5,7 +5,7 @@
 //! the origin lies is then decided exactly. An origin exactly on an edge is treated as slightly to one side,
 //! always the same side, so exactly one of the triangles around an edge or a vertex is crossed.
 
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 
 use crate::simd::{Lanes, Points};
 
@@ -68,7 +68,23 @@ impl ShearedRay {
 
     /// Returns the fraction of the segment at which it crosses the triangle, and the triangle's unit normal.
     #[inline(always)]
-    pub fn cross(&self, [a, b, c]: [Vec3; 3]) -> Option<(f32, Vec3)> {
+    pub fn cross(&self, corners: [Vec3; 3]) -> Option<(f32, Vec3)> {
+        let ([start, end], normal) = self.plane_distances(corners)?;
+        let along =
+            if end == 0.0 { 1.0 } else { ((start / (start - end)).abs() as f32).min(1f32.next_down()) };
+        Some((along, normal.normalize().as_vec3()))
+    }
+
+    /// Whether the segment crosses the triangle.
+    #[inline(always)]
+    pub fn crosses(&self, corners: [Vec3; 3]) -> bool {
+        self.plane_distances(corners).is_some()
+    }
+
+    /// If the segment crosses the triangle, returns the distances of its ends from the triangle's plane, and
+    /// the normal by whose length they are scaled.
+    #[inline(always)]
+    fn plane_distances(&self, [a, b, c]: [Vec3; 3]) -> Option<([f64; 2], DVec3)> {
         // An end's distance from the plane depends only on that end, so two consecutive segments agree on
         // which side their common point is.
         let corner = a.as_dvec3();
@@ -85,9 +101,7 @@ impl ShearedRay {
         if first * side(b, c) <= 0.0 || first * side(c, a) <= 0.0 {
             return None;
         }
-        let along =
-            if end == 0.0 { 1.0 } else { ((start / (start - end)).abs() as f32).min(1f32.next_down()) };
-        Some((along, normal.normalize().as_vec3()))
+        Some(([start, end], normal))
     }
 }
 

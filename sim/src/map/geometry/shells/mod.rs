@@ -96,7 +96,7 @@ impl Shell {
 }
 
 /// The bounding boxes of a mesh's incomplete solids, sorted by each shell's first triangle.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct ShellBoxes(Vec<(u32, ShellBox)>);
 
 impl ShellBoxes {
@@ -106,13 +106,14 @@ impl ShellBoxes {
     }
 }
 
-/// Sets the shell of each of the `triangles` that `geometry` was built from, and the bounding boxes of
-/// incomplete shells.
-pub(super) fn assign(geometry: &mut Geometry, triangles: &[Triangle]) {
+/// Sets the shell of each of `triangles`, which are those of `geometry` that meet bullets, and the bounding boxes
+/// of incomplete shells. `positions` maps an index in the list that the BVH was built from to one in `triangles`.
+pub(super) fn assign(geometry: &mut Geometry, triangles: &[Triangle], positions: &[u32]) {
+    geometry.shell_boxes = ShellBoxes::default();
     let (mesh, edges) = IndexedMesh::new(triangles);
     let Components { roots, mut flipped, boundaries } = components::find(&mesh, edges);
     let members_by_root = Groups::new(triangles.len(), roots.iter().copied().zip(0..));
-    let mut collapsed_sides = collapsed_sides(&geometry.degenerate);
+    let mut collapsed_sides = collapsed_sides(geometry);
 
     // Only the entry for each component's first triangle is used.
     let mut shells = vec![Shell::default(); triangles.len()];
@@ -133,14 +134,18 @@ pub(super) fn assign(geometry: &mut Geometry, triangles: &[Triangle]) {
         }
         summaries.add(root, kind, &shape);
     }
-    geometry.bvh.set_shells(|triangle| (shells[roots[triangle] as usize], flipped[triangle]));
+    geometry.bvh.set_shells(|source| {
+        let triangle = positions[source] as usize;
+        (shells[roots[triangle] as usize], flipped[triangle])
+    });
 
     let faces_of = |root: u32| {
         let members = members_by_root.get(root as usize).iter().map(|&index| index as usize);
         members.map(|index| wound(triangles[index], flipped[index])).collect()
     };
     if let Some(is_inside_out) = merging::merge(geometry, summaries, &mut shells, faces_of) {
-        geometry.bvh.set_shells(|triangle| {
+        geometry.bvh.set_shells(|source| {
+            let triangle = positions[source] as usize;
             let root = roots[triangle] as usize;
             (shells[root], flipped[triangle] != is_inside_out[root])
         });
@@ -201,9 +206,9 @@ fn side_length_m(&Triangle { corners: [a, b, c], .. }: &Triangle) -> f32 {
 }
 
 /// The length of the sides that have lost all their area, by the position of their first corner.
-fn collapsed_sides(degenerate: &[Triangle]) -> HashMap<[u32; 3], f32> {
+fn collapsed_sides(geometry: &Geometry) -> HashMap<[u32; 3], f32> {
     let mut lengths_m = HashMap::new();
-    for triangle in degenerate {
+    for triangle in geometry.degenerate.iter().filter(|triangle| geometry.meets_bullets(triangle)) {
         *lengths_m.entry(position_key(triangle.corners[0])).or_default() += side_length_m(triangle);
     }
     lengths_m
