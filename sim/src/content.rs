@@ -1,11 +1,13 @@
 //! A match's content, which is everything except the map that client and server must agree on.
 
+use std::collections::HashSet;
+
 use serde::{Deserialize, Serialize};
 
 use crate::ammo::{Ammo, AmmoId};
 use crate::ballistics::{Air, zero_elevation_rad};
 use crate::invalid::Invalid;
-use crate::map::{BlockOverride, Blocks, Map};
+use crate::map::{BlockOverride, Blocks, Map, Surface};
 use crate::material::{Material, MaterialId};
 use crate::movement::Movement;
 use crate::rig::Rig;
@@ -33,6 +35,7 @@ pub struct Content {
     pub surfaces: Vec<MaterialId>,
     /// For each of the map's surfaces, a last change to what it blocks, from `[surfaces]` in the config. A surface
     /// beyond the end of the list has none.
+    #[serde(default)]
     pub surface_overrides: Vec<BlockOverride>,
     /// The air that bullets fly through.
     pub air: Air,
@@ -72,14 +75,24 @@ impl Content {
 
     /// What each surface of `map` blocks in a match with this content. That is what its material blocks, changed
     /// by the map's override and then by this content's.
+    ///
+    /// This content's overrides are chosen by material name. They pass over a collision hull that shares its
+    /// material with something visible, since they are meant for the visible surface.
     pub fn surface_blocks(&self, map: &Map) -> Vec<Blocks> {
+        let is_drawn = |index: usize| map.is_drawn(Surface(index as u16));
+        let names = map.surface_names.iter().enumerate();
+        let drawn_names: HashSet<_> =
+            names.filter(|&(index, _)| is_drawn(index)).map(|(_, name)| name).collect();
         let blocks_of = |index: usize| {
             let id = self.surfaces.get(index).copied().unwrap_or_default();
             let of_material =
                 self.materials.get(usize::from(id.0)).map_or(Blocks::ALL, |material| material.blocks);
             let [by_map, by_content] = [&map.surface_overrides, &self.surface_overrides]
                 .map(|overrides| overrides.get(index).copied().unwrap_or_default());
-            by_content.apply(by_map.apply(of_material))
+            let is_hull = !is_drawn(index)
+                && map.surface_names.get(index).is_some_and(|name| drawn_names.contains(name));
+            let blocks = by_map.apply(of_material);
+            if is_hull { blocks } else { by_content.apply(blocks) }
         };
         (0..self.surfaces.len().max(map.surface_overrides.len())).map(blocks_of).collect()
     }

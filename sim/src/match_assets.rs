@@ -1,6 +1,6 @@
 //! A match's map and content, validated together and prepared for the simulation.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use crate::bullets::{Physics, Scene, Targets};
 use crate::content::Content;
@@ -17,6 +17,8 @@ pub struct MatchAssets {
     pub content: Content,
     /// The content's rig, prepared for posing.
     pub poser: Poser,
+    /// The map that was passed to [`Self::new`].
+    given_map: Weak<Map>,
     physics: Physics,
     /// For each loadout slot, the angle above the line of sight at which the weapon fires.
     pub(crate) zero_rad: Vec<f32>,
@@ -24,24 +26,52 @@ pub struct MatchAssets {
 
 impl MatchAssets {
     /// Validates `content`, and prepares it for `map`. If the content changes what any surface blocks, the match
-    /// gets its own copy of the map.
-    pub fn new(mut map: Arc<Map>, content: Content) -> Result<Self, Invalid> {
+    /// uses a copy of the map.
+    pub fn new(map: Arc<Map>, content: Content) -> Result<Self, Invalid> {
         content.validate()?;
         if map.spawns.is_empty() {
             return Err(Invalid::new("map", "has no spawn point"));
         }
+        let given_map = Arc::downgrade(&map);
         let blocks = content.surface_blocks(&map);
-        if map.differs(&blocks, Blocks::ALL) {
-            Arc::make_mut(&mut map).refit(&blocks);
-        }
+        let map = if map.differs(&blocks, Blocks::ALL) { refitted(&map, blocks) } else { map };
         let Content { ammo, materials, flesh, surfaces, air, .. } = &content;
         let physics = Physics::new(&map, ammo, materials, *flesh, surfaces, air)?;
         let zero_rad = content.loadout.iter().map(|&id| content.zero_rad(id)).collect::<Result<_, _>>()?;
-        Ok(Self { poser: Poser::new(&content.rig), map, content, physics, zero_rad })
+        Ok(Self { poser: Poser::new(&content.rig), map, given_map, content, physics, zero_rad })
+    }
+
+    /// Whether `map` is the match's map, or the one that it is a copy of.
+    pub fn is_for_map(&self, map: &Arc<Map>) -> bool {
+        Arc::ptr_eq(&self.map, map) || self.given_map.as_ptr() == Arc::as_ptr(map)
     }
 
     /// The scene that bullets fly through: this map, with `targets` in it.
     pub fn scene<'a>(&'a self, targets: &'a dyn Targets) -> Scene<'a> {
         Scene { map: &self.map, physics: &self.physics, targets, wind_mps: self.content.air.wind_mps }
     }
+}
+
+/// Returns a copy of `map` whose surfaces block `blocks`. Everyone in a process who asks for the same copy shares
+/// it, so a hundred bots in one match hold one map and one navigation graph between them.
+fn refitted(map: &Arc<Map>, blocks: Vec<Blocks>) -> Arc<Map> {
+    struct SharedCopy {
+        original: Weak<Map>,
+        blocks: Vec<Blocks>,
+        copy: Weak<Map>,
+    }
+    static COPIES: Mutex<Vec<SharedCopy>> = Mutex::new(Vec::new());
+
+    let mut copies = COPIES.lock().unwrap_or_else(PoisonError::into_inner);
+    copies.retain(|shared| shared.copy.strong_count() > 0);
+    let is_wanted =
+        |shared: &&SharedCopy| shared.original.as_ptr() == Arc::as_ptr(map) && shared.blocks == blocks;
+    if let Some(copy) = copies.iter().filter(is_wanted).find_map(|shared| shared.copy.upgrade()) {
+        return copy;
+    }
+    let mut copy = Map::clone(map);
+    copy.refit(&blocks);
+    let copy = Arc::new(copy);
+    copies.push(SharedCopy { original: Arc::downgrade(map), blocks, copy: Arc::downgrade(&copy) });
+    copy
 }

@@ -32,7 +32,13 @@ pub struct Material {
     /// The half-angle of the cone in which a ricochet scatters.
     pub scatter_deg: f32,
     /// What a surface of this material blocks, unless the map or the config overrides it.
+    #[serde(default = "blocks_in_format_1")]
     pub blocks: Blocks,
+}
+
+/// A recording in format 1 stores no properties, because every material blocked everything.
+fn blocks_in_format_1() -> Blocks {
+    Blocks::ALL
 }
 
 impl Material {

@@ -215,7 +215,7 @@ impl Client {
 
     /// Returns the map that the client currently has.
     pub fn map(&self) -> &Arc<Map> {
-        &self.session.map
+        self.session.assets.as_ref().map_or(&self.session.map, |assets| &assets.map)
     }
 
     /// Supplies the map that [`Status::NeedsMap`] asks for. The client opens no files, so the game loads each map.

@@ -34,7 +34,7 @@ pub(crate) use write::{ClosedTick, RequestedViews};
 pub use write::{NextFile, Progress, Recorder};
 
 /// The version of the file format that this release writes. It also reads every earlier version.
-pub const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 2;
 
 /// The version of the simulation. It increases whenever the same inputs may give a different result, or the layout
 /// of a checkpoint changes. A recording of another version can be read, but not re-simulated.

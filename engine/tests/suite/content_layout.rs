@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 use tickshot::glam::{Mat3, Vec3};
-use tickshot::{Armour, Drag, MaterialId, Shape};
+use tickshot::{Armour, BlockOverride, Drag, MaterialId, Shape};
 
 use crate::harness::MatchSetup;
 
@@ -79,6 +79,7 @@ impl<'a> Reader<'a> {
 #[test]
 fn the_documented_layout_reads_every_field_and_variant_of_the_content() {
     let mut content = MatchSetup::solo().content;
+    content.surface_overrides = vec![BlockOverride::COLLISION_ONLY];
     content.ammo[0].drag = Drag::Table(vec![[0.5, 0.2], [2.0, 0.3]]);
     let [first, second, third, ..] = &mut content.rig.limbs[..] else { panic!("too few limbs") };
     first.armour = Some(Armour::new(MaterialId(3), 0.01));

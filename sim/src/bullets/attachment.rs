@@ -3,6 +3,9 @@
 //! A point of a hitbox is attached if a path leads from it to the torso without crossing a wall. The path is
 //! either a straight line, or follows the body from joint to joint until a straight line remains. Nearly
 //! every hit is settled by the first straight line.
+//!
+//! A wall is a surface that meets bullets and that the torso cannot pass: it blocks players itself, or its
+//! collision hull does.
 
 use arrayvec::ArrayVec;
 use glam::Vec3;
@@ -10,7 +13,7 @@ use glam::Vec3;
 use super::Scene;
 use super::adjacency::Adjacency;
 use crate::hitbox::{MAX_TARGET_HITBOXES, Shape, Span, Torso};
-use crate::map::{Bounds, Crossing, Geometry, MAX_MOVERS};
+use crate::map::{Blocks, Bounds, Crossing, Geometry, MAX_MOVERS};
 use crate::movement::mover_overlaps;
 use crate::time::Moment;
 
@@ -26,6 +29,8 @@ const MARGIN_PER_M: f32 = 4e-7;
 const MAX_ALONG: f32 = 64.0;
 /// A torso between two faces that are farther apart than this is taken to be in a room, and not in a wall.
 const THICKEST_WALL_M: f32 = 1.0;
+/// A collision hull may lie this far behind the visible face that it stands for.
+const HULL_TOLERANCE_M: f32 = 0.05;
 /// How far below a torso the ground is looked for.
 const GROUND_SEARCH_M: f32 = 64.0;
 
@@ -193,10 +198,13 @@ impl<'a> Attachment<'a> {
     /// The first wall between two points in world space, with movers at their positions for the fractions
     /// `alongs` of the path.
     fn first_wall(&self, [from, to]: [Vec3; 2], alongs: [f32; 2]) -> Option<Crossing> {
-        let mut first = self.first_wall_of(&self.scene.map.geometry, from, to);
+        let along = alongs[0].midpoint(alongs[1]).clamp(0.0, 1.0);
+        let torso = at(self.encounter.roots, along) + self.goal[0].midpoint(self.goal[1]);
+        let mut first = self.first_wall_of(&self.scene.map.geometry, from, to, torso);
         for &(geometry, offsets) in &self.movers {
             let [start, end] = alongs.map(|along| at(offsets, along));
-            if let Some(wall) = self.first_wall_of(geometry, from - start, to - end)
+            if let Some(wall) =
+                self.first_wall_of(geometry, from - start, to - end, torso - start.midpoint(end))
                 && first.is_none_or(|first| wall.along < first.along)
             {
                 first = Some(wall);
@@ -205,13 +213,25 @@ impl<'a> Attachment<'a> {
         first
     }
 
-    fn first_wall_of(&self, geometry: &Geometry, from: Vec3, to: Vec3) -> Option<Crossing> {
+    /// The first wall of `geometry` between two points. Those and the centre of the torso are in its own frame.
+    fn first_wall_of(&self, geometry: &Geometry, from: Vec3, to: Vec3, torso: Vec3) -> Option<Crossing> {
         if from == to {
             return None;
         }
+        let keeps_torso_out = |crossing: &Crossing| {
+            geometry.blocks_of(crossing.surface).contains(Blocks::PLAYERS) || {
+                let point = at([from, to], crossing.along);
+                let behind = point + (point - torso).normalize_or_zero() * HULL_TOLERANCE_M;
+                let hull = geometry.first_crossing_of(torso, behind, Blocks::PLAYERS);
+                hull.is_some_and(|hull| !geometry.blocks_of(hull.surface).contains(Blocks::BULLETS))
+            }
+        };
         let mut first = None;
         geometry.crossings(from, to, |crossing| {
-            if first.is_none() && self.scene.physics.cuts_off_limbs(crossing.surface) {
+            if first.is_none()
+                && self.scene.physics.cuts_off_limbs(crossing.surface)
+                && keeps_torso_out(&crossing)
+            {
                 first = Some(crossing);
             }
         });

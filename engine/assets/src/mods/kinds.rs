@@ -40,6 +40,7 @@ pub(super) const AMMO: Kind = Kind {
     // A coefficient for one drag model is about twice or half the right value for the other.
     paired: &[("drag", "bc")],
     not_inherited: &[],
+    replaceable: &[],
 };
 
 pub(super) const WEAPON: Kind = Kind {
@@ -66,6 +67,7 @@ pub(super) const WEAPON: Kind = Kind {
     ],
     paired: &[("mode", "burst")],
     not_inherited: &[],
+    replaceable: &[],
 };
 
 /// The keys that say what a surface blocks, in a material and in the config.
@@ -96,6 +98,8 @@ pub(super) const MATERIAL: Kind = Kind {
     paired: &[],
     // A material based on wood must not match every wooden surface.
     not_inherited: &["surfaces"],
+    // A mod that gives these a strength means them to stop bullets, so it must not inherit their properties.
+    replaceable: &[("foliage", "strength_mpa"), ("chain_link", "strength_mpa")],
 };
 
 #[derive(Deserialize)]

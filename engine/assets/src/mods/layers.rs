@@ -28,6 +28,8 @@ pub(super) struct Kind {
     pub paired: &'static [(&'static str, &'static str)],
     /// The keys that are not inherited through `base`.
     pub not_inherited: &'static [&'static str],
+    /// Pairs of a built-in entry and a key. A table that sets that key or `base` replaces the entry whole.
+    pub replaceable: &'static [(&'static str, &'static str)],
 }
 
 /// A key, `written`, that sets the number under `key` in a different unit.
@@ -51,6 +53,8 @@ struct Setting {
 #[derive(Clone, Debug)]
 pub(super) struct MergedEntry {
     pub name: String,
+    /// Whether the built-in set defined it. Mods may have changed it since.
+    pub is_built_in: bool,
     kind: &'static Kind,
     /// The last table that defined or changed this entry.
     table: Document,
@@ -107,6 +111,7 @@ impl Layers {
         }
         let layer = MergedEntry::read(self.kind, name, table)?;
         match names::position(&layer.name, &self.entries) {
+            Some(index) if self.entries[index].is_replaced_by(&layer) => self.entries[index] = layer,
             Some(index) => self.entries[index].merge_layer(layer),
             None if self.entries.len() < MAX_ENTRIES => {
                 // Two tables in one file are clearly meant as separate entries.
@@ -181,7 +186,9 @@ impl MergedEntry {
     fn read(kind: &'static Kind, name: String, table: &Document) -> Result<Self, LoadError> {
         let other_keys = kind.alternate_units.iter().map(|unit| unit.written);
         let keys: Vec<_> = [BASE].iter().chain(kind.keys).copied().chain(other_keys).collect();
-        let mut entry = Self { name, kind, table: table.clone(), base: None, settings: Vec::new() };
+        let is_built_in = super::is_built_in(table);
+        let mut entry =
+            Self { name, is_built_in, kind, table: table.clone(), base: None, settings: Vec::new() };
         for (written, value) in table.known_entries(&keys)? {
             let unit = kind.alternate_units.iter().find(|unit| unit.written == written);
             let key = unit.map_or(written, |unit| unit.key);
@@ -197,6 +204,11 @@ impl MergedEntry {
             }
         }
         Ok(entry)
+    }
+
+    fn is_replaced_by(&self, layer: &Self) -> bool {
+        let defines = |key| layer.base.is_some() || layer.setting(key).is_some();
+        self.is_built_in && self.kind.replaceable.iter().any(|&(name, key)| name == self.name && defines(key))
     }
 
     fn merge_layer(&mut self, layer: Self) {

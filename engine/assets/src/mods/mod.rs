@@ -7,6 +7,7 @@ mod characters;
 pub(crate) mod folder;
 mod kinds;
 mod layers;
+mod surface_names;
 pub mod surfaces;
 
 #[cfg(test)]
@@ -27,7 +28,7 @@ pub use self::characters::{HUMAN, NamedCharacter};
 use self::folder::Listing;
 pub use self::kinds::{FOOT_M, GRAIN_G, PROPERTY_KEYS};
 use self::layers::{Layers, MergedEntry};
-use self::surfaces::SurfaceMatcher;
+use self::surface_names::SurfaceMatcher;
 use super::{Document, LoadError, names};
 
 const BUILT_IN: [(&str, &str); 3] = [
@@ -141,7 +142,7 @@ impl Mods {
 
     /// Returns the material that best matches the name of a map's surface, if any matches.
     pub fn material_of_surface(&self, surface: &str) -> Option<MaterialId> {
-        surfaces::best_match(&self.surface_matchers, surface)
+        surface_names::best_match(&self.surface_matchers, surface)
     }
 }
 
@@ -150,6 +151,11 @@ impl Mods {
 pub fn default_blocks(surface_name: &str) -> Blocks {
     static MODS: LazyLock<Mods> = LazyLock::new(|| Mods::load(None).expect("the built-in set is valid"));
     MODS.material_of_surface(surface_name).map_or(Blocks::ALL, |id| MODS.materials[usize::from(id.0)].blocks)
+}
+
+/// Whether a value comes from the built-in set, and not from a mod.
+fn is_built_in(value: &Document) -> bool {
+    BUILT_IN.iter().any(|(name, _)| value.file() == Path::new(name))
 }
 
 /// Builds every entry. `build` also receives the whole list, so that an error can suggest another entry's name.

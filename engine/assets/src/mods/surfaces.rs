@@ -1,48 +1,12 @@
-//! Chooses a material for each surface name of a map.
+//! The glob patterns that configs and mods match against the names in a map.
 
 use tickshot_sim::invalid::Invalid;
-use tickshot_sim::material::MaterialId;
 use unicode_normalization::UnicodeNormalization;
-
-use super::layers::MergedEntry;
-use crate::{LoadError, names};
 
 /// The maximum number of patterns in one list.
 const MAX_PATTERNS: usize = 256;
 /// The maximum length of a pattern. Surface names are truncated to the same length for matching.
-const MAX_PATTERN_CHARS: usize = 128;
-
-/// The name and word patterns by which one material is matched to surface names.
-#[derive(Clone, Debug)]
-pub(super) struct SurfaceMatcher {
-    /// The material's name, folded.
-    name: String,
-    /// The letters and digits of that name, which are looked for among the words of a surface's name.
-    spelling: String,
-    /// Patterns for one word of a surface's name.
-    words: Vec<Pattern>,
-}
-
-impl SurfaceMatcher {
-    pub fn new(material: &MergedEntry) -> Result<Self, LoadError> {
-        let words: Vec<String> = material.get_or("surfaces", Vec::new())?;
-        check_patterns("surfaces", words.iter()).map_err(|invalid| material.locate(&invalid))?;
-        let is_word =
-            |word: &&String| word.chars().all(|letter| names::is_letter(letter) || "*?".contains(letter));
-        if let Some(invalid_word) = words.iter().find(|word| !is_word(word)) {
-            let cause = format!(
-                "has \"{}\", but takes single words of letters; match whole names in the config's [surfaces.patterns]",
-                names::printable(invalid_word)
-            );
-            return Err(material.locate(&Invalid::new("surfaces", cause)));
-        }
-        Ok(Self {
-            name: names::fold(&material.name),
-            spelling: names::letters_and_digits(&material.name),
-            words: words.iter().map(|word| Pattern::new(word)).collect(),
-        })
-    }
-}
+pub(super) const MAX_PATTERN_CHARS: usize = 128;
 
 /// Checks the number and the lengths of the patterns under `key`.
 pub fn check_patterns<'a>(
@@ -99,47 +63,9 @@ impl Pattern {
         self.0[pattern_index..].iter().all(|letter| *letter == '*')
     }
 
-    fn fixed_len(&self) -> usize {
+    pub(super) fn fixed_len(&self) -> usize {
         self.0.iter().filter(|letter| **letter != '*').count()
     }
-}
-
-/// The words of `name` in lower case, split at punctuation, digits and capitals: `M_RustyIron02` has three.
-fn words(name: &str) -> Vec<String> {
-    let mut spaced = String::new();
-    let mut before = ' ';
-    for letter in name.nfc().take(MAX_PATTERN_CHARS) {
-        if letter.is_uppercase() && before.is_lowercase() {
-            spaced.push(' ');
-        }
-        spaced.push(if names::is_letter(letter) { letter } else { ' ' });
-        before = letter;
-    }
-    spaced.split_whitespace().map(str::to_lowercase).collect()
-}
-
-/// Returns the material that best matches `surface`. The first choice is a material with exactly that name. The
-/// second is one whose name is among the surface's words, and the third is one that lists such a word. Ties go to
-/// the longer match and then to the later material. The word `steel` matches `steel` in preference to `steel+`.
-pub(super) fn best_match(matchers: &[SurfaceMatcher], surface: &str) -> Option<MaterialId> {
-    let whole_name = names::fold(surface);
-    if let Some(index) = matchers.iter().position(|matcher| matcher.name == whole_name) {
-        return Some(MaterialId(index as u8));
-    }
-    let words = words(surface);
-    // A material's name may be several words: `sheet_metal`.
-    let runs = (1..=3).flat_map(|run| words.windows(run)).map(|run| names::fold(&run.concat()));
-    let spellings: Vec<_> = runs.chain([names::letters_and_digits(surface)]).collect();
-    let words: Vec<_> = words.iter().map(|word| lowercase_chars(word)).collect();
-    let score = |matcher: &SurfaceMatcher| {
-        if spellings.contains(&matcher.spelling) {
-            return Some((true, matcher.spelling.len(), matcher.spelling == matcher.name));
-        }
-        let listed = matcher.words.iter().filter(|pattern| words.iter().any(|word| pattern.matches(word)));
-        listed.map(|pattern| (false, pattern.fixed_len(), false)).max()
-    };
-    let ranked = matchers.iter().enumerate().filter_map(|(index, matcher)| Some((score(matcher)?, index)));
-    ranked.max().map(|(_, index)| MaterialId(index as u8))
 }
 
 #[cfg(test)]

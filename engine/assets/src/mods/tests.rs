@@ -160,7 +160,7 @@ fn each_error_is_reported_where_it_was_written() {
         ("[ammo.'--']\nbase = '9x19'", "1: `ammo.--` needs a name"),
         (
             "[material.wood]\nsurfaces = ['wall_01']",
-            "2: `material.wood.surfaces` has \"wall_01\", but takes single words",
+            "2: `material.wood.surfaces` has \"wall_01\", but takes only words",
         ),
     ] {
         let error = load(&[("a.toml", text)]).unwrap_err();
@@ -217,6 +217,102 @@ fn surfaces_are_matched_by_the_words_in_their_names() {
     ] {
         assert_eq!(material_of(&mods, surface), material, "{surface}");
     }
+}
+
+#[test]
+fn an_incidental_word_does_not_decide_a_surfaces_material() {
+    let mods = Mods::load(None).unwrap();
+    let cases = [
+        (
+            "steel",
+            "Steel_WaterTank WaterTank_Steel Metal_Door Door_Iron Steel_Window_Frame Metal_Fence Rusty_Metal_Roof",
+        ),
+        (
+            "steel",
+            "Steel_Plate_Mud Iron_Leaf_Spring Metal_ChainLink_Post MI_Steel_Door_WoodHandle Steel_Container",
+        ),
+        (
+            "concrete",
+            "Stone_Wall_Window River_Rock Stone_Wall_Ivy Concrete_WaterDamage Sand_Stone Marble_Tiles",
+        ),
+        (
+            "concrete",
+            "Stone_Wall_WoodTrim Ground_Concrete Mossy_Rock_Leaves Stone_Door Sea_Cliff_Rock Stone_Fence",
+        ),
+        (
+            "wood",
+            "Oak_Door Oak_Door_SteelHinges Wood_Barrel Window_Frame Oak_Bark Tree_Trunk Wooden_Roof Door_Leaf",
+        ),
+        ("wood", "Pine_Planks Fence_01 Wood_Fence_Vines Bush_Bark"),
+        (
+            "brick",
+            "Brick_Wall_Window Plaster_Brick Clay_Brick Brick_Ivy Roof_Tiles Clay_Roof_Tiles Flower_Tiles",
+        ),
+        ("sheet_metal", "Corrugated_Metal Metal_Barrel Water_Barrel Tin_Roof Metal_Sheet_02"),
+        ("glass", "Glass_Door Window_01 Steel_Door_Glass Armored_Glass Sheet_Glass Glass_Water_Bottle"),
+        (
+            "earth",
+            "grass Grass_01 Grass_Field Leaves_Ground Oak_Leaves_Ground Dirt_Road Forest_Floor Dirt_Leaves",
+        ),
+        ("earth", "Grass_Path_Flowers River_Sand Leaf_Litter SandBags Riverbed terrain/grass_weeds"),
+        ("water", "Water_01 M_Ocean River_Water Pool_Water Muddy_Water Ground_Water Lake_Surface"),
+        (
+            "foliage",
+            "Leaves Oak_Leaves Tree_Leaves_02 M_Bush_Large Fern Tall_Grass GrassCard grass_blades Palm_Fronds",
+        ),
+        (
+            "foliage",
+            "MI_Foliage_Atlas Pine_Needles Ivy treeleaves Redwood_Leaves Water_Plants tallgrass Grass_Foliage",
+        ),
+        (
+            "chain_link",
+            "Chainlink_Fence ChainLinkFence Metal_Chainlink Fence_Wire Barbed_Wire Steel_WireMesh",
+        ),
+        (
+            "none",
+            "WaterTank Water_Tower Sea_Wall Water_Pipes Power_Plant Plant_Pot Gold_Leaf Ivy_Wall Leaves_Floor",
+        ),
+        ("none", "Flower_Wallpaper slot1466 Textured Ambush_Point Inferno"),
+    ];
+    let mut wrong = Vec::new();
+    for (material, surfaces) in cases {
+        for surface in surfaces.split(' ') {
+            let found = material_of(&mods, surface).unwrap_or("none");
+            if found != material {
+                wrong.push(format!("{surface} is {found}, not {material}"));
+            }
+        }
+    }
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+fn built_in_materials_block_what_their_kind_does() {
+    let found =
+        ["Brick_Wall", "Glass", "Water", "Chainlink_Fence", "Oak_Leaves", "slot1"].map(default_blocks);
+    let clear = Blocks::PLAYERS | Blocks::BULLETS;
+    assert_eq!(found, [Blocks::ALL, clear, clear, Blocks::PLAYERS, Blocks::NONE, Blocks::ALL]);
+}
+
+#[test]
+fn a_mod_that_defines_its_own_plants_keeps_them_solid_and_keeps_its_surfaces() {
+    let strengths = "strength_mpa = 0.1\ndensity_kgm3 = 100\nsheet_mm = 0.2";
+    let blocks_of = |mods: &Mods, surface| {
+        mods.material_of_surface(surface).map(|id| mods.materials[usize::from(id.0)].blocks)
+    };
+    let leaf = load_one(&format!("[material.leaf]\n{strengths}\nsurfaces = ['bush', 'door']"));
+    for surface in ["leaf", "Foliage_Leaf", "Bushes_Bush", "Oak_Door"] {
+        assert_eq!(
+            (material_of(&leaf, surface), blocks_of(&leaf, surface)),
+            (Some("leaf"), Some(Blocks::ALL))
+        );
+    }
+    let own = load_one(&format!("[material.foliage]\n{strengths}\n[material.chainlink]\nbase = 'steel'"));
+    let found = ["Foliage_01", "Chainlink_Fence", "Leaves"].map(|surface| blocks_of(&own, surface));
+    assert_eq!(found, [Some(Blocks::ALL), Some(Blocks::ALL), None]);
+    let changed = load_one("[material.foliage]\nblocks_sight = true\n[material.pane]\nbase = 'glass'");
+    let found = ["Leaves", "pane"].map(|surface| blocks_of(&changed, surface));
+    assert_eq!(found, [Some(Blocks::SIGHT), Some(Blocks::PLAYERS | Blocks::BULLETS)]);
 }
 
 #[test]

@@ -44,7 +44,7 @@ impl MapMesh {
         let movers = map.movers.iter().enumerate().map(|(index, mover)| (&mover.geometry, Some(index)));
         let mut buffers = Vec::new();
         for (geometry, mover) in movers.chain([(&map.geometry, None)]) {
-            chunks::split(geometry, &appearances, |MapChunk { bounds, is_transparent, solids }| {
+            chunks::split(map, geometry, &appearances, |MapChunk { bounds, is_transparent, solids }| {
                 let vertices = BufferSource::slice(&solids.0);
                 let buffer = device.gl.new_buffer(BufferType::VertexBuffer, BufferUsage::Immutable, vertices);
                 buffers.push(ChunkBuffer { buffer, vertices: solids.0.len(), bounds, is_transparent, mover });

@@ -1,6 +1,6 @@
 //! Splits a map's triangles into compact chunks for frustum culling.
 
-use tickshot::{Bounds, Geometry, Triangle};
+use tickshot::{Bounds, Geometry, Map, Triangle};
 
 use super::appearance::Appearance;
 use super::shapes::Solids;
@@ -16,11 +16,14 @@ pub struct MapChunk {
 }
 
 /// Calls `visit` with one chunk at a time, so that a large map's vertices are never all in memory.
-/// `appearances` has one entry for each surface.
-pub fn split(geometry: &Geometry, appearances: &[Appearance], mut visit: impl FnMut(MapChunk)) {
+/// `geometry` is the static geometry of `map` or one of its movers, and `appearances` has one entry for each
+/// surface. Player clips and collision hulls are left out.
+pub fn split(map: &Map, geometry: &Geometry, appearances: &[Appearance], mut visit: impl FnMut(MapChunk)) {
     let appearance_of = |triangle: &Triangle| appearances[usize::from(triangle.surface.0)];
-    let (mut clear, mut opaque): (Vec<_>, Vec<_>) =
-        geometry.triangles().partition(|triangle| appearance_of(triangle).is_transparent());
+    let (mut clear, mut opaque): (Vec<_>, Vec<_>) = geometry
+        .triangles()
+        .filter(|triangle| map.is_drawn(triangle.surface))
+        .partition(|triangle| appearance_of(triangle).is_transparent());
     let mut waiting = vec![&mut opaque[..], &mut clear[..]];
     while let Some(triangles) = waiting.pop() {
         let middle = |triangle: &Triangle| triangle.corners.iter().sum::<tickshot::glam::Vec3>();
@@ -43,12 +46,27 @@ pub fn split(geometry: &Geometry, appearances: &[Appearance], mut visit: impl Fn
 
 #[cfg(test)]
 mod tests {
-    use tickshot::Aim;
     use tickshot::assets::Config;
     use tickshot::glam::{Vec2, Vec3};
+    use tickshot::{Aim, BlockOverride, Blocks, Mesh, Surface};
 
     use super::super::Camera;
     use super::*;
+
+    #[test]
+    fn foliage_is_drawn_and_a_player_clip_is_not() {
+        let mut mesh = Mesh::default();
+        mesh.add_box(Vec3::ZERO, Vec3::ONE, Surface(0));
+        mesh.add_box(Vec3::splat(5.0), Vec3::splat(6.0), Surface(1));
+        let geometry = Geometry::with_blocks(&mesh, &[Blocks::NONE, Blocks::PLAYERS]).unwrap();
+        let mut map = Map::new(geometry, Vec::new(), Vec::new(), vec!["foliage".into(), "clip".into()]);
+        map.surface_overrides[1] = BlockOverride::COLLISION_ONLY;
+        let mut drawn = Vec::new();
+        split(&map, &map.geometry, &[Appearance::of_material("foliage"); 2], |chunk| {
+            drawn.push(chunk.bounds)
+        });
+        assert_eq!(drawn, [Bounds { min: Vec3::ZERO, max: Vec3::ONE }]);
+    }
 
     #[test]
     fn from_the_village_square_most_of_the_map_is_culled_and_nothing_on_screen_is() {
@@ -59,7 +77,7 @@ mod tests {
         let camera = Camera::new(Vec3::new(8.0, 1.65, 8.0), Aim::from_radians(0.6, 0.0), 0.1, 0.65, screen);
         let mut all = 0;
         let mut drawn = 0;
-        split(&map.geometry, &appearances, |chunk| {
+        split(&map, &map.geometry, &appearances, |chunk| {
             all += chunk.solids.0.len() / 3;
             if camera.sees(&chunk.bounds) {
                 drawn += chunk.solids.0.len() / 3;

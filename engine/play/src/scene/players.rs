@@ -39,7 +39,8 @@ pub fn add(solids: &mut Solids, sprites: &mut Sprites, game: &GameState, client:
 
         let above = figure.position + Vec3::Y * 0.3;
         let below = figure.position - Vec3::Y * height_m;
-        if let Some(floor) = client.map().geometry.first_crossing(above, below) {
+        if let Some(floor) = client.map().geometry.first_crossing_of(above, below, tickshot::Blocks::PLAYERS)
+        {
             let normal = floor.normal * floor.normal.y.signum();
             sprites.disc(above.lerp(below, floor.along) + normal * 0.02, normal, 0.55, SHADOW);
         }

@@ -21,8 +21,10 @@ use crate::settings::{PublicAddress, ServerSettings, Settings};
 use tickshot_assets::CONFIG_TABLES as TABLES;
 use tickshot_assets::map::MapSettings;
 use tickshot_assets::mods::HUMAN;
+use tickshot_assets::mods::PROPERTY_KEYS;
 use tickshot_assets::mods::surfaces::check_patterns;
 use tickshot_assets::{Document, LoadError};
+use tickshot_sim::map::BlockOverride;
 
 /// The contents of a config file.
 ///
@@ -64,7 +66,7 @@ pub struct ContentSettings {
     pub character: String,
 }
 
-/// Which material each of the map's surfaces is made of.
+/// Which material each of the map's surfaces is made of, and what it blocks.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SurfaceSettings {
@@ -72,6 +74,8 @@ pub struct SurfaceSettings {
     pub default: String,
     /// Pairs of a pattern for a surface's whole name, and its material. The first match wins.
     pub patterns: Vec<(String, String)>,
+    /// Pairs of a pattern for a surface's whole name, and a change to what it blocks. The first match wins.
+    pub properties: Vec<(String, BlockOverride)>,
 }
 
 /// The parsed file. It is kept so that a name which turns out to be unknown after the mods are loaded can be
@@ -94,7 +98,7 @@ impl Default for ContentSettings {
 
 impl Default for SurfaceSettings {
     fn default() -> Self {
-        Self { default: "concrete".into(), patterns: Vec::new() }
+        Self { default: "concrete".into(), patterns: Vec::new(), properties: Vec::new() }
     }
 }
 
@@ -143,6 +147,7 @@ impl Config {
             let cause = format!("has {weapon_count} weapons, but must have from 1 to {MAX_LOADOUT}");
             return Err(Invalid::new("content.loadout", cause));
         }
+        check_patterns("surfaces.properties", self.surfaces.properties.iter().map(|(pattern, _)| pattern))?;
         check_patterns("surfaces.patterns", self.surfaces.patterns.iter().map(|(pattern, _)| pattern))
     }
 }
@@ -176,9 +181,13 @@ fn read_air(table: &Document) -> Result<Air, LoadError> {
 /// Reads `[surfaces]`. Its patterns are the keys of a table, and their order matters.
 fn read_surfaces(table: &Document) -> Result<SurfaceSettings, LoadError> {
     let mut surfaces = SurfaceSettings::default();
-    for (key, value) in table.known_entries(&["default", "patterns"])? {
+    for (key, value) in table.known_entries(&["default", "patterns", "properties"])? {
         if key == "default" {
             surfaces.default = value.deserialize()?;
+        } else if key == "properties" {
+            for (pattern, properties) in value.entries()? {
+                surfaces.properties.push((pattern.clone(), read_properties(properties)?));
+            }
         } else {
             for (pattern, material) in value.entries()? {
                 surfaces.patterns.push((pattern.clone(), material.deserialize()?));
@@ -186,4 +195,19 @@ fn read_surfaces(table: &Document) -> Result<SurfaceSettings, LoadError> {
         }
     }
     Ok(surfaces)
+}
+
+/// Reads a table such as `{ blocks_sight = false }`.
+fn read_properties(table: &Document) -> Result<BlockOverride, LoadError> {
+    let mut change = BlockOverride::NONE;
+    for (key, value) in table.known_entries(&PROPERTY_KEYS.map(|(key, _)| key))? {
+        for (_, property) in PROPERTY_KEYS.into_iter().filter(|&(known, _)| known == key) {
+            if value.deserialize()? {
+                change.set |= property;
+            } else {
+                change.clear |= property;
+            }
+        }
+    }
+    Ok(change)
 }

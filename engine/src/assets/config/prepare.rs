@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use tickshot_sim::content::Content;
 use tickshot_sim::invalid::Invalid;
+use tickshot_sim::map::BlockOverride;
 use tickshot_sim::material::MaterialId;
 
 use super::Config;
@@ -39,6 +40,7 @@ impl Config {
         let map = load_map(&self.map, &content.movement)?;
         let mut warnings = [&*mods.warnings, &map.warnings].concat();
         content.surfaces = self.match_surfaces(&mods, &map.map.surface_names, &mut warnings)?;
+        content.surface_overrides = self.match_properties(&map.map.surface_names, &mut warnings);
         Ok(Loaded { map, content, mod_files: mods.files, warnings })
     }
 
@@ -52,6 +54,7 @@ impl Config {
         let mut warnings = mods.warnings.clone();
         let mut content = self.select_content(&mods)?;
         content.surfaces = self.match_surfaces(&mods, surface_names, &mut warnings)?;
+        content.surface_overrides = self.match_properties(surface_names, &mut warnings);
         Ok((content, warnings))
     }
 
@@ -115,16 +118,32 @@ impl Config {
                 abbreviated_list(&unmatched),
             ));
         }
-        let patterns = self.surfaces.patterns.iter().zip(is_used);
-        let unused: Vec<_> =
-            patterns.filter(|(_, is_used)| !is_used).map(|((pattern, _), _)| &**pattern).collect();
-        if !unused.is_empty() {
-            warnings.push(format!(
-                "[surfaces.patterns] has patterns that decide no surface of this map: {}",
-                abbreviated_list(&unused)
-            ));
-        }
+        warn_of_unused("surfaces.patterns", &self.surfaces.patterns, &is_used, warnings);
         Ok(materials)
+    }
+
+    /// Returns the change that `[surfaces.properties]` makes to each surface.
+    fn match_properties(
+        &self,
+        surfaces: &[impl AsRef<str>],
+        warnings: &mut Vec<String>,
+    ) -> Vec<BlockOverride> {
+        let rules = &self.surfaces.properties;
+        if rules.is_empty() {
+            return Vec::new();
+        }
+        let patterns: Vec<_> = rules.iter().map(|(pattern, _)| Pattern::new(pattern)).collect();
+        let mut is_used = vec![false; rules.len()];
+        let mut overrides = vec![BlockOverride::NONE; surfaces.len()];
+        for (surface, change) in surfaces.iter().zip(&mut overrides) {
+            let name = lowercase_chars(surface.as_ref());
+            if let Some(index) = patterns.iter().position(|pattern| pattern.matches(&name)) {
+                is_used[index] = true;
+                *change = rules[index].1;
+            }
+        }
+        warn_of_unused("surfaces.properties", rules, &is_used, warnings);
+        overrides
     }
 
     fn locate(&self, invalid: &Invalid) -> LoadError {
@@ -132,6 +151,19 @@ impl Config {
             .0
             .as_ref()
             .map_or_else(|| error_without_file(invalid), |document| document.locate(invalid))
+    }
+}
+
+fn warn_of_unused<T>(table: &str, rules: &[(String, T)], is_used: &[bool], warnings: &mut Vec<String>) {
+    let unused: Vec<_> = rules
+        .iter()
+        .zip(is_used)
+        .filter(|(_, is_used)| !**is_used)
+        .map(|((pattern, _), _)| &**pattern)
+        .collect();
+    if !unused.is_empty() {
+        let list = abbreviated_list(&unused);
+        warnings.push(format!("[{table}] has patterns that decide no surface of this map: {list}"));
     }
 }
 

@@ -9,7 +9,9 @@ use std::io::Read;
 
 use arrayvec::ArrayVec;
 use glam::Vec3;
-use tickshot_sim::map::{Geometry, MAX_COORDINATE_M, MAX_MOVERS, Map, Mesh, Mover, Spawn, Surface, Triangle};
+use tickshot_sim::map::{
+    BlockOverride, Blocks, Geometry, MAX_COORDINATE_M, MAX_MOVERS, Map, Mesh, Mover, Spawn, Surface, Triangle,
+};
 
 use super::chunk::{self, ChunkReader};
 use super::rows::{DecodedRow, Row, RowDecoder, RowEncoder, RowSink, fields, join, kind};
@@ -19,6 +21,8 @@ use crate::recording::ReadError;
 /// The map continues in a new chunk once the current one passes this size.
 const CHUNK_BYTES: usize = 1 << 20;
 const MAX_SPAWNS: usize = 65_536;
+/// A [`Surface`] has 16 bits.
+const SURFACE_COUNT: usize = 1 << 16;
 
 /// A recording's map, as plain triangles.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -30,6 +34,8 @@ pub struct Scenery {
     pub movers: Vec<MovingPart>,
     /// The spawn points.
     pub spawns: Vec<Spawn>,
+    /// For each surface, how the map changes what its material blocks. It is empty in format 1.
+    pub surface_overrides: Vec<BlockOverride>,
 }
 
 /// A mover: a solid that rests, slides along a line, rests again, and slides back.
@@ -58,6 +64,9 @@ pub fn encode_map(map: &Map) -> (Vec<u8>, usize) {
             0,
             &join::<4>(&[&codec::encode_vec3(spawn.position), &[spawn.yaw_rad.to_bits().into()]]),
         );
+    }
+    for BlockOverride { set, clear } in map.surface_overrides.iter().take(SURFACE_COUNT) {
+        rows.put(kind::SURFACE, 0, &[set.bits().into(), clear.bits().into()]);
     }
     let mut triangles = put_mesh(&map.geometry.mesh(), &mut rows, &mut file);
     for mover in &map.movers {
@@ -125,6 +134,13 @@ impl Scenery {
                     return Err("it has over 65,536 spawn points");
                 }
                 kind::SPAWN => self.spawns.push(Spawn::new(decode_point(row)?, codec::decode_float(row[3]))),
+                kind::SURFACE if self.surface_overrides.len() == SURFACE_COUNT => {
+                    return Err("it has over 65,536 surfaces");
+                }
+                kind::SURFACE => {
+                    let [set, clear] = fields(row, 0).map(decode_blocks);
+                    self.surface_overrides.push(BlockOverride { set: set?, clear: clear? });
+                }
                 kind::MOVER if self.movers.len() == MAX_MOVERS => return Err("it has over 64 movers"),
                 kind::MOVER => {
                     let [travel_ticks, rest_ticks, phase_ticks] = fields(row, 3).map(|ticks| ticks as u32);
@@ -152,15 +168,27 @@ impl Scenery {
 
     /// Builds a map that can be queried and played on. `surface_names` are normally the recording's
     /// [`Header::surfaces`](crate::recording::Header::surfaces).
+    ///
+    /// Materials are part of the content, so here each surface blocks everything that its override allows.
     pub fn build(&self, surface_names: &[String]) -> Result<Map, ReadError> {
-        let geometry = |mesh| Geometry::new(mesh).map_err(|error| ReadError::unusable("a map", error));
+        let blocks: Vec<_> = self.surface_overrides.iter().map(|change| change.apply(Blocks::ALL)).collect();
+        let geometry =
+            |mesh| Geometry::with_blocks(mesh, &blocks).map_err(|error| ReadError::unusable("a map", error));
         let mut movers = Vec::new();
         for part in &self.movers {
             let MovingPart { ref mesh, travel, travel_ticks, rest_ticks, phase_ticks } = *part;
             movers.push(Mover::new(geometry(mesh)?, travel, travel_ticks, rest_ticks, phase_ticks));
         }
-        Ok(Map::new(geometry(&self.fixed)?, movers, self.spawns.clone(), surface_names.to_vec()))
+        let mut map = Map::new(geometry(&self.fixed)?, movers, self.spawns.clone(), surface_names.to_vec());
+        for (to, from) in map.surface_overrides.iter_mut().zip(&self.surface_overrides) {
+            *to = *from;
+        }
+        Ok(map)
     }
+}
+
+fn decode_blocks(bits: i64) -> Result<Blocks, FormatError> {
+    u8::try_from(bits).ok().and_then(Blocks::from_bits).ok_or("a surface has a property of no known kind")
 }
 
 fn decode_point(row: &Row) -> Result<Vec3, FormatError> {

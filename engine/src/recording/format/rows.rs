@@ -15,6 +15,7 @@ pub mod kind {
     pub const CORNER: u8 = 1;
     pub const TRIANGLE: u8 = 2;
     pub const SPAWN: u8 = 3;
+    pub const SURFACE: u8 = 4;
 
     pub const TICK: u8 = 8;
     pub const JOINED: u8 = 9;

@@ -315,7 +315,7 @@ impl Recorder {
 
     /// Starts recording from `state`, which is the latest final state of `world`.
     pub(crate) fn attach(&mut self, world: &World, state: &Checkpoint) {
-        if !Arc::ptr_eq(&self.map, &world.assets().map) || self.slots.len() != world.players().len() {
+        if !world.assets().is_for_map(&self.map) || self.slots.len() != world.players().len() {
             self.policy = FilePolicy::One;
             self.buffers.abort_file("the recorder was made for another match");
         } else {

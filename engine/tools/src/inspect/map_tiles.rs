@@ -1,4 +1,5 @@
-//! Cuts the map into tiles, which the page decompresses on demand. Tiles that are near no shot are left out.
+//! Cuts the map into tiles, which the page decompresses on demand. Tiles that are near no shot are left out,
+//! and so are player clips and collision hulls.
 
 use std::collections::HashMap;
 
@@ -20,7 +21,9 @@ pub fn build_tiles(map: &Map, materials: &[u8], regions: &[Bounds]) -> (Vec<Tile
     // Geometry lists its triangles in BVH order, so consecutive triangles are near each other.
     let parts: Vec<(_, Vec<_>)> = movers
         .chain([(None, &map.geometry)])
-        .map(|(mover, part)| (mover, part.triangles().collect()))
+        .map(|(mover, part)| {
+            (mover, part.triangles().filter(|triangle| map.is_drawn(triangle.surface)).collect())
+        })
         .collect();
     let runs = parts.iter().flat_map(|(mover, all)| all.chunks(TILE_TRIANGLES).map(move |run| (*mover, run)));
     let wanted: Vec<_> = runs
