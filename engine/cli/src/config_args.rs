@@ -28,7 +28,7 @@ pub struct ContentArgs {
 pub struct ConfigArgs {
     #[command(flatten)]
     pub content: ContentArgs,
-    /// A .glb, .gltf or .obj map, in place of the config's [default: the built-in map]
+    /// A .glb, .gltf or .obj map, or `builtin:depot`, in place of the config's [default: the built-in village]
     #[arg(long, value_name = "FILE")]
     pub map: Option<PathBuf>,
     /// Metres in one unit of the map's file: 0.01 for centimetres

@@ -56,7 +56,7 @@ pub struct Args {
     /// The config file: a local match's settings, or where to find a server's maps
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
-    /// A .glb, .gltf or .obj map, in place of the config's [default: the built-in map]
+    /// A .glb, .gltf or .obj map, or `builtin:depot`, in place of the config's [default: the built-in village]
     #[arg(long, value_name = "FILE")]
     map: Option<PathBuf>,
     /// Metres in one unit of the map's file: 0.01 for centimetres

@@ -68,6 +68,7 @@ pub fn load_map_from_bytes(
 
 fn load_model(model: MapModel, name: String, movement: &Movement) -> Result<LoadedMap, LoadError> {
     let mut map = build_collision(&model)?;
+    map.markers.clone_from(&model.markers);
     let MapModel { source, fixed, spawns, mut warnings, decisions, .. } = model;
     for (name, spawn) in &spawns {
         match settle(spawn, &map.geometry, movement) {

@@ -27,6 +27,7 @@ pub struct MapModel {
     pub(super) fixed: Mesh,
     pub(super) movers: Vec<MovingPart>,
     pub(super) spawns: Vec<(String, Spawn)>,
+    pub(super) markers: Vec<tickshot_sim::map::Marker>,
     pub(super) surface_names: Vec<String>,
     pub(super) warnings: Warnings,
     pub(super) decisions: Vec<Decision>,
@@ -40,8 +41,8 @@ impl MapModel {
         let source = settings.file.as_deref().unwrap_or(Path::new(MapSettings::BUILTIN));
         settings.validate().map_err(|invalid| LoadError::new(source, invalid.within("map")))?;
         let mut scene = Scene::new(settings);
-        if source == Path::new(MapSettings::BUILTIN) {
-            builtin::generate(&mut scene).map_err(|cause| LoadError::new(source, cause))?;
+        if MapSettings::is_builtin(source) {
+            builtin::generate(source, &mut scene).map_err(|cause| LoadError::new(source, cause))?;
             if (settings.scale, settings.up) != (1.0, UpAxis::Y) {
                 scene.warnings.add("`scale` and `up` are for files, and leave the built-in map as it is");
             }
@@ -86,6 +87,11 @@ impl MapModel {
         self.movers.iter().map(|mover| mover.settings.name.as_str())
     }
 
+    /// The named points and volumes.
+    pub fn markers(&self) -> &[tickshot_sim::map::Marker] {
+        &self.markers
+    }
+
     /// How many spawn points the file or the settings declare.
     pub fn spawn_count(&self) -> usize {
         self.spawns.len()
@@ -113,6 +119,7 @@ impl MapModel {
         let mut spawns: Vec<_> =
             markers.into_iter().filter_map(|marker| spawn_from_marker(marker, &mut scene)).collect();
         spawns.sort_by_key(|(_, spawn)| (sort_key(spawn.position), spawn.yaw_rad.to_bits()));
+        spawns.extend(scene.generated_spawns.iter().map(|&spawn| ("spawn".to_owned(), spawn)));
         if !settings.spawns.is_empty() {
             let declared =
                 settings.spawns.iter().map(|spawn| Spawn::new(spawn.position_m, spawn.yaw_deg.to_radians()));
@@ -135,6 +142,7 @@ impl MapModel {
             fixed,
             movers,
             spawns,
+            markers: scene.generated_markers,
             surface_names,
             warnings,
             decisions: Vec::new(),

@@ -55,6 +55,10 @@ pub(super) struct Scene {
     /// The movers that the settings declare come first.
     pub movers: Vec<MovingPart>,
     pub markers: Vec<Marker>,
+    /// The spawn points of a built-in map, which keep their order and their teams.
+    pub generated_spawns: Vec<tickshot_sim::map::Spawn>,
+    /// The markers of a built-in map.
+    pub generated_markers: Vec<tickshot_sim::map::Marker>,
     pub surface_names: Vec<String>,
     pub part_names: Vec<String>,
     pub warnings: Warnings,
@@ -73,6 +77,8 @@ impl Scene {
             fixed: Mesh::default(),
             movers: settings.movers.iter().map(part).collect(),
             markers: Vec::new(),
+            generated_spawns: Vec::new(),
+            generated_markers: Vec::new(),
             surface_names: Vec::new(),
             part_names: Vec::new(),
             warnings: Warnings::default(),

@@ -19,7 +19,8 @@ const MAX_MOVER_SPEED_MPS: f32 = 20.0;
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct MapSettings {
-    /// A `.glb`, `.gltf` or `.obj` file. `None` or the word `builtin` selects the built-in map.
+    /// A `.glb`, `.gltf` or `.obj` file. `None` or `builtin` selects the built-in village, and `builtin:depot` the
+    /// built-in indoor level.
     pub file: Option<PathBuf>,
     /// The length of one unit of the file in metres, such as 0.01 for centimetres.
     pub scale: f64,
@@ -81,14 +82,24 @@ impl Default for MapSettings {
 }
 
 impl MapSettings {
-    /// Returns the map's name, which is its file's name without the extension, or `builtin`.
+    /// Returns the map's name, which is its file's name without the extension, or the name of a built-in map.
     pub fn name(&self) -> String {
         let file = self.file.as_deref().unwrap_or(Path::new(Self::BUILTIN));
         file.file_stem().unwrap_or_default().to_string_lossy().into_owned()
     }
 
-    /// The word that stands for the built-in map where a file is expected.
+    /// The word that stands for the built-in village where a file is expected.
     pub const BUILTIN: &str = "builtin";
+
+    /// The name that stands for the built-in indoor level where a file is expected.
+    pub const DEPOT: &str = "builtin:depot";
+
+    /// Whether `file` is `builtin` or has the form `builtin:NAME`, and so is not a path.
+    pub fn is_builtin(file: &Path) -> bool {
+        let suffix = file.to_str().and_then(|file| file.strip_prefix(Self::BUILTIN));
+        suffix
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with(':') && !rest.contains(['.', '/', '\\']))
+    }
 
     /// Checks every value that can be checked without reading the file.
     pub fn validate(&self) -> Result<(), Invalid> {

@@ -38,7 +38,7 @@ enum MapCommand {
 
 #[derive(clap::Args)]
 struct MapArgs {
-    /// A .glb, .gltf or .obj file, or the word `builtin`, in place of the config's
+    /// A .glb, .gltf or .obj file, `builtin` or `builtin:depot`, in place of the config's
     #[arg(required_unless_present = "config")]
     file: Option<PathBuf>,
     /// A config file, whose [map] table gives the file, scale, movers and spawn points

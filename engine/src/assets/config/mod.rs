@@ -127,8 +127,11 @@ impl Config {
         let resolve =
             |path: PathBuf| if path.as_os_str().is_empty() { None } else { Some(document.resolve(path)) };
         for map in config.rotation.iter_mut().map(|entry| &mut entry.map).chain([&mut config.map]) {
-            map.file =
-                map.file.take().filter(|file| file != Path::new(MapSettings::BUILTIN)).and_then(resolve);
+            map.file = match map.file.take() {
+                Some(file) if file == Path::new(MapSettings::BUILTIN) => None,
+                Some(file) if MapSettings::is_builtin(&file) => Some(file),
+                file => file.and_then(resolve),
+            };
         }
         config.content.mods = config.content.mods.and_then(resolve);
         config.validate().map_err(|invalid| document.locate(&invalid))?;

@@ -76,10 +76,15 @@ impl Config {
     }
 
     /// Searches `map` and the rotation for the map with the hash that a server requires, and loads it. Maps whose
-    /// name matches the server's are tried first.
+    /// name matches the server's are tried first. A built-in map is found even if the config does not name it.
     pub fn find_map(&self, wanted: &WantedMap) -> Result<(MapSettings, LoadedMap), LoadError> {
         let others = self.rotation.iter().map(|entry| &entry.map).filter(|&map| *map != self.map);
         let mut maps: Vec<_> = [&self.map].into_iter().chain(others).collect();
+        let mut builtin = MapSettings::default();
+        if [MapSettings::BUILTIN, MapSettings::DEPOT].contains(&&*wanted.name) {
+            builtin.file = Some(Path::new(&*wanted.name).into());
+            maps.push(&builtin);
+        }
         maps.sort_by_key(|map| Name::new(&map.name()) != wanted.name);
         // The movement settings affect where spawn points are placed, and so the hash. If the mods fail to load,
         // the defaults are used, because mods that are being edited rarely change movement.

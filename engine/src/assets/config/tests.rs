@@ -117,3 +117,12 @@ fn the_defaults_start_with_the_carbine_and_leave_nothing_to_warn_of() {
     );
     assert_eq!((content.surfaces.len(), warnings), (map.map.surface_names.len(), vec![]));
 }
+
+#[test]
+fn built_in_map_is_not_a_path_and_is_found_by_a_client_whose_config_does_not_name_it() {
+    let server = parse("rotation.maps = ['builtin:depot', 'builtin']").unwrap().prepare().unwrap().map;
+    assert_eq!(server.name, "builtin:depot");
+    let wanted = crate::client::WantedMap { name: crate::ShortText::new(&server.name), hash: server.hash };
+    let (_, found) = parse("map.file = 'absent.obj'").unwrap().find_map(&wanted).unwrap();
+    assert_eq!(found.hash, server.hash);
+}

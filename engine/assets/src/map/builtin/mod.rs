@@ -1,17 +1,21 @@
-//! The built-in map: a village in a kilometre of rolling ground.
+//! The built-in maps: a village in a kilometre of rolling ground, and the indoor level in `depot`.
 //!
-//! It uses only arithmetic whose results IEEE 754 specifies exactly, so every platform generates the same map.
+//! They use only arithmetic whose results IEEE 754 specifies exactly, so every platform generates the same maps.
 //! Every solid is closed, and its faces point outward.
 
 mod buildings;
+mod depot;
 mod ground;
 mod props;
 mod solids;
+
+use std::path::Path;
 
 use glam::{Vec2, Vec3};
 use tickshot_sim::map::{Bounds, Surface};
 use tickshot_sim::random::Random;
 
+use super::MapSettings;
 use super::scene::{Part, Scene, yaw_rad};
 use solids::{MapMeshes, SolidBuilder};
 
@@ -46,8 +50,33 @@ const PLOT_PITCH_M: f32 = 32.0;
 const OUTSKIRTS_M: f32 = 124.0;
 const SEED: u64 = 128;
 
-/// Adds the built-in map to `scene`, which must have no surfaces yet.
-pub(super) fn generate(scene: &mut Scene) -> Result<(), String> {
+/// Adds the built-in map called `name` to `scene`, which must have no surfaces yet.
+pub(super) fn generate(name: &Path, scene: &mut Scene) -> Result<(), String> {
+    match name.to_str() {
+        Some(MapSettings::BUILTIN) => add_village(scene),
+        Some(MapSettings::DEPOT) => add_depot(scene),
+        _ => Err(format!(
+            "is not a built-in map; write \"{}\" for the village or \"{}\" for the indoor level",
+            MapSettings::BUILTIN,
+            MapSettings::DEPOT
+        )),
+    }
+}
+
+fn add_depot(scene: &mut Scene) -> Result<(), String> {
+    let depot = depot::generate();
+    for name in SURFACE_NAMES {
+        scene.surface(name)?;
+    }
+    for triangle in depot.mesh.triangles {
+        scene.add_triangle(Part::Fixed, triangle)?;
+    }
+    scene.generated_spawns = depot.spawns;
+    scene.generated_markers = depot.sites;
+    Ok(())
+}
+
+fn add_village(scene: &mut Scene) -> Result<(), String> {
     let mut meshes = MapMeshes::default();
     let mut pond = Vec2::ZERO;
     for (row, column) in (0..7).flat_map(|row| (0..7).map(move |column| (row, column))) {

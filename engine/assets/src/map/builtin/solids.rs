@@ -8,6 +8,8 @@ use tickshot_sim::map::{Bounds, Mesh, Surface, Triangle};
 use crate::map::MoverSettings;
 use crate::map::scene::MovingPart;
 
+const SQUARE: [Vec2; 4] = [Vec2::ONE, Vec2::new(-1.0, 1.0), Vec2::NEG_ONE, Vec2::new(1.0, -1.0)];
+
 /// The fixed geometry and the movers that have been built so far.
 #[derive(Default)]
 pub(super) struct MapMeshes {
@@ -15,12 +17,14 @@ pub(super) struct MapMeshes {
     pub movers: Vec<MovingPart>,
 }
 
-/// Adds solids to the map in a local frame, which has a position and a heading on flat ground.
+/// Adds solids to the map in a local frame, which has a position and a horizontal heading.
 pub(super) struct SolidBuilder<'a> {
     meshes: &'a mut MapMeshes,
     centre: Vec2,
     /// The direction of the local X axis in the ground plane.
     heading: Vec2,
+    /// The height of the local origin.
+    height_m: f32,
 }
 
 /// The box that spans these ranges.
@@ -35,16 +39,22 @@ pub(super) fn around(centre: f32, width: f32) -> Range<f32> {
 
 impl<'a> SolidBuilder<'a> {
     pub fn new(meshes: &'a mut MapMeshes, centre: Vec2, heading: Vec2) -> Self {
-        Self { meshes, centre, heading }
+        Self { meshes, centre, heading, height_m: 0.0 }
     }
 
     /// Returns a builder for a nested frame, which is at `centre` and has its X axis along `heading`.
     pub fn child(&mut self, centre: Vec2, heading: Vec2) -> SolidBuilder<'_> {
-        SolidBuilder::new(
-            self.meshes,
-            self.centre + self.heading.rotate(centre),
-            self.heading.rotate(heading),
-        )
+        SolidBuilder {
+            meshes: self.meshes,
+            centre: self.centre + self.heading.rotate(centre),
+            heading: self.heading.rotate(heading),
+            height_m: self.height_m,
+        }
+    }
+
+    /// Returns a builder for a frame that is `height_m` above this one.
+    pub fn raised(&mut self, height_m: f32) -> SolidBuilder<'_> {
+        SolidBuilder { meshes: self.meshes, height_m: self.height_m + height_m, ..*self }
     }
 
     pub fn block(&mut self, block: Bounds, surface: Surface) {
@@ -111,11 +121,50 @@ impl<'a> SolidBuilder<'a> {
         self.add(mesh);
     }
 
+    /// Adds a bar of square section between two points.
+    pub fn bar(&mut self, from: Vec3, to: Vec3, width_m: f32, surface: Surface) {
+        let half_m = width_m / 2.0;
+        let profile = [[0.0, half_m], [from.distance(to), half_m]];
+        self.sweep(from, (to - from).normalize(), &SQUARE, &profile, surface);
+    }
+
+    /// Adds a twelve-sided solid of revolution about the unit vector `axis`. Each entry of `profile` is a distance
+    /// along the axis from `origin`, and the radius there.
+    pub fn lathe(&mut self, origin: Vec3, axis: Vec3, profile: &[[f32; 2]], surface: Surface) {
+        let quadrant = [Vec2::X, Vec2::new(0.866_025_4, 0.5), Vec2::new(0.5, 0.866_025_4)];
+        let circle =
+            [Vec2::X, Vec2::Y, Vec2::NEG_X, Vec2::NEG_Y].map(|turn| quadrant.map(|at| turn.rotate(at)));
+        self.sweep(origin, axis, circle.as_flattened(), profile, surface);
+    }
+
+    /// Sweeps a convex, anticlockwise `section` along `axis`, scaled as `profile` says, and caps both ends.
+    fn sweep(&mut self, origin: Vec3, axis: Vec3, section: &[Vec2], profile: &[[f32; 2]], surface: Surface) {
+        let across = Vec3::Y.cross(axis).try_normalize().unwrap_or(Vec3::X);
+        let up = axis.cross(across);
+        let point = |ring: usize, index: usize| {
+            let [along_m, scale_m] = profile[ring];
+            let at = section[index % section.len()] * scale_m;
+            origin + axis * along_m + across * at.x + up * at.y
+        };
+        let mut mesh = Mesh::default();
+        let last = profile.len() - 1;
+        for (ring, index) in (0..last).flat_map(|ring| (0..section.len()).map(move |index| (ring, index))) {
+            let quad = [(ring, index), (ring, index + 1), (ring + 1, index + 1), (ring + 1, index)];
+            mesh.add_quad(quad.map(|(ring, index)| point(ring, index)), surface);
+        }
+        for index in 2..section.len() {
+            for (ring, fan) in [(0, [0, index, index - 1]), (last, [0, index - 1, index])] {
+                mesh.triangles.push(Triangle { corners: fan.map(|index| point(ring, index)), surface });
+            }
+        }
+        self.add(mesh);
+    }
+
     /// Adds a box that moves as `settings` describe, with its travel in the local frame. A number is appended to
     /// its name.
     pub fn mover(&mut self, block: Bounds, surface: Surface, mut settings: MoverSettings) {
         let mut mover_meshes = MapMeshes::default();
-        SolidBuilder::new(&mut mover_meshes, self.centre, self.heading).block(block, surface);
+        SolidBuilder { meshes: &mut mover_meshes, ..*self }.block(block, surface);
         let same_name =
             self.meshes.movers.iter().filter(|mover| mover.settings.name.starts_with(&settings.name));
         settings.name = format!("{}_{}", settings.name, same_name.count() + 1);
@@ -124,7 +173,7 @@ impl<'a> SolidBuilder<'a> {
     }
 
     fn add(&mut self, mut mesh: Mesh) {
-        let origin = Vec3::new(self.centre.x, 0.0, self.centre.y);
+        let origin = Vec3::new(self.centre.x, self.height_m, self.centre.y);
         for corner in mesh.triangles.iter_mut().flat_map(|triangle| &mut triangle.corners) {
             *corner = origin + self.rotate(*corner);
         }

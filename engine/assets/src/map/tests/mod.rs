@@ -1,6 +1,7 @@
 //! Helpers for the map tests, which load maps from files as users do.
 
 mod builtin;
+mod depot;
 mod gltf;
 mod obj;
 mod play;
