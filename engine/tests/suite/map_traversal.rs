@@ -86,7 +86,7 @@ fn wander(map: &Map, spawns: &[Spawn], ticks: u32) -> usize {
 fn wanderers_stay_out_of_the_villages_walls_and_ground() {
     let map = village();
     assert_eq!(wander(&map, &map.spawns, 128 * 5), 0);
-    let found = find_spawns(&map.geometry, &Movement::default(), 32);
+    let found = find_spawns(&map, &Movement::default(), 32);
     assert_eq!((found.len(), wander(&map, &found, 128 * 10)), (32, 0));
 }
 

@@ -22,9 +22,11 @@ mod spawns;
 mod step;
 mod torso;
 mod tuning;
+mod walkable;
 
 pub use body::{Body, Cylinder};
 pub use controls::{Buttons, Controls};
 pub use spawns::{find_spawns, settle};
 pub(crate) use torso::mover_overlaps;
 pub use tuning::{Movement, StanceTuning};
+pub use walkable::{Link, LinkKind, Place, Steering, Terrain, WalkableArea, WalkableAreaBuilder};

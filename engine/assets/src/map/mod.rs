@@ -80,7 +80,7 @@ fn load_model(model: MapModel, name: String, movement: &Movement) -> Result<Load
         }
     }
     if spawns.is_empty() {
-        map.spawns = find_spawns(&map.geometry, movement, MAX_GENERATED_SPAWNS);
+        map.spawns = find_spawns(&map, movement, MAX_GENERATED_SPAWNS);
     }
     if map.spawns.is_empty() {
         let size = map.geometry.bounds().max - map.geometry.bounds().min;

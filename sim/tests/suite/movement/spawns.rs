@@ -5,7 +5,8 @@ use tickshot_sim::movement::{find_spawns, settle};
 use super::*;
 
 fn spawns(mesh: &Mesh, count: usize) -> Vec<Vec3> {
-    find_spawns(&geometry(mesh), &Movement::default(), count).iter().map(|spawn| spawn.position).collect()
+    let map = Map::new(geometry(mesh), vec![], vec![], vec![]);
+    find_spawns(&map, &Movement::default(), count).iter().map(|spawn| spawn.position).collect()
 }
 
 #[test]

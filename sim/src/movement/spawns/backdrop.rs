@@ -1,0 +1,96 @@
+//! Finds the objects that only surround a level, such as a sea or a skybox.
+//!
+//! Such an object is much wider than the level, and it has a floor, but nothing is built on that floor. The level's
+//! walls and props stand on a smaller platform. This needs no names and no winding.
+
+use std::collections::BTreeMap;
+
+use glam::{Vec3, Vec3Swizzles};
+
+use crate::map::{Bounds, Geometry, Shell};
+
+/// Only this many of the widest objects can be backdrops.
+const MAX_BACKDROPS: usize = 8;
+/// A backdrop is at least this many times as wide as any part of the level.
+const MIN_WIDTH_RATIO: f32 = 2.0;
+/// An object that covers less than this from above is a prop. One that covers more may be a platform.
+const MIN_PLATFORM_M2: f32 = 100.0;
+/// A platform with nothing on it counts as a level only if it is this large.
+const MIN_BARE_PLATFORM_M2: f32 = 300.0;
+/// The most props and the most platforms that are looked at.
+const MAX_SAMPLES: usize = 512;
+
+/// The connected objects of a map.
+pub(super) struct Objects {
+    /// Each object with its bounds, with the one that covers the most from above first.
+    pub by_size: Vec<(Shell, Bounds)>,
+    backdrops: Vec<Shell>,
+}
+
+impl Objects {
+    pub fn new(geometry: &Geometry) -> Self {
+        let mut bounds = BTreeMap::new();
+        for (triangle, shell) in geometry.triangles_with_shells() {
+            let entry = bounds.entry(shell).or_insert(Bounds::EMPTY);
+            *entry = entry.union(Bounds::of(triangle.corners));
+        }
+        let mut by_size: Vec<_> = bounds.iter().map(|(&shell, &bounds)| (shell, bounds)).collect();
+        by_size.sort_by(|(_, a), (_, b)| plan_m2(b).total_cmp(&plan_m2(a)));
+        let largest = by_size.iter().take(MAX_BACKDROPS).map(|&(shell, _)| shell);
+        let backdrops = largest.filter(|&shell| surrounds_a_level(geometry, &bounds, shell)).collect();
+        Self { by_size, backdrops }
+    }
+
+    pub fn is_backdrop(&self, shell: Shell) -> bool {
+        self.backdrops.contains(&shell)
+    }
+}
+
+/// Whether more props stand on open platforms than on `ground`. If there are no props, there must be one platform.
+fn surrounds_a_level(geometry: &Geometry, objects: &BTreeMap<Shell, Bounds>, ground: Shell) -> bool {
+    let width_m = |bounds: &Bounds| (bounds.max - bounds.min).xz().max_element();
+    let max_width_m = width_m(&objects[&ground]) / MIN_WIDTH_RATIO;
+    let is_part = |shell: Shell| objects.get(&shell).is_some_and(|bounds| width_m(bounds) < max_width_m);
+    let parts = objects.iter().filter(|&(&shell, _)| is_part(shell));
+    let (large, props): (Vec<_>, Vec<_>) = parts.partition(|(_, bounds)| plan_m2(bounds) >= MIN_PLATFORM_M2);
+    let all = geometry.bounds().grown(1.0);
+
+    // The floor of a closed building is no platform, since the ground around the building may be the level.
+    let is_open = |bounds: &Bounds| {
+        let size = bounds.max - bounds.min;
+        [[0.5, 0.5], [0.3, 0.3], [0.3, 0.7], [0.7, 0.3], [0.7, 0.7]].into_iter().any(|[x, z]| {
+            let top = bounds.min + size * Vec3::new(x, 1.0, z) + Vec3::Y * 0.05;
+            let mut is_covered = false;
+            geometry.crossings(top, top.with_y(all.max.y), |crossing| is_covered |= is_part(crossing.shell));
+            !is_covered
+        })
+    };
+    let platforms: BTreeMap<_, _> =
+        large.into_iter().take(MAX_SAMPLES).filter(|(_, bounds)| is_open(bounds)).collect();
+
+    let mut on_platforms = 0;
+    let mut on_ground = 0;
+    for (_, bounds) in props.iter().step_by(props.len().div_ceil(MAX_SAMPLES).max(1)) {
+        // The ray starts at the top, because a prop may be sunk into what it stands on.
+        let top = bounds.min.midpoint(bounds.max).with_y(bounds.max.y);
+        let mut base = None;
+        geometry.crossings(top, top.with_y(all.min.y), |crossing| {
+            if base.is_none() && (crossing.shell == ground || platforms.contains_key(&crossing.shell)) {
+                base = Some(crossing.shell);
+            }
+        });
+        match base {
+            Some(shell) if shell == ground => on_ground += 1,
+            Some(_) => on_platforms += 1,
+            None => {}
+        }
+    }
+    let is_one_island =
+        platforms.len() == 1 && platforms.values().all(|&bounds| plan_m2(bounds) >= MIN_BARE_PLATFORM_M2);
+    on_platforms > on_ground || on_ground == 0 && is_one_island
+}
+
+/// The area of a box when seen from above.
+fn plan_m2(bounds: &Bounds) -> f32 {
+    (bounds.max - bounds.min).xz().element_product()
+}
