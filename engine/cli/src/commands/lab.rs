@@ -1,17 +1,20 @@
 //! `tickshot lab`, which turns flags into a scenario, runs it and prints the results.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail};
 use serde::de::{DeserializeOwned, IntoDeserializer};
+use tickshot::Content;
+use tickshot::assets::Config;
 use tickshot::client::Smoothing;
-use tickshot::settings::{Burst, Drive, Missing, Settings};
+use tickshot::settings::{Burst, Drive, Missing, Settings, VisibilityMode};
 use tickshot_sim::invalid::Invalid;
 use tickshot_tools::lab::{self, ClientSetup, LinkSetup, RunLength, Scenario, ScenarioKind};
 use tickshot_tools::page_file::PageFile;
 
-use crate::config_args::ContentArgs;
+use crate::config_args::{self, ConfigArgs};
 use crate::program::Program;
 use crate::record_args::{self, RecordArgs};
 use crate::{CommandOutcome, console};
@@ -20,19 +23,22 @@ const MAX_RTT_MS: f64 = 2_000.0;
 /// The longest wait for the recording to reach the disk.
 const RECORDING_TIMEOUT: Duration = Duration::from_secs(90);
 
-/// Measure hit registration, corrections and delays over a simulated link
+/// Measure hit registration, corrections, delays and the fog of war over a simulated link
 ///
 /// A real server and real clients play in virtual time, so the same seed gives the same figures. Exits with 1 if a
 /// client is dropped, or a reliable event is lost, duplicated or reordered.
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
 pub struct Args {
-    /// duel, peek, platform, or a scenario file
+    /// duel, peek, platform, sight, or a scenario file
     #[arg(default_value = "duel")]
     scenario: PathBuf,
     /// The distance from the shooter to the target [default: 20]
     #[arg(long, value_name = "X")]
     range_m: Option<f32>,
+    /// The number of players in sight [default: 12]
+    #[arg(long, value_name = "N")]
+    players: Option<usize>,
     /// The measured time, after 3 s of warm-up [default: 120]
     #[arg(long, value_name = "S")]
     seconds: Option<f64>,
@@ -51,7 +57,7 @@ pub struct Args {
     #[command(flatten)]
     record: RecordArgs,
     #[command(flatten)]
-    content: ContentArgs,
+    config: ConfigArgs,
     #[command(flatten)]
     clients: ClientArgs,
     #[command(flatten)]
@@ -82,7 +88,7 @@ struct ClientArgs {
     /// The share of packets held back by 20 ms
     #[arg(long, value_name = "X")]
     reordering_percent: Option<f64>,
-    /// Frames a second [default: 500]
+    /// Frames a second [default: 500, or 144 in sight]
     #[arg(long, value_name = "X")]
     fps: Option<f64>,
     /// How fast the clients' clocks run, in parts per million
@@ -123,20 +129,23 @@ struct LabServerArgs {
     /// Fire bullets in the server's present, whatever the shooter saw
     #[arg(long)]
     no_lag_compensation: bool,
+    /// Which players a client is told about
+    #[arg(long, value_name = "line-of-sight|all", value_parser = parse_mode::<VisibilityMode>)]
+    visibility: Option<VisibilityMode>,
+    /// The most latency that the line-of-sight test allows for; 0 removes the look-ahead
+    #[arg(long, value_name = "N")]
+    visibility_look_ahead_ms: Option<u32>,
 }
 
 pub fn run(args: Args, program: &Program) -> Result<CommandOutcome> {
-    let mut config = args.content.config()?;
+    let mut config = args.config.config()?;
     config.settings.rules.own.clone_from(&program.rules);
     let mut scenario = args.base_scenario(config.settings.clone())?;
     args.apply(&mut scenario).map_err(|invalid| {
         let key = invalid.key.rsplit('.').next().unwrap_or_default();
         anyhow!("--{} {}", key.replace('_', "-"), invalid.cause)
     })?;
-    let (content, warnings) = config.content_for(&lab::SURFACES)?;
-    for warning in &warnings {
-        console::warn(warning);
-    }
+    let content = args.load_assets(&config, &mut scenario)?;
 
     let reserve = |file| PageFile::reserve(file, args.record.record.as_deref());
     let report = args.report.as_deref().map(reserve).transpose()?;
@@ -171,7 +180,10 @@ impl Args {
         match self.scenario.to_str().and_then(ScenarioKind::named) {
             Some(kind) => Ok(Scenario::new(kind, settings)),
             None if self.scenario.extension().is_none() && !self.scenario.exists() => {
-                bail!("there is no scenario {:?}: use duel, peek, platform or a TOML file", self.scenario)
+                bail!(
+                    "there is no scenario {:?}: use duel, peek, platform, sight or a TOML file",
+                    self.scenario
+                )
             }
             None => {
                 let (scenario, warnings) = Scenario::load(&self.scenario, settings)?;
@@ -183,6 +195,24 @@ impl Args {
         }
     }
 
+    /// Loads the content, and gives the scenario its map if it needs one.
+    fn load_assets(&self, config: &Config, scenario: &mut Scenario) -> Result<Content> {
+        if scenario.kind() == ScenarioKind::Sight {
+            let loaded = config_args::prepare(config)?;
+            scenario.map = Some(Arc::new(loaded.map));
+            return Ok(loaded.content);
+        }
+        if self.config.map.is_some() || self.config.scale.is_some() || self.config.up.is_some() {
+            bail!(
+                "--map, --scale and --up apply only to sight: {} builds its own map",
+                scenario.kind().name()
+            );
+        }
+        let (content, warnings) = config.content_for(&lab::SURFACES)?;
+        console::warn_all(&warnings);
+        Ok(content)
+    }
+
     /// Applies the flags to a valid scenario, so that any error is caused by a flag. Each flag is named after the
     /// last part of its key.
     fn apply(&self, scenario: &mut Scenario) -> Result<(), Invalid> {
@@ -190,6 +220,9 @@ impl Args {
         scenario.length = length.unwrap_or(scenario.length);
         scenario.range_m = self.range_m.unwrap_or(scenario.range_m);
         scenario.seed = self.seed.unwrap_or(scenario.seed);
+        if let Some(players) = self.players {
+            scenario.set_players(players)?;
+        }
         self.clients.apply(scenario)?;
         self.server.apply(&mut scenario.settings);
         scenario.validate()
@@ -234,6 +267,9 @@ impl LabServerArgs {
         drive.missing = self.missing.unwrap_or(drive.missing);
         server.snapshot_hz = self.snapshot_hz.unwrap_or(server.snapshot_hz);
         server.max_ping_ms = self.max_ping_ms.unwrap_or(server.max_ping_ms);
+        server.visibility = self.visibility.unwrap_or(server.visibility);
+        server.visibility_look_ahead_ms =
+            self.visibility_look_ahead_ms.unwrap_or(server.visibility_look_ahead_ms);
         lag_compensation.cap_ms = self.cap_ms.unwrap_or(lag_compensation.cap_ms);
         if self.no_lag_compensation {
             lag_compensation.enabled = false;

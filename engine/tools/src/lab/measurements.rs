@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::ScenarioKind;
+use super::{ScenarioKind, SightMeasurements};
 
 /// A running mean.
 #[derive(Clone, Copy, Debug, Default)]
@@ -62,6 +62,9 @@ pub struct Measurements {
     /// The measurements that only the `peek` scenario makes.
     #[serde(flatten)]
     pub peek: Option<PeekMeasurements>,
+    /// The measurements of the fog of war, which `peek` and `sight` make.
+    #[serde(flatten)]
+    pub sight: Option<SightMeasurements>,
     /// Shots that the server refused to fire.
     pub shots_refused: u64,
     /// Shots whose rewind the server clamped, because it exceeded the cap or what the link's latency explains.
@@ -138,6 +141,9 @@ impl Measurements {
             rows.push(("peeks", peek.peeks.to_string()));
             rows.push(("peeker_advantage_ms", format_value(peek.peeker_advantage_ms, 1)));
             rows.push(("peeker_lead_ms", format_value(peek.peeker_lead_ms, 1)));
+        }
+        if let Some(sight) = &self.sight {
+            rows.extend(sight.rows());
         }
         rows
     }

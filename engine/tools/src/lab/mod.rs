@@ -14,6 +14,7 @@ mod run;
 mod scenario;
 mod scripts;
 mod shot_log;
+mod sight;
 mod sweep;
 
 pub use client_setup::{ClientSetup, LinkSetup};
@@ -22,3 +23,4 @@ pub use report::report;
 pub use run::{run, run_recorded};
 pub use scenario::{RunLength, Scenario, ScenarioKind};
 pub use scripts::SURFACES;
+pub use sight::{MissingEnemy, SightMeasurements};

@@ -33,11 +33,24 @@ const ADVANTAGE: Quantity = Quantity {
     decimals: 1,
     of: |measurements| measurements.peek.as_ref()?.peeker_advantage_ms,
 };
+const WITHHELD: Quantity = Quantity {
+    label: "Hidden enemies withheld, %",
+    decimals: 1,
+    of: |measurements| Some(measurements.sight.as_ref()?.withheld? * 100.0),
+};
+const MISSING: Quantity = Quantity {
+    label: "Visible enemies missing, %",
+    decimals: 3,
+    of: |measurements| Some(measurements.sight.as_ref()?.missing? * 100.0),
+};
 
 /// Runs a sweep of `scenario`, whose own run gave `measurements`, and returns the page as HTML.
 pub fn report(scenario: &Scenario, content: &Content, measurements: &Measurements) -> Result<String> {
     let points = sweep(scenario, content, measurements.seconds)?;
-    let mut page = Page::new(&format!("Lab: {} at {} m", scenario.kind.name(), scenario.range_m));
+    let mut page = Page::new(&match &scenario.map {
+        Some(map) => format!("Lab: {} on {}", scenario.kind.name(), map.name),
+        None => format!("Lab: {} at {} m", scenario.kind.name(), scenario.range_m),
+    });
     for fault in &measurements.faults {
         page.verdict(&Verdict { passed: false, reason: fault.clone() });
     }
@@ -66,9 +79,9 @@ pub fn report(scenario: &Scenario, content: &Content, measurements: &Measurement
         (
             "Drive modes",
             DRIVE_VARIANTS,
-            &[AGREEMENT, CORRECTIONS, INPUT_DELAY, VIEW_DELAY, CONFIRM_DELAY, ADVANTAGE],
+            &[AGREEMENT, CORRECTIONS, INPUT_DELAY, VIEW_DELAY, CONFIRM_DELAY, ADVANTAGE, WITHHELD, MISSING],
         ),
-        ("Smoothing modes", SMOOTHING_VARIANTS, &[AGREEMENT, VIEW_DELAY, ADVANTAGE]),
+        ("Smoothing modes", SMOOTHING_VARIANTS, &[AGREEMENT, VIEW_DELAY, ADVANTAGE, MISSING]),
     ];
     for (title, variants, quantities) in sections {
         for axis in SweepAxis::ALL {
@@ -92,7 +105,7 @@ fn name_and_unit(axis: SweepAxis) -> (&'static str, &'static str) {
 }
 
 fn describe_clients(page: &mut Page, scenario: &Scenario) {
-    let rows = scenario.clients.iter().zip(scenario.kind.roles()).map(|(setup, &role)| {
+    let rows = scenario.clients.iter().zip(scenario.roles()).map(|(setup, role)| {
         let machine = setup.machine();
         let [up, down] = [machine.up, machine.down].map(|link| {
             let [delay_ms, jitter_ms] =

@@ -10,13 +10,15 @@ use tickshot::recording::Recorder;
 use tickshot::settings::Settings;
 use tickshot::simulated::{Happened, Simulation, SimulationSettings};
 use tickshot::{Content, Kick, Moment, PlayerId};
+use tickshot_sim::rules::Rulebook;
 
 use super::client_meter::ClientMeter;
 use super::measurements::Mean;
 use super::scenario::MAX_SECONDS;
-use super::scripts::{self, PlayerView, Script};
+use super::scripts::{self, PlayerView, Script, TimedLives};
 use super::shot_log::HitCounts;
-use super::{ClientMeasurements, Measurements, RunLength, Scenario};
+use super::sight::SightMeter;
+use super::{ClientMeasurements, Measurements, RunLength, Scenario, ScenarioKind};
 
 /// The time from the last player's joining to the start of measuring. Players move during it, but do not fire.
 const WARM_UP: Duration = Duration::from_secs(3);
@@ -26,7 +28,8 @@ const TIMEOUT: Duration = Duration::from_secs(90);
 const DRAIN_TIME: Duration = Duration::from_secs(1);
 const DRAIN_ROUND_TRIPS: u32 = 8;
 
-/// Plays `scenario` and returns its results. `content` must have been built for [`SURFACES`](super::SURFACES).
+/// Plays `scenario` and returns its results. `content` must have been built for the scenario's map, or for
+/// [`SURFACES`](super::SURFACES) if it has none.
 pub fn run(scenario: &Scenario, content: &Content) -> Result<Measurements> {
     run_recorded(scenario, content, |_, _| Ok(None))
 }
@@ -42,14 +45,19 @@ pub fn run_recorded(
 ) -> Result<Measurements> {
     scenario.validate()?;
     let (map, script) = scripts::set_up(scenario, content)?;
-    let roles = scenario.kind.roles();
+    let roles = scenario.roles();
     let setup = simulation_settings(scenario);
     let mut simulation = Simulation::new(&setup, &map, content)?;
     simulation.record(start_recorder(&setup.settings, &map)?);
+    let sight = match scenario.kind {
+        ScenarioKind::Peek | ScenarioKind::Sight => Some(SightMeter::new(simulation.world())?),
+        ScenarioKind::Duel | ScenarioKind::Platform => None,
+    };
     let mut run = LabRun {
         simulation,
         script,
-        roles,
+        sight,
+        roles: roles.clone(),
         meters: Vec::new(),
         intents: Vec::new(),
         events: Vec::new(),
@@ -58,15 +66,18 @@ pub fn run_recorded(
         error: None,
     };
     // Player ids are assigned in the order of connecting and decide the spawn points, so clients join one at a time.
-    for (client, role) in scenario.clients.iter().zip(roles) {
+    for (client, role) in scenario.clients.iter().zip(&roles) {
         let index = run.simulation.add_client(&map, client.settings(role), client.machine())?;
         run.meters.push(ClientMeter::default());
         run.intents.push(Intent::default());
         run.run_until(TIMEOUT, |run| run.simulation.client(index).status() != Status::Connecting);
     }
-    if !run
-        .run_until(TIMEOUT, |run| (0..roles.len()).all(|index| run.simulation.client(index).me().is_some()))
-    {
+    let mut unspawned: Vec<_> = (0..roles.len()).collect();
+    let have_all_spawned = |run: &mut LabRun| {
+        unspawned.retain(|&index| run.simulation.client(index).me().is_none());
+        unspawned.is_empty()
+    };
+    if !run.run_until(TIMEOUT, have_all_spawned) {
         run.error.get_or_insert_with(|| format!("not every client had joined after {TIMEOUT:?}"));
     }
     run.run_until(WARM_UP, |_| false);
@@ -75,11 +86,13 @@ pub fn run_recorded(
     run.measure(scenario.length);
     let after = run.simulation.server_stats();
     let measured = run.simulation.now() - started;
+    let sight = run.sight.take().map(|sight| sight.measurements());
     run.drain();
     run.simulation.record(None);
 
     let mut measurements = run.measurements(measured);
     measurements.scenario = scenario.kind;
+    measurements.sight = sight;
     measurements.ticks_replayed = after.ticks_replayed - before.ticks_replayed;
     measurements.ticks_waited = after.ticks_waited - before.ticks_waited;
     run.script.add_measurements(&mut measurements);
@@ -95,6 +108,9 @@ fn simulation_settings(scenario: &Scenario) -> SimulationSettings {
     setup.settings.server.max_players = scenario.clients.len() as u16;
     setup.settings.server.projectiles = 0;
     setup.settings.rules.damage_scale = 0.0;
+    if scenario.kind == ScenarioKind::Sight {
+        setup.settings.rules.own = Some(Rulebook::new(TimedLives { players: scenario.clients.len() }));
+    }
     setup
 }
 
@@ -102,7 +118,9 @@ fn simulation_settings(scenario: &Scenario) -> SimulationSettings {
 struct LabRun {
     simulation: Simulation,
     script: Box<dyn Script>,
-    roles: &'static [&'static str],
+    /// Measures the fog of war, in the scenarios in which players hide.
+    sight: Option<SightMeter>,
+    roles: Vec<&'static str>,
     meters: Vec<ClientMeter>,
     /// The controls that each player's script chose after its last frame.
     intents: Vec<Intent>,
@@ -120,6 +138,9 @@ impl LabRun {
             RunLength::Seconds(seconds) => (seconds, u64::MAX),
             RunLength::Shots(shots) => (MAX_SECONDS, shots.into()),
         };
+        if let Some(sight) = &mut self.sight {
+            sight.start_measuring();
+        }
         self.measuring = true;
         self.run_until(Duration::from_secs_f64(seconds), |run| {
             run.sum(|meter| meter.shot_log.shots()) >= shots
@@ -172,6 +193,9 @@ impl LabRun {
             self.events.push(event);
         }
         meter.read_client(client.stats(), now, measuring);
+        if let Some(sight) = &mut self.sight {
+            sight.read_client(client, now);
+        }
         if let Some(me) = client.me() {
             let view =
                 PlayerView { index, client, me, events: &self.events, now_s: now.as_secs_f64(), measuring };
@@ -191,6 +215,9 @@ impl LabRun {
                 meter.read_server(stats, tick, now, self.measuring);
             }
         }
+        if let Some(sight) = &mut self.sight {
+            sight.read_server(self.simulation.world());
+        }
         if self.measuring {
             self.script.observe_server(&self.simulation);
         }
@@ -204,7 +231,7 @@ impl LabRun {
         let clients: Vec<_> = self
             .meters
             .iter()
-            .zip(self.roles)
+            .zip(&self.roles)
             .map(|(meter, role)| meter.measurements(role, measured))
             .collect();
         let mean = |value: fn(&ClientMeasurements) -> Option<f64>| Mean::of(clients.iter().filter_map(value));

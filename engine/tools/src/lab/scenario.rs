@@ -2,10 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use tickshot::assets::LoadError;
-use tickshot::settings::{DriveSettings, LagCompensationSettings, RuleSettings, ServerSettings, Settings};
+use tickshot::assets::map::LoadedMap;
+use tickshot::settings::{
+    DriveSettings, LagCompensationSettings, MAX_PLAYERS, RuleSettings, ServerSettings, Settings,
+};
 use tickshot_assets::Document;
 use tickshot_sim::invalid::Invalid;
 
@@ -15,6 +19,9 @@ use super::ClientSetup;
 pub(super) const MAX_SECONDS: f64 = 36_000.0;
 const MAX_SHOTS: u32 = 100_000;
 const MAX_RANGE_M: f32 = 1_500.0;
+const SIGHT_PLAYERS: usize = 12;
+/// Every frame of `sight` tests every enemy, so its clients run at a lower rate than the others do.
+const SIGHT_FPS: f64 = 144.0;
 /// The role name under `[client]` that applies to every client.
 const ALL: &str = "all";
 
@@ -29,12 +36,14 @@ pub enum ScenarioKind {
     Peek,
     /// Three players fire at each other while movers carry and push them.
     Platform,
+    /// Players roam any map and peek round its corners, to measure the fog of war.
+    Sight,
 }
 
 impl ScenarioKind {
     /// Returns the kind with this name, ignoring letter case.
     pub fn named(name: &str) -> Option<Self> {
-        [Self::Duel, Self::Peek, Self::Platform]
+        [Self::Duel, Self::Peek, Self::Platform, Self::Sight]
             .into_iter()
             .find(|kind| kind.name().eq_ignore_ascii_case(name))
     }
@@ -45,21 +54,23 @@ impl ScenarioKind {
             Self::Duel => "duel",
             Self::Peek => "peek",
             Self::Platform => "platform",
+            Self::Sight => "sight",
         }
     }
 
-    /// Returns the role of each client, in the order in which they join.
-    pub fn roles(self) -> &'static [&'static str] {
+    /// Returns the role of each client, in the order in which they join. The list repeats if there are more clients.
+    fn roles(self) -> &'static [&'static str] {
         match self {
             Self::Duel => &["shooter", "target", "target"],
             Self::Peek => &["peeker", "holder"],
             Self::Platform => &["lift", "shuttle", "piston"],
+            Self::Sight => &["roamer"],
         }
     }
 
     fn min_range_m(self) -> f32 {
         match self {
-            Self::Duel | Self::Peek => 5.0,
+            Self::Duel | Self::Peek | Self::Sight => 5.0,
             Self::Platform => 15.0,
         }
     }
@@ -75,9 +86,11 @@ pub enum RunLength {
 }
 
 /// Everything that determines a run's results, apart from the weapons and character.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Scenario {
     pub(super) kind: ScenarioKind,
+    /// The map on which `sight` is played. The other scenarios build their own.
+    pub map: Option<Arc<LoadedMap>>,
     /// The distance from the shooter to the target.
     pub range_m: f32,
     /// When measuring stops.
@@ -88,7 +101,7 @@ pub struct Scenario {
     pub settings: Settings,
     /// Makes the server rewind this many ticks too far. Tests use it to show that the lab detects a wrong rewind.
     pub rewind_error_ticks: i8,
-    /// One setup for each of the kind's roles.
+    /// One setup for each client.
     pub(super) clients: Vec<ClientSetup>,
 }
 
@@ -98,6 +111,7 @@ pub struct Scenario {
 struct ScenarioFile {
     kind: Option<ScenarioKind>,
     range_m: Option<f32>,
+    players: Option<usize>,
     seconds: Option<f64>,
     shots: Option<u32>,
     seed: Option<u64>,
@@ -111,14 +125,21 @@ struct ScenarioFile {
 impl Scenario {
     /// Returns the built-in scenario of this kind, for a server with `settings`.
     pub fn new(kind: ScenarioKind, settings: Settings) -> Self {
+        let clients = match kind {
+            ScenarioKind::Sight => {
+                vec![ClientSetup { fps: Some(SIGHT_FPS), ..ClientSetup::default() }; SIGHT_PLAYERS]
+            }
+            _ => vec![ClientSetup::default(); kind.roles().len()],
+        };
         Self {
             kind,
+            map: None,
             range_m: 20.0,
             length: RunLength::Seconds(120.0),
             seed: 1,
             settings,
             rewind_error_ticks: 0,
-            clients: vec![ClientSetup::default(); kind.roles().len()],
+            clients,
         }
     }
 
@@ -136,6 +157,9 @@ impl Scenario {
         }
         let mut scenario = Self::new(file.kind.unwrap_or_default(), settings);
         scenario.range_m = file.range_m.unwrap_or(scenario.range_m);
+        if let Some(players) = file.players {
+            scenario.set_players(players)?;
+        }
         scenario.seed = file.seed.unwrap_or(scenario.seed);
         scenario.length = match (file.seconds, file.shots) {
             (Some(_), Some(_)) => {
@@ -167,6 +191,26 @@ impl Scenario {
         Ok((scenario, warnings))
     }
 
+    /// Returns the kind of scenario.
+    pub fn kind(&self) -> ScenarioKind {
+        self.kind
+    }
+
+    /// Returns the role of each client, in the order in which they join.
+    pub(super) fn roles(&self) -> Vec<&'static str> {
+        self.kind.roles().iter().copied().cycle().take(self.clients.len()).collect()
+    }
+
+    /// Sets the number of players in `sight`.
+    pub fn set_players(&mut self, players: usize) -> Result<(), Invalid> {
+        if self.kind != ScenarioKind::Sight {
+            return Err(Invalid::new("players", "applies only to the sight scenario"));
+        }
+        Invalid::check("players", players, 2..=MAX_PLAYERS)?;
+        self.clients.resize(players, self.clients[0]);
+        Ok(())
+    }
+
     /// Applies the values that are set in `setup` to every client.
     pub fn set_clients(&mut self, setup: ClientSetup) {
         for client in &mut self.clients {
@@ -177,7 +221,7 @@ impl Scenario {
     /// Applies the values that are set in `setup` to the clients with this role. The role `all` selects every client.
     pub fn set_role(&mut self, role: &str, setup: ClientSetup) -> Result<(), Invalid> {
         let is_selected = |name: &str| [name, ALL].iter().any(|name| name.eq_ignore_ascii_case(role));
-        let mut roles = self.kind.roles().to_vec();
+        let mut roles = self.roles();
         if !roles.iter().any(|name| is_selected(name)) {
             roles.dedup();
             let cause = format!("is no role of {}: use {} or {ALL}", self.kind.name(), roles.join(", "));
@@ -196,9 +240,12 @@ impl Scenario {
         Invalid::check("range_m", self.range_m, self.kind.min_range_m()..=MAX_RANGE_M)?;
         match self.length {
             RunLength::Seconds(seconds) => Invalid::check("seconds", seconds, 0.1..=MAX_SECONDS)?,
+            RunLength::Shots(_) if self.kind == ScenarioKind::Sight => {
+                return Err(Invalid::new("shots", "cannot end the sight scenario, in which nobody fires"));
+            }
             RunLength::Shots(shots) => Invalid::check("shots", shots, 1..=MAX_SHOTS)?,
         }
-        for (client, role) in self.clients.iter().zip(self.kind.roles()) {
+        for (client, role) in self.clients.iter().zip(self.roles()) {
             client.validate().map_err(|invalid| invalid.within(role).within("client"))?;
         }
         self.settings.validate()

@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 use tickshot::client::Intent;
-use tickshot::{Aim, Content, Figure};
+use tickshot::{Aim, Content, Figure, PlayerId};
 use tickshot_sim::ballistics::Flight;
 use tickshot_sim::invalid::Invalid;
 use tickshot_sim::random::Random;
@@ -55,6 +55,7 @@ pub(super) struct Aimer {
     ballistic_solution: Option<(f32, Vec3)>,
     /// Each player's position, smoothed so that it lags by [`TRACK_S`].
     smoothed_positions: Vec<Option<Vec3>>,
+    aim: Aim,
     now_s: f64,
     is_pressing: bool,
 }
@@ -77,13 +78,14 @@ impl Aimer {
             zero_rad: content.zero_rad(content.loadout[0])?,
             ballistic_solution: None,
             smoothed_positions: Vec::new(),
+            aim: Aim::default(),
             now_s: 0.0,
             is_pressing: false,
         })
     }
 
     /// Aims at `aim_point` on the player `target`. If `fire` is set, fires as fast as the weapon allows. Reloads when
-    /// the magazine is empty.
+    /// the magazine is empty. While the target is hidden, the aim stays where it was.
     pub fn aim_and_fire(
         &mut self,
         view: &PlayerView<'_>,
@@ -92,34 +94,42 @@ impl Aimer {
         fire: bool,
     ) -> Intent {
         self.track(view);
+        let figure = view.client.other(PlayerId(target as u8));
+        if let Some(figure) = &figure {
+            self.aim = self.aim_at(view, target, figure, aim_point);
+        }
+        let wants_to_fire = fire && figure.is_some();
+        // Pressing on every other frame works for every fire mode.
+        self.is_pressing = !self.is_pressing && (wants_to_fire || view.me.rounds == 0) && !view.me.reloading;
         let mut intent = Intent::default();
-        let Some((_, figure)) = view.client.others().find(|(player, _)| player.index() == target) else {
-            return intent;
-        };
+        intent.aim = self.aim;
+        intent.fire = self.is_pressing && view.me.rounds > 0;
+        intent.reload = self.is_pressing && view.me.rounds == 0;
+        intent
+    }
+
+    fn aim_at(&mut self, view: &PlayerView<'_>, target: usize, figure: &Figure, aim_point: AimPoint) -> Aim {
         if view.own_shot().is_some() {
             self.ballistic_solution = None;
         }
-        let to_aim_point = aim_point.position_on(&figure, view) - view.me.eye;
+        let to_aim_point = aim_point.position_on(figure, view) - view.me.eye;
         let (flight_s, drop) = self.ballistic_solution.unwrap_or_else(|| self.solve_flight(to_aim_point));
         self.ballistic_solution = Some((flight_s, drop));
         let velocity_mps = self.smoothed_positions[target]
             .map_or(Vec3::ZERO, |smoothed| (figure.position - smoothed) / TRACK_S);
         let barrel = Aim::along(to_aim_point + velocity_mps.with_y(0.0) * flight_s - drop);
         let recoil_rad = view.me.recoil_rad;
-        intent.aim = Aim::from_radians(
-            barrel.yaw_rad() - recoil_rad.x,
-            barrel.pitch_rad() - recoil_rad.y - self.zero_rad,
-        );
-        // Pressing on every other frame works for every fire mode.
-        self.is_pressing = !self.is_pressing && (fire || view.me.rounds == 0) && !view.me.reloading;
-        intent.fire = self.is_pressing && view.me.rounds > 0;
-        intent.reload = self.is_pressing && view.me.rounds == 0;
-        intent
+        Aim::from_radians(barrel.yaw_rad() - recoil_rad.x, barrel.pitch_rad() - recoil_rad.y - self.zero_rad)
     }
 
     fn track(&mut self, view: &PlayerView<'_>) {
         let elapsed_s = (view.now_s - self.now_s) as f32;
         self.now_s = view.now_s;
+        for (smoothed, index) in self.smoothed_positions.iter_mut().zip(0..) {
+            if view.client.other(PlayerId(index)).is_none() {
+                *smoothed = None;
+            }
+        }
         for (player, figure) in view.client.others() {
             self.smoothed_positions.resize(self.smoothed_positions.len().max(player.index() + 1), None);
             let smoothed = self.smoothed_positions[player.index()].get_or_insert(figure.position);

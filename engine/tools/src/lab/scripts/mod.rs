@@ -1,14 +1,19 @@
 //! Builds each scenario's map, and scripts its players.
 //!
-//! The line of fire runs along +X from the origin, on flat ground inside four walls.
+//! On the maps that are built here, the line of fire runs along +X from the origin, on flat ground inside four walls.
 
 mod aiming;
 mod duel;
 mod peek;
 mod platform;
+mod sight;
 mod strafing;
 
-use anyhow::Result;
+pub(super) use sight::TimedLives;
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
 use glam::{Vec3, vec3};
 use tickshot::assets::map::LoadedMap;
 use tickshot::client::{Client, Event, Intent, Me};
@@ -19,7 +24,7 @@ use tickshot_sim::random::Random;
 
 use super::{Measurements, Scenario, ScenarioKind};
 
-/// The names of the surfaces of every map in the lab.
+/// The names of the surfaces of every map that the lab builds.
 pub const SURFACES: [&str; 1] = ["concrete"];
 const CONCRETE: Surface = Surface(0);
 /// The distance from the spawn points to the walls.
@@ -56,14 +61,19 @@ pub(super) trait Script {
 }
 
 /// Builds the map and the script of `scenario`.
-pub(super) fn set_up(scenario: &Scenario, content: &Content) -> Result<(LoadedMap, Box<dyn Script>)> {
+pub(super) fn set_up(scenario: &Scenario, content: &Content) -> Result<(Arc<LoadedMap>, Box<dyn Script>)> {
     let range_m = scenario.range_m;
     let random = Random::new(scenario.seed);
-    match scenario.kind {
-        ScenarioKind::Duel => duel::set_up(range_m, content, random),
-        ScenarioKind::Peek => peek::set_up(range_m, content, random),
-        ScenarioKind::Platform => platform::set_up(range_m, content, random),
-    }
+    let (map, script) = match scenario.kind {
+        ScenarioKind::Duel => duel::set_up(range_m, content, random)?,
+        ScenarioKind::Peek => peek::set_up(range_m, content, random)?,
+        ScenarioKind::Platform => platform::set_up(range_m, content, random)?,
+        ScenarioKind::Sight => {
+            let map = scenario.map.clone().context("the sight scenario needs a map")?;
+            return Ok((map, sight::set_up(scenario.clients.len(), random)));
+        }
+    };
+    Ok((Arc::new(map), script))
 }
 
 /// Builds ground and walls around these positions, with a spawn point at each.
