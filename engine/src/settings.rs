@@ -13,7 +13,8 @@ use tickshot_sim::invalid::Invalid;
 use tickshot_sim::rules::{Deathmatch, Elimination, Rulebook, TeamDeathmatch};
 
 /// The maximum number of players in one match.
-pub const MAX_PLAYERS: usize = 128;
+pub const MAX_PLAYERS: usize = 254;
+const _: () = assert!(MAX_PLAYERS <= tickshot_sim::grid::MAX_TARGETS);
 /// The maximum number of bullets that a server can keep in flight.
 pub const MAX_BULLETS: u32 = 2_000_000;
 /// The highest core index that [`ServerSettings::pin`] accepts.
@@ -64,7 +65,7 @@ pub struct ServerSettings {
     /// Whether to raise the scheduling priority of the server's threads (Linux only). The process needs permission to
     /// do so.
     pub priority: bool,
-    /// The number of player slots, from 1 to 128.
+    /// The number of player slots, from 1 to 254.
     pub max_players: u16,
     /// The number of snapshots sent to each client in a second, from 8 to 128.
     pub snapshot_hz: u16,

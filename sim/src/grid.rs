@@ -1,4 +1,4 @@
-//! The broadphase, which finds the boxes that a segment may touch among up to 128. It returns candidates,
+//! The broadphase, which finds the boxes that a segment may touch among up to 254. It returns candidates,
 //! never hits.
 //!
 //! The grid is stored one axis at a time. For each slice of an axis, it holds the set of boxes that start at
@@ -6,8 +6,11 @@
 //! the intersection of six sets, however large the block is. A rebuild is one pass over the boxes and one
 //! over the slices. The grid spans only the boxes themselves, so its cells are small when all the targets are
 //! in one room.
+//!
+//! The sets are stored in pages of 128 targets. A grid has a second page only if it needs one, so a small match does
+//! not pay for a large one.
 
-use std::ops::{BitAnd, BitOr};
+use std::ops::BitOr;
 
 use glam::Vec3;
 
@@ -15,73 +18,140 @@ use crate::map::{Bounds, Boxes, SlabRay};
 use crate::simd::{Kernel, LANES, Lanes, Simd, Vector};
 
 /// The maximum number of targets in one grid.
-pub const MAX_TARGETS: usize = 128;
+pub const MAX_TARGETS: usize = 254;
+/// The number of targets in one page, which is one for each bit of a word.
+pub(crate) const PAGE_TARGETS: usize = u128::BITS as usize;
 /// The number of cells along each axis.
 pub const SLICES: usize = 64;
 /// A good number of segments for one [`Grid::search`].
 pub(crate) const QUERY_BATCH: usize = 64;
 
-/// Identifies something that bullets can hit. Ids run from 0 up to, but not including, [`MAX_TARGETS`].
+/// Identifies something that bullets can hit. Ids run from 0 up to, but not including, an arena's
+/// `MAX_TARGETS` or a match's number of player slots.
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize,
 )]
 pub struct TargetId(pub u8);
 
-/// A set of targets. As an iterator, it yields them in ascending order.
+/// A set of targets, with one word for each page. As an iterator, it yields them in ascending order.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
-pub struct TargetSet(pub(crate) u128);
+pub struct TargetSet(pub(crate) [u128; 2]);
 
 impl TargetSet {
-    /// The set of every possible target.
-    pub const ALL: Self = Self(u128::MAX);
+    /// The set of the targets whose ids are below `count`.
+    pub fn first(count: usize) -> Self {
+        let word = |bits: usize| if bits < PAGE_TARGETS { (1 << bits) - 1 } else { u128::MAX };
+        Self([word(count), word(count.saturating_sub(PAGE_TARGETS))])
+    }
 
-    /// The set that holds only `target`. It is empty if the id is not below [`MAX_TARGETS`].
+    /// The set that holds only `target`.
+    #[inline]
     pub fn only(target: TargetId) -> Self {
-        Self(1u128.checked_shl(u32::from(target.0)).unwrap_or(0))
+        let bit = 1 << (usize::from(target.0) % PAGE_TARGETS);
+        Self(if usize::from(target.0) < PAGE_TARGETS { [bit, 0] } else { [0, bit] })
     }
 
     /// Whether the set contains `target`.
+    #[inline]
     pub fn contains(self, target: TargetId) -> bool {
-        !(self & Self::only(target)).is_empty()
+        let index = usize::from(target.0);
+        self.0[index / PAGE_TARGETS] >> (index % PAGE_TARGETS) & 1 != 0
     }
 
     /// Whether the set is empty.
+    #[inline]
     pub fn is_empty(self) -> bool {
-        self.0 == 0
-    }
-}
-
-impl BitAnd for TargetSet {
-    type Output = Self;
-    fn bitand(self, other: Self) -> Self {
-        Self(self.0 & other.0)
+        self.0[0] | self.0[1] == 0
     }
 }
 
 impl BitOr for TargetSet {
     type Output = Self;
+    #[inline]
     fn bitor(self, other: Self) -> Self {
-        Self(self.0 | other.0)
+        Self([self.0[0] | other.0[0], self.0[1] | other.0[1]])
     }
 }
 
 impl Iterator for TargetSet {
     type Item = TargetId;
+    #[inline]
     fn next(&mut self) -> Option<TargetId> {
-        if self.0 == 0 {
-            return None;
-        }
-        let target = TargetId(self.0.trailing_zeros() as u8);
-        self.0 &= self.0 - 1;
-        Some(target)
+        let page = self.0.iter().position(|&word| word != 0)?;
+        let bit = self.0[page].trailing_zeros() as usize;
+        self.0[page] &= self.0[page] - 1;
+        Some(TargetId((page * PAGE_TARGETS + bit) as u8))
     }
 }
 
-/// The boxes that start at or before one slice of an axis, and those that end at or after it.
+/// The boxes of a page that start at or before one slice of an axis, and those that end at or after it.
 #[derive(Clone, Copy, Debug, Default)]
 struct Slice {
-    started: TargetSet,
-    not_ended: TargetSet,
+    started: u128,
+    not_ended: u128,
+}
+
+/// The boxes and slices of [`PAGE_TARGETS`] consecutive targets.
+#[derive(Clone, Debug)]
+struct Page {
+    slices: [[Slice; SLICES]; 3],
+    boxes: [Boxes; PAGE_TARGETS / LANES],
+}
+
+impl Default for Page {
+    fn default() -> Self {
+        Self { slices: [[Slice::default(); SLICES]; 3], boxes: [Boxes::empty(); PAGE_TARGETS / LANES] }
+    }
+}
+
+impl Page {
+    /// Sorts the boxes whose bits are set in `present` into slices, which start at `origin`.
+    fn fill_slices(&mut self, present: u128, origin: Vec3, slices_per_m: Vec3) {
+        self.slices = [[Slice::default(); SLICES]; 3];
+        for TargetId(index) in TargetSet([present, 0]) {
+            let bounds = self.box_of(index.into());
+            let [first, last] = [bounds.min, bounds.max].map(|at| (at - origin) * slices_per_m);
+            for (axis, slices) in self.slices.iter_mut().enumerate() {
+                slices[(first[axis] as usize).min(SLICES - 1)].started |= 1 << index;
+                slices[(last[axis] as usize).min(SLICES - 1)].not_ended |= 1 << index;
+            }
+        }
+        for slices in &mut self.slices {
+            for index in 1..SLICES {
+                slices[index].started |= slices[index - 1].started;
+                slices[SLICES - 1 - index].not_ended |= slices[SLICES - index].not_ended;
+            }
+        }
+    }
+
+    fn box_of(&self, index: usize) -> Bounds {
+        self.boxes[index / LANES].get(index % LANES)
+    }
+
+    /// The boxes in a block of cells.
+    #[inline(always)]
+    fn in_cells(&self, cells: [[u32; 2]; 3]) -> u128 {
+        let mut found = u128::MAX;
+        for (slices, [first, last]) in self.slices.iter().zip(cells) {
+            found &= slices[last as usize % SLICES].started & slices[first as usize % SLICES].not_ended;
+        }
+        found
+    }
+
+    /// Tests the candidates' own boxes eight at a time, so that a crowd costs at most sixteen tests.
+    #[inline(always)]
+    fn touched<L: Lanes>(&self, candidates: u128, from: Vec3, to: Vec3) -> u128 {
+        let slabs = SlabRay::new(from, to, 1e-6 * (from.abs() + to.abs()).element_sum());
+        let mut remaining = candidates;
+        let mut touched = 0;
+        while remaining != 0 {
+            let group = remaining.trailing_zeros() as usize / LANES;
+            let (hit_lanes, _) = slabs.intersect(&self.boxes[group], L::splat(0.0), L::splat(1.0));
+            touched |= u128::from(hit_lanes) << (group * LANES);
+            remaining &= !(0xFF << (group * LANES));
+        }
+        candidates & touched
+    }
 }
 
 /// The intermediate results of one query, which the inspector displays.
@@ -96,27 +166,32 @@ pub struct QueryDetails {
     pub candidates: TargetSet,
 }
 
-/// The bounding boxes of the targets during one step. It takes about 9 KiB, and has nothing on the heap.
+/// The bounding boxes of the targets during one step. Each page takes about 9 KiB.
 #[derive(Clone, Debug)]
 pub struct Grid {
-    slices: [[Slice; SLICES]; 3],
-    boxes: [Boxes; MAX_TARGETS / LANES],
+    first_page: Page,
+    second_page: Option<Box<Page>>,
     bounds: Bounds,
     slices_per_m: Vec3,
 }
 
 impl Default for Grid {
     fn default() -> Self {
-        Self {
-            slices: [[Slice::default(); SLICES]; 3],
-            boxes: [Boxes::empty(); MAX_TARGETS / LANES],
-            bounds: Bounds::EMPTY,
-            slices_per_m: Vec3::ZERO,
-        }
+        Self::with_capacity(PAGE_TARGETS)
     }
 }
 
 impl Grid {
+    /// Creates an empty grid that can be rebuilt without allocating, as long as every id is below `targets`.
+    pub fn with_capacity(targets: usize) -> Self {
+        Self {
+            first_page: Page::default(),
+            second_page: if targets > PAGE_TARGETS { Some(Box::default()) } else { None },
+            bounds: Bounds::EMPTY,
+            slices_per_m: Vec3::ZERO,
+        }
+    }
+
     /// Replaces the grid's contents. Each box must contain its target throughout the step. A target is left
     /// out if its id is not below [`MAX_TARGETS`] or its box is not finite.
     pub fn rebuild(&mut self, targets: impl IntoIterator<Item = (TargetId, Bounds)>) {
@@ -125,26 +200,20 @@ impl Grid {
         for (target, bounds) in targets {
             let index = usize::from(target.0);
             if index < MAX_TARGETS && bounds.min.is_finite() && bounds.max.is_finite() {
-                self.boxes[index / LANES].set(index % LANES, bounds);
+                let page = if index < PAGE_TARGETS {
+                    &mut self.first_page
+                } else {
+                    self.second_page.get_or_insert_default()
+                };
+                page.boxes[index % PAGE_TARGETS / LANES].set(index % LANES, bounds);
                 self.bounds = self.bounds.union(bounds);
                 present = present | TargetSet::only(target);
             }
         }
         self.slices_per_m = SLICES as f32 / (self.bounds.max - self.bounds.min).max(Vec3::splat(1e-3));
-        self.slices = [[Slice::default(); SLICES]; 3];
-        for target in present {
-            let bounds = self.box_of(target);
-            let [first, last] = [bounds.min, bounds.max].map(|at| (at - self.bounds.min) * self.slices_per_m);
-            for (axis, slices) in self.slices.iter_mut().enumerate() {
-                slices[(first[axis] as usize).min(SLICES - 1)].started.0 |= 1 << target.0;
-                slices[(last[axis] as usize).min(SLICES - 1)].not_ended.0 |= 1 << target.0;
-            }
-        }
-        for slices in &mut self.slices {
-            for index in 1..SLICES {
-                slices[index].started.0 |= slices[index - 1].started.0;
-                slices[SLICES - 1 - index].not_ended.0 |= slices[SLICES - index].not_ended.0;
-            }
+        self.first_page.fill_slices(present.0[0], self.bounds.min, self.slices_per_m);
+        if let Some(page) = &mut self.second_page {
+            page.fill_slices(present.0[1], self.bounds.min, self.slices_per_m);
         }
     }
 
@@ -155,8 +224,11 @@ impl Grid {
 
     /// The box of a target that is in the grid.
     pub fn box_of(&self, target: TargetId) -> Bounds {
-        let index = usize::from(target.0) % MAX_TARGETS;
-        self.boxes[index / LANES].get(index % LANES)
+        let index = usize::from(target.0);
+        match &self.second_page {
+            Some(page) if index >= PAGE_TARGETS => page.box_of(index % PAGE_TARGETS),
+            _ => self.first_page.box_of(index % PAGE_TARGETS),
+        }
     }
 
     /// Returns the targets whose boxes the segment touches, and possibly some that it misses by a rounding
@@ -236,26 +308,21 @@ impl Grid {
     /// The targets in that block of cells.
     #[inline(always)]
     fn in_cells<L: Lanes>(&self, from: Vec3, to: Vec3) -> TargetSet {
-        let mut targets = TargetSet::ALL;
-        for (slices, [first, last]) in self.slices.iter().zip(self.cells::<L>(from, to)) {
-            targets =
-                targets & slices[last as usize % SLICES].started & slices[first as usize % SLICES].not_ended;
+        let cells = self.cells::<L>(from, to);
+        let mut found = [self.first_page.in_cells(cells), 0];
+        if let Some(page) = &self.second_page {
+            found[1] = page.in_cells(cells);
         }
-        targets
+        TargetSet(found)
     }
 
-    /// Tests the candidates' own boxes eight at a time, so that a crowd costs at most sixteen tests.
+    /// The candidates whose own boxes the segment touches.
     #[inline(always)]
     fn touched<L: Lanes>(&self, candidates: TargetSet, from: Vec3, to: Vec3) -> TargetSet {
-        let slabs = SlabRay::new(from, to, 1e-6 * (from.abs() + to.abs()).element_sum());
-        let mut remaining = candidates.0;
-        let mut touched = 0;
-        while remaining != 0 {
-            let group = remaining.trailing_zeros() as usize / LANES;
-            let (hit_lanes, _) = slabs.intersect(&self.boxes[group], L::splat(0.0), L::splat(1.0));
-            touched |= u128::from(hit_lanes) << (group * LANES);
-            remaining &= !(0xFF << (group * LANES));
+        let mut touched = [self.first_page.touched::<L>(candidates.0[0], from, to), 0];
+        if let Some(page) = &self.second_page {
+            touched[1] = page.touched::<L>(candidates.0[1], from, to);
         }
-        candidates & TargetSet(touched)
+        TargetSet(touched)
     }
 }

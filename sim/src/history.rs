@@ -72,7 +72,7 @@ impl History {
             tick: None,
             entries: vec![None; players].into(),
             posed: (0..players).map(|_| OnceLock::new()).collect(),
-            grid: Box::default(),
+            grid: Box::new(Grid::with_capacity(players)),
             has_grid: false,
         };
         Self { records: (0..ticks).map(record).collect(), skeletons_posed: AtomicU64::new(0) }
@@ -211,6 +211,10 @@ impl Rewind<'_> {
 }
 
 impl Targets for Rewind<'_> {
+    fn id_limit(&self) -> usize {
+        self.history.records.first().map_or(0, |record| record.entries.len())
+    }
+
     fn grid(&self, tick: Tick) -> Option<&Grid> {
         self.history.record_at(tick).filter(|record| record.has_grid).map(|record| &*record.grid)
     }

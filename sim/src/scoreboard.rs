@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::grid::MAX_TARGETS;
 use crate::input::PlayerId;
+use crate::player_set::PlayerSet;
 use crate::random::Random;
 
 /// The maximum number of teams.
@@ -78,12 +79,12 @@ pub struct Standing {
 
 /// A set of players, which iterates in order of id. It borrows nothing, so a loop over it can change the game.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Players(u128);
+pub struct Players(PlayerSet);
 
 impl Players {
     /// Whether `player` is in the set. Iteration removes the players that it returns.
     pub fn contains(&self, player: PlayerId) -> bool {
-        self.0.checked_shr(player.0.into()).is_some_and(|bits| bits & 1 == 1)
+        self.0.contains(player)
     }
 }
 
@@ -91,18 +92,15 @@ impl Iterator for Players {
     type Item = PlayerId;
 
     fn next(&mut self) -> Option<PlayerId> {
-        if self.0 == 0 {
-            return None;
-        }
-        let first = PlayerId(self.0.trailing_zeros() as u8);
-        self.0 &= self.0 - 1;
+        let first = self.0.iter().next()?;
+        self.0.remove(first);
         Some(first)
     }
 }
 
 impl FromIterator<PlayerId> for Players {
     fn from_iter<I: IntoIterator<Item = PlayerId>>(players: I) -> Self {
-        Self(players.into_iter().fold(0, |set, player| set | 1u128.checked_shl(player.0.into()).unwrap_or(0)))
+        Self(players.into_iter().collect())
     }
 }
 

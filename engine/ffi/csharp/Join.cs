@@ -57,10 +57,10 @@ static unsafe class Join
     {
         var intent = new TickshotIntent { size = (uint)sizeof(TickshotIntent) };
         var me = new TickshotMe { size = (uint)sizeof(TickshotMe) };
-        TickshotPlayer* others = stackalloc TickshotPlayer[127];
+        TickshotPlayer* others = stackalloc TickshotPlayer[253];
         others->size = (uint)sizeof(TickshotPlayer);
         uint count;
-        Must(tickshot_client_others(client, others, 127, &count));
+        Must(tickshot_client_others(client, others, 253, &count));
         if (count == 0 || !Must(tickshot_client_me(client, &me))) return intent;
 
         double x = others->feet.x - me.eye.x, y = others->feet.y + 1.2 - me.eye.y, z = others->feet.z - me.eye.z;

@@ -427,6 +427,7 @@ namespace Tickshot
 
         /// <summary>
         ///  Writes every other living player. There are at most 127.
+        ///  On a server with more than 128 player slots, there are at most 253.
         /// </summary>
         [DllImport(__DllName, EntryPoint = "tickshot_client_others", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         public static extern int tickshot_client_others(TickshotClient client, TickshotPlayer* players, uint capacity, uint* count);
@@ -459,6 +460,7 @@ namespace Tickshot
 
         /// <summary>
         ///  Writes a row for every player in the match, including the local player. There are at most 128.
+        ///  On a server with more than 128 player slots, there are at most 254.
         /// </summary>
         [DllImport(__DllName, EntryPoint = "tickshot_client_standings", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         public static extern int tickshot_client_standings(TickshotClient client, TickshotStanding* standings, uint capacity, uint* count);

@@ -13,11 +13,11 @@
 // Aims at the middle of another player's first hitbox, and fires.
 static void attack(TickshotClient client, TickshotIntent *intent) {
     TickshotMe me = {.size = sizeof me};
-    TickshotPlayer others[127] = {{.size = sizeof *others}};
+    TickshotPlayer others[253] = {{.size = sizeof *others}};
     TickshotHitbox limbs[24] = {{.size = sizeof *limbs}};
     uint32_t count;
     intent->held = 0;
-    must(tickshot_client_others(client, others, 127, &count));
+    must(tickshot_client_others(client, others, 253, &count));
     if (count == 0 || must(tickshot_client_me(client, &me)) == TICKSHOT_EMPTY) {
         return;
     }

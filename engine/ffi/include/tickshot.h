@@ -786,6 +786,7 @@ int32_t tickshot_client_poll_event(struct TickshotClient client, struct Tickshot
 int32_t tickshot_client_me(struct TickshotClient client, struct TickshotMe *me);
 
 // Writes every other living player. There are at most 127.
+// On a server with more than 128 player slots, there are at most 253.
 int32_t tickshot_client_others(struct TickshotClient client,
                                struct TickshotPlayer *players,
                                uint32_t capacity,
@@ -816,6 +817,7 @@ int32_t tickshot_client_movers(struct TickshotClient client,
 int32_t tickshot_client_scoreboard(struct TickshotClient client, struct TickshotScoreboard *scoreboard);
 
 // Writes a row for every player in the match, including the local player. There are at most 128.
+// On a server with more than 128 player slots, there are at most 254.
 int32_t tickshot_client_standings(struct TickshotClient client,
                                   struct TickshotStanding *standings,
                                   uint32_t capacity,

@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use tickshot_sim::bullets::{Step, Sweep, Targets};
-use tickshot_sim::grid::{Grid, MAX_TARGETS, TargetId};
+use tickshot_sim::grid::{Grid, TargetId};
 use tickshot_sim::hitbox::{self, Hitbox, Hitboxes};
 use tickshot_sim::invalid::Invalid;
 use tickshot_sim::time::{SUBTICKS, Tick};
@@ -40,7 +40,7 @@ impl PoseHistory {
         // The rewind window may start and end within a tick, and the newest step comes after it.
         let ticks = (rewind_subticks / SUBTICKS) as usize + 3;
         Self {
-            tracks: (0..MAX_TARGETS).map(|_| PoseTrack::default()).collect(),
+            tracks: (0..super::MAX_TARGETS).map(|_| PoseTrack::default()).collect(),
             grids: vec![Default::default(); ticks],
             stale_from: None,
             materials,
@@ -166,6 +166,10 @@ impl RewoundTargets<'_, '_> {
 }
 
 impl Targets for RewoundTargets<'_, '_> {
+    fn id_limit(&self) -> usize {
+        self.tracks.len()
+    }
+
     fn grid(&self, tick: Tick) -> Option<&Grid> {
         let (built_for, grid) = &self.grids[tick.slot(self.grids.len())];
         (*built_for == Some(tick)).then_some(grid)

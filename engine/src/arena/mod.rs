@@ -34,7 +34,7 @@ use glam::Vec3;
 use tickshot_profiling::PhaseClock;
 pub use tickshot_sim::bullets::Outcome;
 use tickshot_sim::bullets::{self, Bullets, Physics, Scene, Workers};
-pub use tickshot_sim::grid::{MAX_TARGETS, TargetId};
+pub use tickshot_sim::grid::TargetId;
 use tickshot_sim::time::{Moment, SUBTICKS, TICK_NS, Tick};
 
 pub use self::events::{ArenaStats, BulletId, Hit, Impact, Tracer};
@@ -46,6 +46,9 @@ use crate::assets::{Config, LoadError};
 use crate::clock::subticks_in;
 use crate::{AmmoId, Content, Hitbox, Invalid, Map, MaterialId};
 use tickshot_assets::names;
+
+/// The maximum number of targets in an arena. Their ids run from 0 up to, but not including, this number.
+pub const MAX_TARGETS: usize = 128;
 
 /// Why a call to an [`Arena`] failed.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -356,6 +356,6 @@ fn sixty_four_bunched_shotguns_lose_no_hit() {
 }
 
 #[test]
-fn a_full_server_with_the_most_pellets_loses_no_hit() {
+fn a_volley_of_128_players_with_the_most_pellets_loses_no_hit() {
     every_hit_of_a_volley_is_applied_and_confirmed(128, 32);
 }

@@ -41,8 +41,9 @@ pub(super) struct BulletState {
     pub scatter: Random,
     pub bounces: u8,
     pub hit_map: bool,
-    /// The targets that it has hit.
-    pub targets_hit: TargetSet,
+    pub hit_target: bool,
+    /// The first page of [`Block::targets_hit`].
+    low_targets_hit: u128,
     /// The solids that it is inside.
     pub media: ArrayVec<Medium, MAX_MEDIA>,
     /// How many more solids it is inside. These did not fit in `media`, and would not add to the resistance.
@@ -66,7 +67,8 @@ impl BulletState {
             scatter: Random::new(shot.seed),
             bounces: 0,
             hit_map: false,
-            targets_hit: TargetSet::default(),
+            hit_target: false,
+            low_targets_hit: 0,
             media: ArrayVec::new(),
             untracked_media: 0,
             origin: shot.origin,
@@ -80,6 +82,9 @@ impl BulletState {
 pub(super) struct Block {
     pub groups: Vec<LaneGroup>,
     pub states: Vec<BulletState>,
+    /// The second page of [`Self::targets_hit`] for each slot. Slots beyond its end have hit nothing in that page, so
+    /// it stays empty in a match of up to 128 players.
+    high_targets_hit: Vec<u128>,
     /// The bullets that are inside a solid, and so lose energy without crossing anything.
     pub embedded: SlotSet,
 }
@@ -87,7 +92,32 @@ pub(super) struct Block {
 impl Block {
     pub fn new(capacity: usize) -> Self {
         let groups = Vec::with_capacity(capacity.div_ceil(LANES));
-        Self { groups, states: Vec::with_capacity(capacity), embedded: SlotSet::NONE }
+        Self {
+            groups,
+            states: Vec::with_capacity(capacity),
+            high_targets_hit: Vec::new(),
+            embedded: SlotSet::NONE,
+        }
+    }
+
+    /// Reserves the memory for hits on the second page of targets.
+    pub fn reserve_high_targets(&mut self) {
+        self.high_targets_hit.reserve_exact(self.states.capacity());
+    }
+
+    /// The targets that a bullet has hit.
+    pub fn targets_hit(&self, slot: usize) -> TargetSet {
+        TargetSet([self.states[slot].low_targets_hit, self.high_targets_hit.get(slot).copied().unwrap_or(0)])
+    }
+
+    pub fn set_targets_hit(&mut self, slot: usize, TargetSet([low, high]): TargetSet) {
+        self.states[slot].low_targets_hit = low;
+        if high != 0 && slot >= self.high_targets_hit.len() {
+            self.high_targets_hit.resize(slot + 1, 0);
+        }
+        if let Some(stored) = self.high_targets_hit.get_mut(slot) {
+            *stored = high;
+        }
     }
 
     pub fn len(&self) -> usize {
@@ -131,6 +161,10 @@ impl Block {
         let moved = self.tracer(last);
         let group = &self.groups[last / LANES];
         let remaining_s = group.remaining_s[last % LANES];
+        if slot < self.high_targets_hit.len() {
+            self.high_targets_hit[slot] = self.high_targets_hit.get(last).copied().unwrap_or(0);
+            self.high_targets_hit.truncate(last);
+        }
         let state = self.states.swap_remove(slot);
         if slot != last {
             self.set_motion(slot, moved.position, moved.velocity_mps);
@@ -145,11 +179,13 @@ impl Block {
     pub fn clear(&mut self) {
         self.groups.clear();
         self.states.clear();
+        self.high_targets_hit.clear();
     }
 
     pub fn copy_from(&mut self, other: &Self) {
         self.groups.clone_from(&other.groups);
         self.states.clone_from(&other.states);
+        self.high_targets_hit.clone_from(&other.high_targets_hit);
         self.embedded = other.embedded;
     }
 
@@ -157,7 +193,7 @@ impl Block {
     pub fn hash(&self, slot: usize) -> u64 {
         let tracer = self.tracer(slot);
         let state = &self.states[slot];
-        let mut bytes = ArrayVec::<u8, 160>::new();
+        let mut bytes = ArrayVec::<u8, 176>::new();
         let mut put = |word: u32| bytes.extend(word.to_le_bytes());
         let floats = [tracer.position.to_array(), tracer.velocity_mps.to_array()];
         for value in floats.as_flattened() {
@@ -178,7 +214,9 @@ impl Block {
         }
         let mut scatter = state.scatter;
         bytes.extend(scatter.bits().to_le_bytes());
-        bytes.extend(state.targets_hit.0.to_le_bytes());
+        for page in self.targets_hit(slot).0 {
+            bytes.extend(page.to_le_bytes());
+        }
         xxh3_64(&bytes)
     }
 }

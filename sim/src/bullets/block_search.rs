@@ -148,7 +148,7 @@ impl Kernel for RewindKernel<'_, '_, '_> {
         for (shot, slot) in schedule.new_shots.iter().zip(block.len() - schedule.new_shots.len()..) {
             if shot.view.spans_a_gap() {
                 skips_grid.set(slot, true);
-                broadphase_hits.push((slot as u16, TargetSet::ALL));
+                broadphase_hits.push((slot as u16, TargetSet::first(scene.targets.id_limit())));
             }
         }
         if let Some(grid) = self.grid {

@@ -95,6 +95,7 @@ impl BlockStep<'_, '_> {
             let after = &block.groups[slot / LANES].motion;
             let velocities_mps =
                 [paths.start(slot).velocity_mps.get(slot % LANES), after.velocity_mps.get(slot % LANES)];
+            let mut targets_hit = block.targets_hit(slot);
             let state = &mut block.states[slot];
             scratch.faces.take(slot, &mut faces, |faces| segment.find_faces(scene, simd, faces));
             scratch
@@ -104,7 +105,7 @@ impl BlockStep<'_, '_> {
                 scratch.ended.set(slot, true);
                 continue;
             };
-            let mut resolver = Resolver { scene, simd, ammo, state, events };
+            let mut resolver = Resolver { scene, simd, ammo, state, targets_hit: &mut targets_hit, events };
             let needs_substeps = substepped.contains(slot);
             let Some((position, velocity_mps)) =
                 resolver.resolve(segment, velocities_mps, needs_substeps, &mut faces, &mut limbs)
@@ -116,6 +117,7 @@ impl BlockStep<'_, '_> {
                 state.close_impact(Outcome::Passed, ammo.energy_j(velocity_mps.length()), events);
             }
             block.set_motion(slot, position, velocity_mps);
+            block.set_targets_hit(slot, targets_hit);
         }
         let mut ended = ArrayVec::<u16, BLOCK_SIZE>::new();
         ended.extend(scratch.ended.iter().map(|slot| slot as u16));

@@ -132,7 +132,7 @@ impl JobEvents {
 
     /// Counts a bullet whose flight has ended.
     pub fn count_finished(&mut self, state: &BulletState) {
-        self.counters.hit_map += u64::from(state.hit_map && state.targets_hit.is_empty());
+        self.counters.hit_map += u64::from(state.hit_map && !state.hit_target);
     }
 }
 

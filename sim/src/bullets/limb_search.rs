@@ -31,7 +31,7 @@ impl Segment {
         limbs: &mut LimbList,
     ) {
         let candidates = if self.step.view.is_some_and(|view| view.spans_a_gap()) {
-            TargetSet::ALL
+            TargetSet::first(scene.targets.id_limit())
         } else if let Some(grid) = scene.targets.grid(self.step.start.tick()) {
             grid.query(simd, self.from, self.to)
         } else {

@@ -51,6 +51,7 @@ pub(crate) use self::serialize::SavedBullet;
 pub use self::shot::{MAX_SHOT_AGE_TICKS, Shot, ShotId};
 pub(crate) use self::targets::NoTargets;
 pub use self::targets::{Step, Sweep, Targets};
+use crate::grid::PAGE_TARGETS;
 use crate::random::Random;
 use crate::time::Tick;
 
@@ -58,8 +59,8 @@ use crate::time::Tick;
 pub const MAX_BULLETS: usize = 4_000_000;
 /// The maximum number of queued shots whose start time is still in the future.
 const MAX_WAITING: usize = 4_096;
-/// A pool reserves memory for this many hits in one advance, and for as many impacts. That is 16 for each
-/// pellet when 128 players fire 32 pellets at once.
+/// A pool reserves memory for this many hits in one advance, and for as many impacts. That is 8 for each
+/// pellet when 254 players fire 32 pellets at once.
 pub(crate) const RESERVED_EVENTS: usize = 65_536;
 /// A small pool reserves only this many for each of its bullets.
 const RESERVED_EVENTS_PER_BULLET: usize = 8;
@@ -105,6 +106,18 @@ impl Bullets {
             due: Vec::with_capacity(capacity.min(MAX_WAITING)),
             events,
         }
+    }
+
+    /// Like [`Self::new`], for targets whose ids are below `targets`. A pool from [`Self::new`] has reserved memory
+    /// for 128 targets, and allocates when it first hits a higher one.
+    pub fn for_targets(capacity: usize, targets: usize) -> Self {
+        let mut bullets = Self::new(capacity);
+        if targets > PAGE_TARGETS {
+            for job in &mut bullets.jobs {
+                job.block.reserve_high_targets();
+            }
+        }
+        bullets
     }
 
     /// Fires `shots`, and advances every bullet to tick `now`.

@@ -11,6 +11,7 @@ use super::targets::step_s;
 use super::{Outcome, Scene, Shot, Step};
 use crate::ammo::Ammo;
 use crate::ballistics::FlightState;
+use crate::grid::TargetSet;
 use crate::simd::Simd;
 
 /// A hitscan shot is split into segments of this length, which keeps distances along them precise.
@@ -31,6 +32,8 @@ pub(super) struct Resolver<'a> {
     pub simd: Simd,
     pub ammo: &'a Ammo,
     pub state: &'a mut BulletState,
+    /// The targets that the bullet has hit.
+    pub targets_hit: &'a mut TargetSet,
     pub events: &'a mut JobEvents,
 }
 

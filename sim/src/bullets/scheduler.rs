@@ -18,6 +18,7 @@ use super::events::JobEvents;
 use super::resolve::Resolver;
 use super::scratch::Scratch;
 use super::{MAX_BULLETS, MAX_SHOT_AGE_TICKS, Scene, Shot, blocks_for};
+use crate::grid::TargetSet;
 use crate::simd::Simd;
 use crate::time::Tick;
 
@@ -115,7 +116,9 @@ impl Job {
             events.counters.spawned += 1;
             if let Some(range_m) = shot.hitscan_m {
                 let mut state = BulletState::new(shot);
-                Resolver { scene, simd, ammo, state: &mut state, events }.trace_hitscan(shot, range_m);
+                let targets_hit = &mut TargetSet::default();
+                Resolver { scene, simd, ammo, state: &mut state, targets_hit, events }
+                    .trace_hitscan(shot, range_m);
                 events.count_finished(&state);
             } else {
                 keys.push(((shot.view.at.tick() - oldest) as usize * BLOCK_SIZE + index - start) as u32);

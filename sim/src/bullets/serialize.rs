@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::block::{BLOCK_SIZE, BulletState};
 use super::{Bullets, Counters, Physics, Shot};
+use crate::grid::TargetSet;
 use crate::simd::LANES;
 use crate::time::Tick;
 
@@ -18,6 +19,7 @@ const MAX_FLIGHT_S: f32 = 60.0;
 #[derive(Serialize, Deserialize)]
 pub(crate) struct SavedBullet {
     state: BulletState,
+    targets_hit: TargetSet,
     position: Vec3,
     velocity_mps: Vec3,
     remaining_s: f32,
@@ -45,7 +47,14 @@ impl Bullets {
                 let remaining_s = block.groups[slot / LANES].remaining_s[slot % LANES];
                 let position = tracer.position;
                 let velocity_mps = tracer.velocity_mps;
-                SavedBullet { state: block.states[slot].clone(), position, velocity_mps, remaining_s }
+                let targets_hit = block.targets_hit(slot);
+                SavedBullet {
+                    state: block.states[slot].clone(),
+                    targets_hit,
+                    position,
+                    velocity_mps,
+                    remaining_s,
+                }
             })
         })
     }
@@ -78,6 +87,7 @@ impl Bullets {
         let slot = block.len();
         block.push(&Shot { ammo: bullet.state.ammo, ..Shot::default() }, bullet.remaining_s);
         block.states[slot] = bullet.state;
+        block.set_targets_hit(slot, bullet.targets_hit);
         block.set_motion(slot, bullet.position, bullet.velocity_mps);
         true
     }

@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 
-use crate::grid::{Grid, TargetId};
+use crate::grid::{Grid, MAX_TARGETS, TargetId};
 use crate::hitbox::{Hitboxes, Torso};
 use crate::map::Bounds;
 use crate::pose::LifeId;
@@ -53,6 +53,11 @@ pub struct Sweep {
 /// A source of poses. The pipeline calls its methods in order, from cheapest to most expensive. Their results
 /// must depend only on their arguments, so that hits are the same at any thread count.
 pub trait Targets: Sync {
+    /// A number that every target's id is below. The other methods are never called with a higher id.
+    fn id_limit(&self) -> usize {
+        MAX_TARGETS
+    }
+
     /// The broadphase for the step from `tick` to the next tick, or `None` if there is nothing to hit.
     ///
     /// A first step whose view interpolates across missing snapshots skips the grid, and tests every

@@ -42,7 +42,7 @@ impl Checkpoint {
             players: (0..slots).map(|index| Player::vacant(PlayerId(index as u8), assets)).collect(),
             attempts: vec![ShotAttempts::new(); slots],
             emitters: Emitters::default(),
-            bullets: Bullets::new(settings.max_bullets + emitter_bullets),
+            bullets: Bullets::for_targets(settings.max_bullets + emitter_bullets, slots),
             round_state: RoundState::new(tick, slots, assets.content.air.wind_mps),
             rules: settings.rules.clone(),
             rewound_subticks: 0,

@@ -13,13 +13,18 @@ use crate::seed::MatchSeed;
 use crate::time::{SUBTICKS, Tick, View};
 use crate::weapon::Refusal;
 
-/// The maximum number of bullets that players add in one tick. It allows every player of a full server one
-/// shot with the largest number of pellets.
-pub(super) const MAX_PLAYER_SHOTS: usize = 4_096;
+/// The maximum number of bullets that players add in one tick, for each 128 player slots. It allows every player
+/// of a full server one shot with the largest number of pellets.
+const MAX_PLAYER_SHOTS: usize = 4_096;
 
 /// Movers are rewound no further than players are, or else a backdated shot could pass a door that closed long
 /// ago. However low the rewind cap is, movers may be rewound this far, which covers a slow client frame.
 const MIN_MOVER_CAP_SUBTICKS: i64 = 32 * SUBTICKS;
+
+/// The maximum number of bullets that the players of a match with this many slots add in one tick.
+pub(super) fn max_player_shots(slots: usize) -> usize {
+    MAX_PLAYER_SHOTS * slots.div_ceil(128)
+}
 
 /// Adds the bullets of the players' valid shots to `shots`, and an event for every attempt to `events`. A shot
 /// whose pellets would bring the total above `room` is refused.
@@ -31,7 +36,7 @@ pub(super) fn add_player_shots(
     shots: &mut Vec<Shot>,
     events: &mut Vec<Event>,
 ) {
-    let room = room.min(MAX_PLAYER_SHOTS);
+    let room = room.min(max_player_shots(players.len()));
     let mover_cap_subticks = settings.rewind_cap_subticks.unwrap_or(0).max(MIN_MOVER_CAP_SUBTICKS);
     for (player, attempts) in players.iter().zip(attempts) {
         let shooter = player.id;

@@ -83,8 +83,9 @@ pub struct World {
 impl World {
     /// Creates an empty world at `tick`, and allocates all the memory that it will use.
     pub fn new(assets: Arc<MatchAssets>, settings: WorldSettings, tick: Tick, workers: Workers) -> Self {
-        let max_shots =
-            fire::MAX_PLAYER_SHOTS + MAX_PROJECTILES_PER_TICK + Emitters::max_per_tick(settings.projectiles);
+        let max_shots = fire::max_player_shots(settings.max_players)
+            + MAX_PROJECTILES_PER_TICK
+            + Emitters::max_per_tick(settings.projectiles);
         Self {
             state: Checkpoint::new(tick, &assets, &settings),
             history: settings.new_history(),

@@ -151,9 +151,15 @@ fn the_grid_finds_exactly_the_boxes_that_a_segment_touches() {
     let mut random = Random::new(5);
     let mut grid = Grid::default();
     let mut total = 0;
-    for (count, spread_m, centre) in
-        [(128, 300.0, FAR), (128, 3.0, Vec3::ZERO), (1, 0.0, FAR), (40, 30.0, Vec3::ZERO), (0, 1.0, FAR)]
-    {
+    for (count, spread_m, centre) in [
+        (128, 300.0, FAR),
+        (128, 3.0, Vec3::ZERO),
+        (254, 300.0, FAR),
+        (254, 3.0, Vec3::ZERO),
+        (1, 0.0, FAR),
+        (40, 30.0, Vec3::ZERO),
+        (0, 1.0, FAR),
+    ] {
         let boxes: Vec<Bounds> = (0..count)
             .map(|_| Bounds::of([centre + within(&mut random, spread_m)]).grown(random.range(0.2, 2.0)))
             .collect();

@@ -69,7 +69,7 @@ fn bad_input_is_refused_before_the_run() {
         ("--report @yard.obj", "is not a web page"),
         ("--report @same --record @same", "a file each"),
         ("--projectiles -5", "--projectiles"),
-        ("--bots 129", "129"),
+        ("--bots 255", "255"),
         ("--seconds NaN", "seconds"),
         ("--projectiles 9999999", "9999999"),
         ("--tracy on", "or off"),

@@ -96,6 +96,7 @@ pub unsafe extern "C" fn tickshot_client_me(client: TickshotClient, me: *mut Tic
 }
 
 /// Writes every other living player. There are at most 127.
+/// On a server with more than 128 player slots, there are at most 253.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tickshot_client_others(
     client: TickshotClient,

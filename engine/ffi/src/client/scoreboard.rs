@@ -82,6 +82,7 @@ pub unsafe extern "C" fn tickshot_client_scoreboard(
 }
 
 /// Writes a row for every player in the match, including the local player. There are at most 128.
+/// On a server with more than 128 player slots, there are at most 254.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tickshot_client_standings(
     client: TickshotClient,

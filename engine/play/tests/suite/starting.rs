@@ -23,7 +23,7 @@ fn errors_name_the_bad_input() {
         ("--map nowhere.glb", "nowhere.glb"),
         ("--config note.txt", "note.txt"),
         ("--token note.txt", "note.txt"),
-        ("--bots 128", "128"),
+        ("--bots 254", "254"),
         ("--skill NaN", "from 0 to 1"),
         ("--size 0x0", "1280x720"),
         ("--token note.txt --bots 3", "cannot be used with"),

@@ -64,7 +64,7 @@ fn rotation_lists_files_or_tables_and_starts_with_the_first_that_has_rounds() {
 fn an_error_found_at_any_stage_is_reported_at_its_line() {
     for (text, message) in [
         ("[sever]", "1: `sever` is not a known key; did you mean `server`?"),
-        ("[server]\n\nmax_players = 500", "3: `server.max_players` is 500, but must be from 1 to 128"),
+        ("[server]\n\nmax_players = 500", "3: `server.max_players` is 500, but must be from 1 to 254"),
         ("[air]\npressure_hpa = 29.92", "2: `air.pressure_hpa` is 29.92, but must be from"),
         ("[map]\nscale = 0", "2: `map.scale` is 0"),
         ("[rotation]\nmaps = [\n'a.obj',\n{ scale = 0 }]", "4: `rotation.maps[1].scale` is 0"),

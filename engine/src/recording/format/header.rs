@@ -81,7 +81,7 @@ impl Header {
         let header: Self =
             serde_json::from_slice(bytes).map_err(|_| "the header is not valid JSON of the expected form")?;
         if !(1..=MAX_PLAYERS).contains(&header.max_players) {
-            Err("it must have room for from 1 to 128 players")
+            Err("it must have room for from 1 to 254 players")
         } else if !(1..=MAX_TRIANGLES + MAX_MOVERS).contains(&header.triangles) {
             Err("its map must have from 1 to 4,000,000 triangles")
         } else {

@@ -86,7 +86,7 @@ fn newer_empty_and_foreign_files_each_say_what_they_are() {
     assert!(message(b"").starts_with("is cut off after 0 bytes"));
     assert_eq!(message(b"v 0 0 0\n"), "is not a tickshot recording");
     let without_players = edited("\"max_players\":3", "\"max_players\":0");
-    assert!(message(&without_players).ends_with("from 1 to 128 players"));
+    assert!(message(&without_players).ends_with("from 1 to 254 players"));
 }
 
 #[test]

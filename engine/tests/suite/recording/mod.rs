@@ -1,6 +1,7 @@
 //! Tests that record matches between real clients, and then read and replay the recordings.
 
 mod files;
+mod full_server;
 mod panics;
 mod replays;
 mod rollover;

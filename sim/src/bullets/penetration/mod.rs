@@ -89,6 +89,7 @@ pub(super) struct Penetration<'a> {
     simd: Simd,
     ammo: &'a Ammo,
     state: &'a mut BulletState,
+    targets_hit: &'a mut TargetSet,
     events: &'a mut JobEvents,
     segment: &'a Segment,
     direction: Vec3,
@@ -131,6 +132,7 @@ impl Penetration<'_> {
             simd: bullet.simd,
             ammo: bullet.ammo,
             state: bullet.state,
+            targets_hit: bullet.targets_hit,
             events: bullet.events,
             segment,
             direction,
@@ -188,11 +190,13 @@ impl Penetration<'_> {
         let reach_m = if self.limbs.is_full() { MAX_PASS_M } else { last_m.min(MAX_PASS_M) } + TOUCHING_M;
         let extension = self.segment.extension(self.direction * reach_m);
         let state = self.state.clone();
+        let targets_hit = *self.targets_hit;
         let mut faces = FaceList::new();
         extension.find_faces(self.scene, self.simd, &mut faces);
         self.looking_ahead = true;
         let _ = self.follow(&extension, self.length_m, &mut faces, (1.0 + reach_m / self.length_m).next_up());
         *self.state = state;
+        *self.targets_hit = targets_hit;
     }
 
     /// Advances to the end of `part`, which starts at `start_m` and ends at the fraction `end` of the
@@ -286,7 +290,7 @@ impl Penetration<'_> {
         self.advance_to(limb.span.enter * self.length_m)?;
         let exit_m = limb.span.exit * self.length_m;
         self.flesh_until_m = self.flesh_until_m.max(exit_m);
-        let is_first_touch = !self.state.targets_hit.contains(limb.target);
+        let is_first_touch = !self.targets_hit.contains(limb.target);
         let arrived_j = self.energy_j();
         let kept = self.kept;
         let unshielded_j = arrived_j / self.cover;
@@ -312,8 +316,9 @@ impl Penetration<'_> {
         }
 
         if is_first_touch {
-            self.events.counters.hit_target += u64::from(self.state.targets_hit.is_empty());
-            self.state.targets_hit = self.state.targets_hit | TargetSet::only(limb.target);
+            self.events.counters.hit_target += u64::from(!self.state.hit_target);
+            self.state.hit_target = true;
+            *self.targets_hit = *self.targets_hit | TargetSet::only(limb.target);
             self.passes.push(BodyPass {
                 unshielded_j,
                 worst: self.hit(limb, unshielded_j),

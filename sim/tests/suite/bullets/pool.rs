@@ -16,6 +16,11 @@ use super::range::*;
 
 /// A steel floor with 300 boxes, a door and 60 running dummies on it.
 fn yard() -> TestRange {
+    yard_with_ids_from(0)
+}
+
+/// The same yard. The dummies with lower ids than `first_id` are under its floor.
+fn yard_with_ids_from(first_id: usize) -> TestRange {
     let mut random = Random::new(1);
     let mut mesh = Mesh::default();
     mesh.add_box(Vec3::new(-99.0, -2.0, -99.0), Vec3::new(99.0, -1.0, 99.0), STEEL);
@@ -30,7 +35,9 @@ fn yard() -> TestRange {
         velocity_mps: Vec3::new(random.range(-6.0, 6.0), 0.0, random.range(-6.0, 6.0)),
         ..Dummy::at(0.0, &[limb(0.0, 1.0), limb(0.3, 2.0)])
     };
-    let mut range = TestRange::new(mesh, &(0..60).map(runner).collect::<Vec<_>>());
+    let mut dummies = vec![Dummy { start: Vec3::NEG_Y * 50.0, ..Dummy::at(0.0, &[]) }; first_id];
+    dummies.extend((0..60).map(runner));
+    let mut range = TestRange::new(mesh, &dummies);
     let geometry = Geometry::new(&walls(&[(WOOD, 0.0, 0.1)])).unwrap();
     range.map.movers.push(Mover::new(geometry, Vec3::Z * 3.0, 30, 0, 0));
     range.ammo = vec![
@@ -61,6 +68,27 @@ fn volley(now: i64, count: u32) -> Vec<Shot> {
         ..shot_from(0.0)
     };
     (0..count).map(shot).collect()
+}
+
+#[test]
+fn targets_with_high_ids_are_hit_exactly_as_those_with_low_ids_are() {
+    let play = |first_id: u8| {
+        let range = yard_with_ids_from(first_id.into());
+        let mut bullets = Bullets::new(8_000);
+        let mut hits = Vec::new();
+        for now in 10..30 {
+            range.advance(&mut bullets, now, &volley(now, 1_100), Workers::serial());
+            hits.extend(bullets.hits().iter().map(|&hit| hit.tap_mut(|hit| hit.target.0 -= first_id)));
+            let mut restored = Bullets::new(8_000);
+            restored.copy_from(&bullets);
+            bullets = restored;
+        }
+        (hits, bullets.counters())
+    };
+    let expected = play(0);
+    assert!(expected.0.len() > 500);
+    assert!(play(100) == expected);
+    assert!(play(194) == expected);
 }
 
 #[test]
