@@ -26,7 +26,7 @@
 //! ```
 
 pub use tickshot_sim::rules::{
-    Deathmatch, Elimination, Game, Life, MATCH_FIELDS, MAX_NOTE_BYTES, MAX_NOTES_PER_TICK,
-    MAX_PROJECTILES_PER_TICK, MAX_TEAMS, PLAYER_FIELDS, PlayerState, Players, Projectile, Rulebook, Rules,
-    Scoreboard, Standing, Strike, Struck, Team, TeamDeathmatch, Traced, Winner, Wound,
+    Audience, Deathmatch, Elimination, FieldAudience, Game, Life, MATCH_FIELDS, MAX_NOTE_BYTES,
+    MAX_NOTES_PER_TICK, MAX_PROJECTILES_PER_TICK, MAX_TEAMS, PLAYER_FIELDS, PlayerState, Players, Projectile,
+    Rulebook, Rules, Scoreboard, Standing, Strike, Struck, Team, TeamDeathmatch, Traced, Winner, Wound,
 };

@@ -13,3 +13,13 @@ pub enum SoundKind {
     /// A landing after a jump or a fall.
     Landing,
 }
+
+impl SoundKind {
+    /// How far the sound carries. Walls make no difference.
+    pub fn earshot_m(self) -> f32 {
+        match self {
+            Self::Shot(_) => 300.0,
+            Self::Footstep | Self::Landing => 25.0,
+        }
+    }
+}

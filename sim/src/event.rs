@@ -6,9 +6,11 @@
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
+use crate::audience::Audience;
 use crate::input::{PlayerId, ShotNumber};
 use crate::note::Note;
 use crate::scoreboard::Winner;
+use crate::time::Tick;
 use crate::weapon::Refusal;
 
 /// Something that happened during a step of the world.
@@ -26,15 +28,25 @@ pub enum Event {
     /// `shooter` asked to fire `shot`, which was refused for `reason`.
     Refused { shooter: PlayerId, shot: ShotNumber, reason: Refusal },
     /// `shot` hit `limb` of `victim` at `point` and dealt `damage`. `shooter` is `None` if that player has left.
-    Hit { shooter: Option<PlayerId>, shot: ShotNumber, victim: PlayerId, limb: u8, damage: u16, point: Vec3 },
+    /// `at` is the tick to which the victim was rewound, rounded down. Clients are not sent it.
+    Hit {
+        shooter: Option<PlayerId>,
+        shot: ShotNumber,
+        victim: PlayerId,
+        limb: u8,
+        damage: u16,
+        point: Vec3,
+        #[serde(skip)]
+        at: Tick,
+    },
     /// `shot` of `shooter` passed through `victim`, but the hit does not count for `reason`.
     Voided { shooter: Option<PlayerId>, shot: ShotNumber, victim: PlayerId, reason: Void },
     /// The rules, or a projectile that they launched, dealt `damage` to `victim`. `attacker` gets the credit.
     Hurt { attacker: Option<PlayerId>, victim: PlayerId, damage: u16 },
     /// `victim` died. `killer` is the player who gets the credit, if there is one.
     Died { victim: PlayerId, killer: Option<PlayerId> },
-    /// The rules sent `note` to the player `to`, or to every player if that is `None`.
-    Note { to: Option<PlayerId>, note: Note },
+    /// The rules sent `note` to the audience `to`.
+    Note { to: Audience, note: Note },
     /// `round` started.
     RoundStarted { round: u32 },
     /// `round` ended and `winner` won it.

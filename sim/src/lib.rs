@@ -8,6 +8,7 @@
 
 pub mod aim;
 pub mod ammo;
+pub mod audience;
 pub mod ballistics;
 pub mod bullets;
 pub mod content;
@@ -18,6 +19,7 @@ pub mod hitbox;
 pub mod input;
 pub mod interpolated_body;
 pub mod invalid;
+mod line_of_sight;
 pub mod map;
 pub mod match_assets;
 pub mod material;

@@ -5,6 +5,7 @@
 
 use arrayvec::ArrayVec;
 
+use crate::audience::{VisibilityOverride, VisibilityOverrides};
 use crate::input::{
     Command, JoinId, MAX_COMMANDS, PlayerId, ShotNumber, TickInput, TimedAction, WeaponAction,
 };
@@ -13,6 +14,7 @@ use crate::map::Spawn;
 use crate::match_assets::MatchAssets;
 use crate::movement::{Body, Cylinder};
 use crate::pose::{LifeId, Pose};
+use crate::scoreboard::Team;
 use crate::seed::{ClientSeed, MatchSeed};
 use crate::time::{Moment, Tick, View};
 use crate::weapon::{FiredShot, Refusal, ShotCamera, WeaponState};
@@ -68,6 +70,8 @@ pub struct Player {
     weapon_state: WeaponState,
     /// The newest shot number that has been used. A shot must have a newer one.
     last_shot: Option<ShotNumber>,
+    /// The teams for which the rules have revealed or concealed this player.
+    pub(crate) visibility_overrides: VisibilityOverrides,
 }
 
 impl Player {
@@ -88,6 +92,7 @@ impl Player {
             pose: None,
             weapon_state: WeaponState::new(&assets.content, ClientSeed::default(), LifeId::default()),
             last_shot: None,
+            visibility_overrides: VisibilityOverrides::default(),
         }
     }
 
@@ -109,6 +114,12 @@ impl Player {
     /// The exact movement state.
     pub fn body(&self) -> &Body {
         &self.interpolated_body.body
+    }
+
+    /// Whether the rules have revealed or concealed this player for `team`. `None` stands for the players who have
+    /// no team.
+    pub fn visibility_override(&self, team: Option<Team>) -> Option<VisibilityOverride> {
+        self.visibility_overrides.get(team)
     }
 
     /// An input that keeps the slot's owner and has no commands.
@@ -135,6 +146,7 @@ impl Player {
         self.last_shot = None;
         self.held = 0;
         self.pressed = 0;
+        self.visibility_overrides = VisibilityOverrides::default();
     }
 
     /// Removes the body without a death, and lets the player spawn at once.

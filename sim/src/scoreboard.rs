@@ -1,4 +1,5 @@
-//! The scoreboard: the round, teams, scores, wind and the rules' own fields, which every client receives.
+//! The scoreboard: the round, teams, scores, wind and the rules' own fields. Every client receives all of it,
+//! except the fields that the rules have made private.
 //!
 //! It is stored as one array of integer cells, so the server replicates it by sending the cells that changed.
 //! The free functions of this module give replication that raw access. They are not part of `tickshot`'s API.
@@ -104,7 +105,8 @@ impl FromIterator<PlayerId> for Players {
     }
 }
 
-/// The match state that is replicated to every client: the round, teams, scores, wind and the rules' fields.
+/// The match state that is replicated to clients: the round, teams, scores, wind and the rules' fields. On a client,
+/// a private field reads 0 unless that client is in its audience.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Scoreboard {
     cells: Vec<i32>,
@@ -229,6 +231,24 @@ pub fn empty(max_players: usize) -> Scoreboard {
 /// All cells: the match-wide ones, and then a row for each player slot.
 pub fn cells(scoreboard: &Scoreboard) -> &[i32] {
     &scoreboard.cells
+}
+
+/// Which of the rules' fields a cell holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Field {
+    /// The match field with this index.
+    Match(usize),
+    /// This player's field with this index.
+    Player(PlayerId, usize),
+}
+
+/// The field that the cell at `index` holds, or `None` for a built-in cell.
+pub fn field_at(index: usize) -> Option<Field> {
+    let Some(in_rows) = index.checked_sub(MATCH_CELLS) else {
+        return index.checked_sub(FIELDS).map(Field::Match);
+    };
+    let field = (in_rows % PLAYER_CELLS).checked_sub(BUILT_IN_PLAYER_CELLS)?;
+    Some(Field::Player(PlayerId((in_rows / PLAYER_CELLS) as u8), field))
 }
 
 /// A hash of the cells. It is updated as each cell changes, so reading it is free.

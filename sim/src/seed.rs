@@ -28,6 +28,8 @@ enum Purpose {
     Spawn = 4,
     Rules = 5,
     Projectile = 6,
+    SoundGrid = 7,
+    SoundCell = 8,
 }
 
 fn derive(key: u64, purpose: Purpose, first: u64, second: u64) -> u64 {
@@ -79,6 +81,25 @@ impl LifeSeed {
     /// The numbers for the shot that follows `earlier_shots` accepted ones.
     pub fn for_shot(self, earlier_shots: u32) -> Random {
         Random::new(derive(self.0, Purpose::Shot, earlier_shots.into(), 0))
+    }
+}
+
+/// The secret from which the error in the position of a hidden player's sounds is derived. It is separate from the
+/// seed of the match, which an operator may fix and a recording stores.
+#[derive(Clone, Copy)]
+pub struct SoundKey(pub u64);
+
+impl SoundKey {
+    /// The numbers that place the grid of cells for one life of `player`.
+    pub fn for_grid(self, player: PlayerId, life: LifeId) -> Random {
+        Random::new(derive(self.0, Purpose::SoundGrid, player.0.into(), life.0.into()))
+    }
+
+    /// The numbers that choose a point in one cell of that grid.
+    pub fn for_cell(self, player: PlayerId, life: LifeId, cell: [i32; 3]) -> Random {
+        let [x, y, z] = cell.map(|index| u64::from(index as u32));
+        let first = u64::from(player.0) << 48 | u64::from(life.0) << 32 | y;
+        Random::new(derive(self.0, Purpose::SoundCell, first, x << 32 | z))
     }
 }
 

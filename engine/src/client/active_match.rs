@@ -6,11 +6,11 @@
 
 use std::time::Duration;
 
-use glam::Vec3;
 use tickshot_sim::history::interpolate_figure;
 use tickshot_sim::input::{PlayerId, ShotNumber};
 use tickshot_sim::match_assets::MatchAssets;
 use tickshot_sim::pose::Figure;
+use tickshot_sim::scoreboard::Scoreboard;
 use tickshot_sim::time::{SUBTICKS, TICK_S, Tick, View};
 use tickshot_sim::weapon::FiredShot;
 
@@ -19,6 +19,7 @@ use super::input_clock::InputClock;
 use super::intent::Intent;
 use super::interpolation_clock::InterpolationClock;
 use super::local_player::{LocalPlayer, PredictedShot};
+use super::remote_effects::{Listener, RemoteEffects};
 use super::render_state::Presence;
 use super::settings::{ClientSettings, Flying};
 use super::smoothing::Smoothing;
@@ -49,7 +50,7 @@ pub(super) struct UpdateContext<'a> {
     pub settings: &'a ClientSettings,
     pub assets: &'a MatchAssets,
     pub snapshots: &'a SnapshotBuffer,
-    pub wind_mps: Vec3,
+    pub scoreboard: &'a Scoreboard,
 }
 
 /// The client's simulation of a match, which starts with the first snapshot.
@@ -66,6 +67,7 @@ pub(super) struct ActiveMatch {
     /// Each player as drawn by a chasing mode.
     chased: Vec<Option<Figure>>,
     pub tracers: Option<Tracers>,
+    pub remote_effects: RemoteEffects,
     /// The newest snapshot that has been applied to the local player.
     applied_tick: Tick,
     /// The newest snapshot for which the server had received every input that it needed from this client.
@@ -104,6 +106,7 @@ impl ActiveMatch {
             view: View::at(tick.moment()),
             chased: vec![None; max_players],
             tracers,
+            remote_effects: RemoteEffects::default(),
             applied_tick: tick - 1,
             confirmed_tick: tick - 1,
             pending_shots: Vec::new(),
@@ -149,7 +152,7 @@ impl ActiveMatch {
         self.apply_snapshot(context.snapshots.newest, context, events);
         self.local_player.prediction.decay_error(elapsed as f32 * TICK_S / SUBTICKS as f32);
         self.advance_view(newest, elapsed, context);
-        self.spawn_replicated_shots(context.assets, events);
+        self.play_remote_effects(newest, context, events);
         self.step_bullets(context, events);
     }
 
@@ -231,13 +234,33 @@ impl ActiveMatch {
         self.view = context.snapshots.view_at(at.max(self.view.at));
     }
 
-    /// Reports the other players' shots that the view has reached, and starts their bullets.
-    fn spawn_replicated_shots(&mut self, assets: &MatchAssets, events: &mut EventQueue) {
+    /// Reports the other players' sounds and shots that the view has reached, and starts their bullets.
+    fn play_remote_effects(
+        &mut self,
+        newest: &Snapshot,
+        context: &UpdateContext<'_>,
+        events: &mut EventQueue,
+    ) {
+        let assets = context.assets;
+        let mover_time = self.local_player.render_time;
+        let listener = Listener {
+            player: self.local_player.id(),
+            feet: newest.local_player.body.feet(&assets.map, mover_time),
+            view_time: self.view.at,
+            mover_time,
+            scoreboard: context.scoreboard,
+            assets,
+        };
+        self.remote_effects.play_sounds(&listener, events);
+        let bullets = if self.flying == Flying::All { self.tracers.as_mut() } else { None };
+        self.remote_effects.fire_tracers(&listener, bullets);
+
         let now = self.view.at.tick();
         for ReplicatedShot { fired_shot, .. } in
             self.pending_shots.extract_if(.., |shot| shot.tick <= now + 1)
         {
             events.push_cosmetic(fired_event(&fired_shot, None, assets));
+            listener.hear_shot(&fired_shot, events);
             if self.flying == Flying::All
                 && let Some(tracers) = &mut self.tracers
             {
@@ -264,7 +287,7 @@ impl ActiveMatch {
         tracers.advance(
             self.view.at.tick(),
             context.assets,
-            context.wind_mps,
+            context.scoreboard.wind_mps(),
             fill_targets,
             is_hidden,
             events,

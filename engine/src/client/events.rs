@@ -12,7 +12,7 @@ use tickshot_sim::rules::Winner;
 use tickshot_sim::weapon::{Refusal, WeaponId};
 use tickshot_sim::world;
 
-use crate::protocol::message::WantedMap;
+use crate::protocol::message::{HiddenHit, WantedMap};
 use crate::sound::SoundKind;
 
 /// The capacity of the event queue. When it is full, the oldest events are dropped. Cosmetic events are
@@ -28,7 +28,8 @@ const MAX_EVENTS: usize = 65_536;
 pub enum Event {
     /// The local player has spawned.
     Spawned,
-    /// A weapon was fired. Play its muzzle flash and sound.
+    /// A weapon was fired by the local player, or by one who is not hidden. Play its muzzle flash. Another player's
+    /// shot is also reported as a [`Event::Sound`], whether or not they are hidden.
     #[non_exhaustive]
     Fired {
         /// The player who fired.
@@ -45,7 +46,7 @@ pub enum Event {
     /// A locally simulated bullet hit the map.
     #[non_exhaustive]
     Impact {
-        /// The player who fired the bullet.
+        /// The player who fired the bullet, or [`HIDDEN_SHOOTER`](super::HIDDEN_SHOOTER).
         shooter: PlayerId,
         /// For the local player's shot, its number.
         shot: Option<ShotNumber>,
@@ -90,7 +91,7 @@ pub enum Event {
     /// shots.
     ///
     /// It needs [`telemetry`](super::ClientSettings::telemetry). It is sent only if a player was in front of
-    /// the shooter, and the snapshots on both sides of the rewound time were sent.
+    /// the shooter and not hidden, and the snapshots on both sides of the rewound time were sent.
     #[non_exhaustive]
     Rewound {
         /// The shot's number.
@@ -167,8 +168,8 @@ impl Event {
         Some(match event {
             world::Event::Fired { shot, .. } => Self::ShotAccepted(shot),
             world::Event::Refused { shot, reason, .. } => Self::ShotRefused(shot, reason),
-            world::Event::Hit { shooter, shot, victim, limb, damage, point } => {
-                Self::Hit(Hit { shooter, shot, victim, limb, damage, point })
+            world::Event::Hit { shooter, shot, victim, limb, damage, point, .. } => {
+                Self::Hit(Hit { shooter, shot, victim, limb, damage, point, is_hidden: false })
             }
             world::Event::Voided { .. } => return None,
             world::Event::Hurt { attacker, victim, damage } => Self::Hurt { attacker, victim, damage },
@@ -177,6 +178,10 @@ impl Event {
             world::Event::RoundStarted { round } => Self::RoundStarted { round },
             world::Event::RoundEnded { round, winner } => Self::RoundEnded { round, winner },
         })
+    }
+
+    pub(super) fn from_hidden_hit(HiddenHit { shooter, shot, victim, limb, damage }: HiddenHit) -> Self {
+        Self::Hit(Hit { shooter, shot, victim, limb, damage, point: Vec3::ZERO, is_hidden: true })
     }
 }
 
@@ -194,8 +199,12 @@ pub struct Hit {
     pub limb: u8,
     /// The health that the victim lost.
     pub damage: u16,
-    /// The point where the bullet entered the victim, in the pose that the shooter saw.
+    /// The point where the bullet entered the victim, in the pose that the shooter saw. It is zero if
+    /// `is_hidden` is true.
     pub point: Vec3,
+    /// Whether the server withheld the point, because the other player is hidden from the local one.
+    #[serde(default)]
+    pub is_hidden: bool,
 }
 
 /// The events that the game has not polled yet.

@@ -16,6 +16,7 @@ mod intent;
 mod interpolation_clock;
 mod local_player;
 mod prediction;
+mod remote_effects;
 mod render_state;
 mod session;
 mod settings;
@@ -31,7 +32,7 @@ pub use render_state::{ClientStats, Me, Presence};
 pub use settings::{ClientSettings, Flying};
 pub use smoothing::Smoothing;
 pub use status::{Closed, NoteError, Status, WrongMap};
-pub use tracers::Tracer;
+pub use tracers::{HIDDEN_SHOOTER, Tracer};
 
 pub use crate::protocol::message::WantedMap;
 pub use crate::sound::SoundKind;

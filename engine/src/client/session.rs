@@ -135,6 +135,7 @@ impl Session {
             }
             ToClient::Left(player) => self.events.push(Event::Left(player)),
             ToClient::Event(event) => self.handle_event(event),
+            ToClient::HiddenHit(hit) => self.events.push(Event::from_hidden_hit(hit)),
             ToClient::Scoreboard(cells) => {
                 let joined = self.joined.as_mut().ok_or(OUT_OF_ORDER)?;
                 for (cell, value) in cells {
@@ -144,7 +145,7 @@ impl Session {
             ToClient::NextMatch(number, map) => self.handle_next_match(number, map),
             ToClient::Announcement(text) => self.events.push(Event::Said(Text::new(&text).to_string())),
             ToClient::TickTimes(times) => self.server_tick_times = times,
-            ToClient::Rewind(RewindReport { shot, age_subticks, player, figure }) => {
+            ToClient::Rewind(RewindReport { shot, age_subticks, player, figure, .. }) => {
                 if let Some(figure) = figure.to_figure() {
                     let age = Duration::from_secs_f64(ms_in(age_subticks.into()) / 1e3);
                     self.events.push_cosmetic(Event::Rewound { shot, age, player, figure });
@@ -215,11 +216,13 @@ impl Session {
         let previous_newest = snapshots.newest;
         let Ok(Some(tick)) = snapshots.decode(bytes, &assets.content) else { return };
         self.snapshots_decoded += 1;
-        if tick > previous_newest
-            && let Some(active) = active
+        if let Some(active) = active
             && let Some(snapshot) = snapshots.get(tick)
         {
-            active.handle_snapshot(snapshot, tick, &snapshots.shots);
+            active.remote_effects.receive(&snapshots.effects, snapshot);
+            if tick > previous_newest {
+                active.handle_snapshot(snapshot, tick, &snapshots.shots);
+            }
         }
     }
 
@@ -230,14 +233,8 @@ impl Session {
         };
         let Some(assets) = &self.assets else { return false };
         let Some(newest) = snapshots.get(snapshots.newest) else { return false };
-        let context = UpdateContext {
-            local_time,
-            rtt,
-            settings: &self.settings,
-            assets,
-            snapshots,
-            wind_mps: scoreboard.wind_mps(),
-        };
+        let context =
+            UpdateContext { local_time, rtt, settings: &self.settings, assets, snapshots, scoreboard };
         let active = active.get_or_insert_with(|| ActiveMatch::new(*welcome, newest, &context));
         let previous_end = active.local_player.input_end;
         active.update(intent, &context, &mut self.events);

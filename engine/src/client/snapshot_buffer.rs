@@ -8,6 +8,7 @@ use tickshot_sim::time::{Moment, Tick, View};
 
 use super::render_state::Presence;
 use crate::protocol::BASELINE_TICKS;
+use crate::protocol::snapshot::effects::Effects;
 use crate::protocol::snapshot::poses::PoseCodec;
 use crate::protocol::snapshot::roster::Roster;
 use crate::protocol::snapshot::shots::{self, MAX_SHOTS, ReplicatedShot};
@@ -49,6 +50,8 @@ pub(crate) struct SnapshotBuffer {
     pub newest: Tick,
     /// The shots in the snapshot that was decoded last.
     pub shots: Vec<ReplicatedShot>,
+    /// The sounds and tracers in that snapshot.
+    pub effects: Effects,
 }
 
 impl SnapshotBuffer {
@@ -59,6 +62,7 @@ impl SnapshotBuffer {
             scratch,
             newest: welcome_tick,
             shots: Vec::with_capacity(MAX_SHOTS),
+            effects: Effects::default(),
         }
     }
 
@@ -119,6 +123,7 @@ impl SnapshotBuffer {
             let base_pose = base.poses.get(player.index()).and_then(Option::as_ref);
             next.poses[player.index()] = Some(codec.read(&mut reader, base_pose));
         }
+        self.effects.read(&mut reader, header.tick, &next.local_player.body, content);
         shots::read(&mut reader, header.tick, &next.poses, content.loadout.len(), &mut self.shots);
         reader.finish()?;
 

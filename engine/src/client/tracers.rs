@@ -24,11 +24,15 @@ const MIN_BULLETS: usize = 4_096;
 /// After a stall longer than this, bullets are dropped instead of being simulated up to the present.
 const MAX_CATCH_UP_TICKS: i64 = 64;
 
+/// Stands for the shooter of a bullet that came from a hidden player. No player has this id.
+pub const HIDDEN_SHOOTER: PlayerId = PlayerId(u8::MAX);
+
 /// A bullet in flight.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Tracer {
-    /// The id of the player who fired it. A number that is no player's id belongs to the rules or to an emitter.
+    /// The id of the player who fired it. A number that is no player's id belongs to the rules or to an emitter, or is
+    /// [`HIDDEN_SHOOTER`].
     pub shooter: u16,
     /// The shooter's number for the shot.
     pub shot: u32,

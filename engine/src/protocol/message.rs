@@ -4,7 +4,7 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-use tickshot_sim::input::PlayerId;
+use tickshot_sim::input::{PlayerId, ShotNumber};
 use tickshot_sim::rules::Note;
 use tickshot_sim::seed::ClientSeed;
 use tickshot_sim::world::Event;
@@ -147,6 +147,16 @@ fn write_with_reason(out: &mut fmt::Formatter<'_>, summary: &str, reason: &str) 
     if reason.is_empty() { out.write_str(summary) } else { write!(out, "{summary}: {reason}") }
 }
 
+/// A hit without its point, for a shooter or a victim from whom the other is hidden.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct HiddenHit {
+    pub shooter: Option<PlayerId>,
+    pub shot: ShotNumber,
+    pub victim: PlayerId,
+    pub limb: u8,
+    pub damage: u16,
+}
+
 /// A message from the server.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum ToClient<'a> {
@@ -168,6 +178,7 @@ pub(crate) enum ToClient<'a> {
     Announcement(Text),
     TickTimes(TickTimes),
     Rewind(RewindReport),
+    HiddenHit(HiddenHit),
 }
 
 /// Encodes a message of at most [`MAX_SMALL_BYTES`] into `buffer`.

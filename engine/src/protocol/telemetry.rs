@@ -6,6 +6,7 @@ use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 use tickshot_sim::input::{PlayerId, ShotNumber};
 use tickshot_sim::pose::{Figure, LifeId};
+use tickshot_sim::time::Tick;
 
 /// How long the server's recent ticks took to run.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -22,6 +23,9 @@ pub(crate) struct RewindReport {
     pub age_subticks: u32,
     pub player: PlayerId,
     pub figure: WireFigure,
+    /// The tick that was rewound to, rounded down. It is not sent.
+    #[serde(skip)]
+    pub at: Tick,
 }
 
 /// An exact copy of a [`Figure`] that is in world space, not relative to a mover.

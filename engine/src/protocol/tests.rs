@@ -9,7 +9,7 @@ use tickshot_sim::map::MoverId;
 use tickshot_sim::movement::{Buttons, Controls, Movement};
 use tickshot_sim::pose::{LifeId, Pose};
 use tickshot_sim::random::Random;
-use tickshot_sim::rules::{Note, Winner};
+use tickshot_sim::rules::{Audience, Note, Winner};
 use tickshot_sim::time::{Moment, Tick, View};
 use tickshot_sim::world::Event;
 
@@ -188,12 +188,23 @@ fn events_have_the_bytes_that_the_protocol_page_specifies() {
     let cases: [(Event, &[u8]); 6] = [
         (Event::Fired { shooter, shot, capped: true }, &[5, 0, 3, 0xAC, 2]),
         (
-            Event::Hit { shooter: Some(shooter), shot, victim, limb: 6, damage: 25, point: Vec3::X },
+            Event::Hit {
+                shooter: Some(shooter),
+                shot,
+                victim,
+                limb: 6,
+                damage: 25,
+                point: Vec3::X,
+                at: Tick(9),
+            },
             &[5, 2, 1, 3, 0xAC, 2, 4, 6, 25, 0, 0, 0x80, 0x3F, 0, 0, 0, 0, 0, 0, 0, 0],
         ),
         (Event::Hurt { attacker: None, victim, damage: 25 }, &[5, 4, 0, 4, 25]),
         (Event::Died { victim, killer: Some(shooter) }, &[5, 5, 4, 1, 3]),
-        (Event::Note { to: Some(victim), note: longest_note }, &[&[5, 6, 1, 4, 64][..], &[9; 64]].concat()),
+        (
+            Event::Note { to: Audience::Player(victim), note: longest_note },
+            &[&[5, 6, 1, 4, 64][..], &[9; 64]].concat(),
+        ),
         (Event::RoundEnded { round: 2, winner: Winner::Player(shooter) }, &[5, 8, 2, 1, 3]),
     ];
     for (event, expected) in cases {

@@ -1,68 +1,37 @@
-//! Sends the world's events to the clients that they concern.
+//! Sends the world's events and the changes to the scoreboard. `audience.rs` decides who is told each of them.
 
 use std::time::Duration;
 
 use tickshot_sim::input::PlayerId;
-use tickshot_sim::world::Event;
+use tickshot_sim::player_set::PlayerSet;
 
 use super::connection::ClientConnection;
 use super::timeline::Timeline;
+use super::visibility::Visibility;
 use crate::protocol::message::ToClient;
 
-/// The clients that are sent an event.
-enum Recipients {
-    Nobody,
-    Everyone,
-    /// One player, and optionally a second one, such as the attacker.
-    Players(PlayerId, Option<PlayerId>),
-}
-
-impl Recipients {
-    /// Chooses who may learn of `event`. Each recipient is sent the whole event.
-    fn of(event: &Event) -> Self {
-        match *event {
-            Event::Fired { shooter, .. } | Event::Refused { shooter, .. } => Self::Players(shooter, None),
-            Event::Hit { victim, shooter, .. } => Self::Players(victim, shooter),
-            Event::Voided { .. } => Self::Nobody,
-            Event::Hurt { victim, attacker, .. } => Self::Players(victim, attacker),
-            Event::Note { to: Some(player), .. } => Self::Players(player, None),
-            Event::Note { to: None, .. }
-            | Event::Died { .. }
-            | Event::RoundStarted { .. }
-            | Event::RoundEnded { .. } => Self::Everyone,
-        }
-    }
-}
-
-/// Sends the events of the tick that has just closed, followed by the changes to the scoreboard.
-pub(super) fn send_events(timeline: &Timeline, clients: &mut [ClientConnection], now: Duration) {
-    let tick = timeline.closed_tick();
-    for event in timeline.closed_events() {
-        let message = ToClient::Event(*event);
-        let send = |client: &mut ClientConnection| {
-            if tick > client.joined_after {
-                client.send_if_playing(&message, now);
-            }
-        };
-        match Recipients::of(event) {
-            Recipients::Nobody => {}
-            Recipients::Everyone => {
-                for client in clients.iter_mut() {
-                    send(client);
-                }
-            }
-            Recipients::Players(player, other) => {
-                if let Some(other) = other
-                    && other != player
-                {
-                    send(&mut clients[other.index()]);
-                }
-                send(&mut clients[player.index()]);
+/// Brings each client's audiences up to date. Then sends the events of the tick that has just closed, followed by the
+/// changes to the scoreboard.
+pub(super) fn send_events(
+    timeline: &Timeline,
+    visibility: &Visibility,
+    clients: &mut [ClientConnection],
+    now: Duration,
+) {
+    let world = &timeline.world;
+    let has_pose = |player: &PlayerId| world.players()[player.index()].pose().is_some();
+    let alive: PlayerSet = clients.iter().map(|client| client.slot.player).filter(has_pose).collect();
+    for client in clients.iter_mut().filter(|client| client.is_playing()) {
+        let player = client.slot.player;
+        // The team is that of the closed tick, so that rollback cannot undo a change that has opened a team's secrets.
+        let has_joined = timeline.closed_tick() > client.joined_after;
+        let team = if has_joined { timeline.closed_scoreboard().team(player) } else { None };
+        client.recipient.update(world.tick(), team, alive, visibility.known_to(player));
+        if has_joined {
+            for event in timeline.closed_events() {
+                client.send_if_playing(&ToClient::Event(*event), now);
             }
         }
-    }
-    let scoreboard = timeline.world.scoreboard();
-    for client in clients {
-        client.sync_scoreboard(scoreboard, now);
+        client.sync_scoreboard(world, now);
     }
 }

@@ -7,9 +7,11 @@ use tickshot_sim::bullets::Workers;
 use tickshot_sim::content::Content;
 use tickshot_sim::invalid::Invalid;
 use tickshot_sim::match_assets::MatchAssets;
+use tickshot_sim::seed::SoundKey;
 use tickshot_sim::time::Tick;
 use tickshot_sim::world::World;
 
+use super::effects::TickEffects;
 use super::snapshot_encoder::SnapshotEncoder;
 use super::timeline::Timeline;
 use super::visibility::Visibility;
@@ -70,6 +72,12 @@ impl ServerParams {
         };
         Ok(seeded)
     }
+
+    /// Returns the key for a new match's sounds. A live server draws it at random, even if the operator has fixed the
+    /// seed.
+    fn sound_key(&self) -> Result<SoundKey, StartError> {
+        self.default_seed.map_or_else(getrandom::u64, Ok).map(SoundKey).map_err(StartError::system)
+    }
 }
 
 /// The facts about a match that do not change while it is played, including all that a joining client is sent.
@@ -92,6 +100,7 @@ pub(super) struct Match {
     pub timeline: Timeline,
     pub visibility: Visibility,
     pub snapshots: SnapshotEncoder,
+    pub effects: TickEffects,
     /// When the next tick began to wait for a client's input, in lockstep mode.
     pub waiting_since: Option<Duration>,
 }
@@ -131,6 +140,7 @@ impl NextMatch {
             timeline: Timeline::new(world, window_ticks, settings.drive.rollback_budget_ticks),
             visibility: Visibility::new(max_players),
             snapshots: SnapshotEncoder::new(max_players, settings.server.snapshot_hz, initial.tick),
+            effects: TickEffects::new(max_players, params.sound_key()?),
             waiting_since: None,
         })))
     }

@@ -4,7 +4,9 @@
 //! at `tick.rs`, which lists the phases of a tick in order.
 
 pub(crate) mod admin;
+mod audience;
 mod connection;
+mod effects;
 mod events;
 mod input;
 mod match_setup;

@@ -1,6 +1,6 @@
 //! Reports tick times and rewinds to the clients that ask for telemetry. Other clients cost nothing here.
 //!
-//! A rewound player is interpolated from snapshots that were already sent, and the history holds the same poses. So a
+//! A rewound player is chosen among those whose poses that client was sent, and is interpolated from those poses. So a
 //! client learns which moment the server chose, but nothing new about where anyone was.
 
 use std::time::Duration;
@@ -9,6 +9,7 @@ use glam::Vec3;
 use tickshot_sim::bullets::Shot;
 use tickshot_sim::history::interpolate_figure;
 use tickshot_sim::input::PlayerId;
+use tickshot_sim::player_set::PlayerSet;
 use tickshot_sim::pose::Figure;
 use tickshot_sim::world::World;
 
@@ -55,22 +56,30 @@ pub(super) fn report_rewinds(
         let is_this_shot =
             |shot: &&Shot| (shot.id.shooter, shot.id.number as u16) == (shooter.0.into(), number.0);
         if let Some(shot) = world.shots().iter().find(is_this_shot)
-            && shot.view.from > client.joined_after
-            && let Some((player, figure)) = nearest_to_line_of_fire(shot, shooter, world, snapshots)
+            && let Some(known_from) = client.known_at(shot.view.from)
+            && let Some(known_to) = client.known_at(shot.view.to)
+            && let Some((player, figure)) =
+                nearest_to_line_of_fire(shot, shooter, [known_from, known_to], world, snapshots)
         {
             let age_subticks = (world.tick().moment() - shot.view.at) as u32;
-            let rewound =
-                RewindReport { shot: number, age_subticks, player, figure: WireFigure::of(&figure) };
+            let rewound = RewindReport {
+                shot: number,
+                age_subticks,
+                player,
+                figure: WireFigure::of(&figure),
+                at: shot.view.at.tick(),
+            };
             client.send_if_playing(&ToClient::Rewind(rewound), now);
         }
     }
 }
 
 /// Of the players in front of the shooter at the shot's view time, returns the one at the smallest angle from the line
-/// of fire.
+/// of fire. `known_from` and `known_to` are the players in the two snapshots that the shooter was viewing.
 fn nearest_to_line_of_fire(
     shot: &Shot,
     shooter: PlayerId,
+    [known_from, known_to]: [PlayerSet; 2],
     world: &World,
     snapshots: &SnapshotEncoder,
 ) -> Option<(PlayerId, Figure)> {
@@ -82,7 +91,9 @@ fn nearest_to_line_of_fire(
     let mut best_alignment = 0.0;
     for (index, (from, to)) in pose_pairs.enumerate() {
         let Some(from) = from else { continue };
-        if index == shooter.index() {
+        let player = PlayerId(index as u8);
+        let was_drawn = known_from.contains(player) && (to.is_none() || known_to.contains(player));
+        if player == shooter || !was_drawn {
             continue;
         }
         let to = to.map(|pose| pose.figure());
@@ -93,7 +104,7 @@ fn nearest_to_line_of_fire(
         let alignment = (center - shot.origin).normalize_or_zero().dot(shot.velocity_mps);
         if alignment > 0.0 && alignment >= best_alignment {
             best_alignment = alignment;
-            nearest = Some((PlayerId(index as u8), figure));
+            nearest = Some((player, figure));
         }
     }
     nearest

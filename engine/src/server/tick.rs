@@ -13,6 +13,7 @@ use tickshot_sim::world::World;
 
 use super::admin::AdminState;
 use super::connection::{ClientConnection, ReceiveContext};
+use super::effects::TickEffects;
 use super::events::send_events;
 use super::match_setup::{Match, MatchInfo, NextMatch};
 use super::snapshot_encoder::{PlayerState, SnapshotEncoder};
@@ -22,6 +23,7 @@ use super::visibility::Visibility;
 use super::{Server, ServerStats, telemetry};
 use crate::protocol::inputs::InputFrame;
 use crate::protocol::message::{Kick, ToClient};
+use crate::settings::VisibilityMode;
 
 /// The number of clients whose packets one job seals and sends. They share one batched system call, and a full
 /// server still has several jobs to spread over its threads.
@@ -58,14 +60,19 @@ impl Server {
             !must_wait
         });
 
-        let Match { info, timeline, visibility, snapshots, waiting_since } = &mut **current;
+        let Match { info, timeline, visibility, snapshots, effects, waiting_since } = &mut **current;
         if advances {
             simulate(timeline, snapshots, clients, deadline, clock);
             timeline.record_closed_tick(|player| clients[player.index()].recording_info());
-            clock.time(Phase::Visibility, || visibility.update(&timeline.world));
+            clock.time(Phase::Visibility, || {
+                visibility.update(&timeline.world);
+                if info.settings.server.visibility != VisibilityMode::All {
+                    visibility.apply_overrides(&timeline.world);
+                }
+            });
             clock.time(Phase::Rules, || {
                 stats.count_events(timeline.closed_events());
-                send_events(timeline, clients, deadline);
+                send_events(timeline, visibility, clients, deadline);
             });
         }
 
@@ -73,11 +80,13 @@ impl Server {
         clock.time(Phase::Snapshot, || {
             if advances {
                 choose_shot_audiences(snapshots, world, visibility);
+                effects.collect(world, snapshots.shots.fired_in(world.tick()));
             }
             if (advances && snapshots.is_due(world.tick())) || must_resend(*waiting_since, now) {
                 select_snapshots(snapshots, world, visibility, clients, stats);
             }
-            stats.network_time += send_packets(clients, outboxes, snapshots, world, now, network);
+            let effects = if advances { Some(&*effects) } else { None };
+            stats.network_time += send_packets(clients, outboxes, snapshots, effects, world, now, network);
         });
 
         admin.publish_overview(info, world, clients);
@@ -292,17 +301,24 @@ fn select_snapshots(
     stats.network_time += snapshots.encode_shared(selections, movement, world.workers().parallel);
 }
 
-/// Seals and sends each client's packets, with its snapshot if one was selected. Returns the time taken, summed over
-/// threads.
+/// Seals and sends each client's packets, with its snapshot if one was selected. `effects` are those of a tick that has
+/// just run. Returns the time taken, summed over threads.
 fn send_packets(
     clients: &mut [ClientConnection],
     outboxes: &mut [Outbox],
     snapshots: &SnapshotEncoder,
+    effects: Option<&TickEffects>,
     world: &World,
     now: Duration,
     network: &impl Transmit,
 ) -> Duration {
     let job = |(clients, outbox): (&mut [ClientConnection], &mut Outbox)| {
+        if let Some(effects) = effects {
+            let _zone = zone!("select effects");
+            for client in &mut *clients {
+                client.select_effects(effects, world);
+            }
+        }
         let started = Instant::now();
         let _zone = zone!("seal and send");
         let mut buffer = [0; MAX_FRAME_BYTES];

@@ -15,5 +15,6 @@ mod replication;
 mod rules;
 mod seeds;
 mod shooting;
+mod side_channels;
 mod telemetry;
 mod world;

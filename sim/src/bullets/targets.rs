@@ -83,7 +83,7 @@ pub trait Targets: Sync {
 
 /// A source of poses that has no targets.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct NoTargets;
+pub struct NoTargets;
 
 impl Targets for NoTargets {
     fn grid(&self, _: Tick) -> Option<&Grid> {

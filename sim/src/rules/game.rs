@@ -5,6 +5,7 @@ use arrayvec::ArrayVec;
 use glam::Vec3;
 
 use super::Projectile;
+use crate::audience::{Audience, FieldAudience, FieldAudiences, VisibilityOverride};
 use crate::event::Event;
 use crate::grid::MAX_TARGETS;
 use crate::input::{JoinId, PlayerId};
@@ -32,6 +33,7 @@ pub(crate) struct QueuedProjectile {
 #[derive(Debug)]
 pub(crate) struct RoundState {
     pub scoreboard: Scoreboard,
+    pub field_audiences: FieldAudiences,
     /// The first tick of the round or, once the round is over, the tick in which it ended.
     pub since: Tick,
     pub queued_projectiles: Vec<QueuedProjectile>,
@@ -47,6 +49,7 @@ impl RoundState {
         scoreboard.set_wind(wind_mps);
         Self {
             scoreboard,
+            field_audiences: FieldAudiences::default(),
             since: tick,
             queued_projectiles: Vec::with_capacity(MAX_PROJECTILES_PER_TICK),
             random_draws: 0,
@@ -58,6 +61,7 @@ impl RoundState {
     pub fn copy_from(&mut self, other: &Self) {
         self.scoreboard.clone_from(&other.scoreboard);
         self.queued_projectiles.clone_from(&other.queued_projectiles);
+        self.field_audiences = other.field_audiences;
         self.since = other.since;
         self.random_draws = other.random_draws;
         self.projectiles_refused = other.projectiles_refused;
@@ -111,14 +115,49 @@ impl Game<'_> {
         self.round_state.scoreboard.clear_scores();
     }
 
-    /// Sets one of the match's [`MATCH_FIELDS`](super::MATCH_FIELDS), which are replicated to every client.
+    /// Sets one of the match's [`MATCH_FIELDS`](super::MATCH_FIELDS), which are replicated to every client unless
+    /// [`Self::set_match_field_audience`] says otherwise.
     pub fn set_match_field(&mut self, field: usize, value: i32) {
         self.round_state.scoreboard.set_match_field(field, value);
     }
 
-    /// Sets one of a player's [`PLAYER_FIELDS`](super::PLAYER_FIELDS), which are replicated to every client.
+    /// Sets one of a player's [`PLAYER_FIELDS`](super::PLAYER_FIELDS), which are replicated to every client unless
+    /// [`Self::set_player_field_audience`] says otherwise.
     pub fn set_player_field(&mut self, player: PlayerId, field: usize, value: i32) {
         self.round_state.scoreboard.set_player_field(player, field, value);
+    }
+
+    /// Chooses who is sent a match field, for the rest of the match. It reads 0 on every other client. If
+    /// `audience` names a player who is not in the match, or who later leaves, it becomes [`Audience::Nobody`].
+    pub fn set_match_field_audience(&mut self, field: usize, audience: Audience) {
+        let audience = if self.audience_exists(audience) { audience } else { Audience::Nobody };
+        if let Some(stored) = self.round_state.field_audiences.match_fields.get_mut(field) {
+            *stored = audience;
+        }
+    }
+
+    /// Chooses who is sent this field of each player, for the rest of the match. It reads 0 on every other client.
+    pub fn set_player_field_audience(&mut self, field: usize, audience: FieldAudience) {
+        if let Some(stored) = self.round_state.field_audiences.player_fields.get_mut(field) {
+            *stored = audience;
+        }
+    }
+
+    /// Has the members of `team` sent `player`'s pose, even through walls. `None` stands for all the players who
+    /// have no team. This lasts until it is changed or the player leaves.
+    pub fn reveal(&mut self, player: PlayerId, team: Option<Team>) {
+        self.override_visibility(player, team, Some(VisibilityOverride::Revealed));
+    }
+
+    /// Hides `player` from the members of `team`, even in plain view. They still hear the player, and can hit them.
+    /// `None` stands for all the players who have no team. This lasts until it is changed or the player leaves.
+    pub fn conceal(&mut self, player: PlayerId, team: Option<Team>) {
+        self.override_visibility(player, team, Some(VisibilityOverride::Concealed));
+    }
+
+    /// Undoes [`Self::reveal`] and [`Self::conceal`], so that line of sight decides again.
+    pub fn reset_visibility(&mut self, player: PlayerId, team: Option<Team>) {
+        self.override_visibility(player, team, None);
     }
 
     /// Ends the round, unless it is already over. Nobody takes damage or spawns until the next round starts.
@@ -184,13 +223,21 @@ impl Game<'_> {
     /// if the note is longer than [`MAX_NOTE_BYTES`](super::MAX_NOTE_BYTES), or if the rules have already sent
     /// [`MAX_NOTES_PER_TICK`] in this tick.
     pub fn send(&mut self, player: PlayerId, note: &[u8]) -> bool {
-        let is_connected = self.scoreboard().standing(player).is_some_and(|standing| !standing.away);
-        is_connected && self.queue_note(Some(player), note)
+        self.send_to(Audience::Player(player), note)
     }
 
     /// Sends a note to every connected client, with the same guarantees and limits as [`Self::send`].
     pub fn broadcast(&mut self, note: &[u8]) -> bool {
-        self.queue_note(None, note)
+        self.send_to(Audience::Everyone, note)
+    }
+
+    /// Sends a note to the clients that are in `audience` at the end of this tick, with the same guarantees and
+    /// limits as [`Self::send`]. It counts as one note. Returns false for [`Audience::Nobody`], and for a player or
+    /// team that does not exist.
+    pub fn send_to(&mut self, audience: Audience, note: &[u8]) -> bool {
+        let is_away = |player| self.scoreboard().standing(player).is_some_and(|standing| standing.away);
+        let is_disconnected = matches!(audience, Audience::Player(player) if is_away(player));
+        self.audience_exists(audience) && !is_disconnected && self.queue_note(audience, note)
     }
 
     /// Returns a random number from 0 up to but not including 1, derived from the match's seed. A client cannot
@@ -201,7 +248,31 @@ impl Game<'_> {
         random.unit()
     }
 
-    fn queue_note(&mut self, to: Option<PlayerId>, note: &[u8]) -> bool {
+    fn audience_exists(&self, audience: Audience) -> bool {
+        match audience {
+            Audience::Everyone => true,
+            Audience::Player(player) | Audience::ViewersOf(player) => {
+                self.scoreboard().standing(player).is_some()
+            }
+            Audience::Team(team) => usize::from(team.0) < MAX_TEAMS,
+            Audience::Nobody => false,
+        }
+    }
+
+    fn override_visibility(
+        &mut self,
+        player: PlayerId,
+        team: Option<Team>,
+        value: Option<VisibilityOverride>,
+    ) {
+        if let Some(player) = self.players.get_mut(player.index())
+            && player.join_id.is_some()
+        {
+            player.visibility_overrides.set(team, value);
+        }
+    }
+
+    fn queue_note(&mut self, to: Audience, note: &[u8]) -> bool {
         if *self.notes_left == 0 {
             return false;
         }

@@ -10,6 +10,7 @@ mod modes;
 mod queries;
 mod types;
 
+pub use crate::audience::{Audience, FieldAudience};
 pub use crate::note::{MAX_NOTE_BYTES, Note};
 pub use crate::scoreboard::{
     MATCH_FIELDS, MAX_TEAMS, PLAYER_FIELDS, Players, Scoreboard, Standing, Team, Winner,

@@ -9,6 +9,7 @@ use crate::bullets::{Attachment, Encounter, NoTargets};
 use crate::content::Content;
 use crate::hitbox::{Hitboxes, MAX_HITBOXES, Shape, Span};
 use crate::input::PlayerId;
+use crate::line_of_sight::LineOfSight;
 use crate::map::{Geometry, Spawn};
 use crate::player::Player;
 use crate::scoreboard::{Players, Scoreboard};
@@ -162,6 +163,39 @@ impl<'a> Game<'a> {
             .filter(|(_, part)| part.exit >= 0.0 && part.enter <= 1.0)
             .min_by(|(_, a), (_, b)| a.enter.total_cmp(&b.enter))?;
         Some((limb, from + path * span.enter.max(0.0)))
+    }
+
+    /// Whether any part of `target`'s hitboxes is in line of sight of `viewer`'s eye. It is false unless both are
+    /// alive.
+    ///
+    /// Only surfaces that block sight count, including those of movers. The direction in which the viewer looks,
+    /// other players' bodies, latency, [`Self::reveal`] and [`Self::conceal`] make no difference. As with bullets, a
+    /// part of a body that the map cuts off from the torso is ignored.
+    pub fn sees(&self, viewer: PlayerId, target: PlayerId) -> bool {
+        let living = |player| self.occupied_slot(player).filter(|player| player.is_alive());
+        let (Some(viewer), Some(target)) = (living(viewer), living(target)) else { return false };
+        let at = self.tick.moment();
+        let map = &*self.assets.map;
+        let sight = LineOfSight { map, at, eye: viewer.body().eye(&self.content().movement, map, at) };
+        let feet = self.feet(target);
+        let figure = target.body().pose(target.life).figure();
+        let bound = self.assets.poser.bound(&figure);
+        if !sight.sees_bounds(&bound.moved(feet)) {
+            return false;
+        }
+
+        let mut hitboxes = Hitboxes::new();
+        self.assets.poser.pose(&figure, &mut hitboxes);
+        let shapes: ArrayVec<Shape, MAX_HITBOXES> = hitboxes.iter().map(|hitbox| hitbox.shape).collect();
+        let scene = self.assets.scene(&NoTargets);
+        let torso = self.content().movement.torso(figure.stance);
+        shapes.iter().enumerate().any(|(limb, shape)| {
+            sight.sees_shape(shape, feet, &|point| {
+                let encounter = Encounter { path: [point; 2], roots: [feet; 2], bound, mover_times: [at; 2] };
+                let attachment = Attachment::new(&scene, encounter, &shapes, Some(torso));
+                attachment.attached_parts(limb, Span { enter: 0.0, exit: 0.0 }).next().is_some()
+            })
+        })
     }
 
     /// Whether a player has not spawned yet in this round, or has been dead for the configured `respawn_s`.

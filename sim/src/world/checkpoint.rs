@@ -132,8 +132,10 @@ impl Checkpoint {
     }
 
     fn hash_round_state(&self, hasher: &mut impl Hasher) {
-        let RoundState { scoreboard, since, random_draws, queued_projectiles, .. } = &self.round_state;
-        (scoreboard::digest(scoreboard), since, random_draws, queued_projectiles.len()).hash(hasher);
+        let RoundState { scoreboard, since, random_draws, queued_projectiles, field_audiences, .. } =
+            &self.round_state;
+        (scoreboard::digest(scoreboard), since, random_draws, queued_projectiles.len(), field_audiences)
+            .hash(hasher);
     }
 }
 

@@ -27,6 +27,7 @@ use tickshot_profiling::{Phase, PhaseClock};
 use self::emitters::Emitters;
 use self::player_phases::{record_poses, run_commands, update_poses};
 use self::rules_dispatch::RulesDispatch;
+use crate::audience::FieldAudiences;
 use crate::bullets::{Bullets, RESERVED_EVENTS, Scene, Shot, Workers};
 use crate::history::History;
 use crate::input::{MAX_COMMANDS, PlayerId, ShotNumber, TickInput};
@@ -222,6 +223,11 @@ impl World {
     /// The round, teams and scores.
     pub fn scoreboard(&self) -> &Scoreboard {
         self.state.scoreboard()
+    }
+
+    /// Who is sent each of the rules' scoreboard fields.
+    pub fn field_audiences(&self) -> &FieldAudiences {
+        &self.state.round_state.field_audiences
     }
 
     /// The rules, in their current state.

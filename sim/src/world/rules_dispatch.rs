@@ -112,6 +112,7 @@ impl<'a> RulesDispatch<'a> {
                 self.call(|rules, game| rules.left(game, id));
             }
             self.game.round_state.scoreboard.remove_player(id);
+            self.game.round_state.field_audiences.remove_player(id);
             self.game.players[id.index()].reassign(input.join_id);
         }
         if input.join_id.is_some() && (owner_changed || was_away != input.away) {
@@ -174,7 +175,9 @@ impl<'a> RulesDispatch<'a> {
         match (self.decide_damage(hit, &wound, rewind), source) {
             (Ok(damage), _) => {
                 let event = |damage| match source {
-                    BulletSource::Weapon(shot) => Event::Hit { shooter, shot, victim, limb, damage, point },
+                    BulletSource::Weapon(shot) => {
+                        Event::Hit { shooter, shot, victim, limb, damage, point, at: hit.at.tick() }
+                    }
                     BulletSource::Rules(_) => Event::Hurt { attacker: shooter, victim, damage },
                 };
                 self.call(|_, game| game.apply_damage(victim, damage, shooter, event));

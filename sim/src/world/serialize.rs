@@ -59,6 +59,7 @@ impl World {
         bullets.reset(*tick, reader.read("totals")?);
         round_state.since = reader.read_checked("round", |since: &Tick| since.is_valid())?;
         round_state.random_draws = reader.read("round")?;
+        round_state.field_audiences = reader.read("scoreboard")?;
         for player in players {
             let is_valid = |stored: &Player| stored.id == player.id && stored.is_valid(&self.assets);
             *player = reader.read_checked("players", is_valid)?;
@@ -112,6 +113,7 @@ fn write_state(state: &Checkpoint, writer: &mut StateWriter<'_>) -> Option<()> {
     writer.write(&bullets.state_counters())?;
     writer.write(&round_state.since)?;
     writer.write(&round_state.random_draws)?;
+    writer.write(&round_state.field_audiences)?;
     for player in players {
         writer.write(player)?;
     }

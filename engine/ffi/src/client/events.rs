@@ -1,6 +1,6 @@
 //! Converts the client's events to the one flat struct that C sees.
 
-use tickshot::client::{Event, SoundKind};
+use tickshot::client::{Event, HIDDEN_SHOOTER, SoundKind};
 use tickshot::{PlayerId, ShotNumber};
 
 use super::TickshotClient;
@@ -15,7 +15,7 @@ pub const TICKSHOT_EVENT_SPAWNED: u32 = 1;
 /// `player` fired `weapon` from `point` along `direction`. For the local player's shot, `shot` is its number.
 pub const TICKSHOT_EVENT_FIRED: u32 = 2;
 /// A bullet of `player` hit `material` at `point`. `direction` is the surface normal, and `stopped` is 1 if
-/// the bullet stopped there.
+/// the bullet stopped there. `player` is `TICKSHOT_NONE` if the shooter is hidden.
 pub const TICKSHOT_EVENT_IMPACT: u32 = 3;
 /// The local player's `shot` hit `limb` of `victim` at `point`, as drawn. This is a prediction, which
 /// `TICKSHOT_EVENT_HIT` confirms.
@@ -29,7 +29,7 @@ pub const TICKSHOT_EVENT_SHOT_ACCEPTED: u32 = 7;
 /// The server refused the local player's `shot`. `bytes` holds the reason, such as "too_soon".
 pub const TICKSHOT_EVENT_SHOT_REFUSED: u32 = 8;
 /// The server confirmed that `shot` of `player` hit `limb` of `victim` at `point` and dealt `damage`. The
-/// local player is the shooter or the victim.
+/// local player is the shooter or the victim. If the other of the two is hidden, `hidden` is 1 and `point` is zero.
 pub const TICKSHOT_EVENT_HIT: u32 = 9;
 /// `victim` died. `player` is the killer, if there is one.
 pub const TICKSHOT_EVENT_DIED: u32 = 10;
@@ -50,7 +50,7 @@ pub const TICKSHOT_EVENT_NEEDS_MAP: u32 = 16;
 /// `bytes` holds an announcement from the server's operator.
 pub const TICKSHOT_EVENT_SAID: u32 = 17;
 /// Another player made `sound` at `point`, and `enemy` is 1 if they are outside the local player's team. If they
-/// are hidden, `player` is `TICKSHOT_NONE` and `point` is deliberately wrong by up to a few metres.
+/// are hidden, `hidden` is 1, `player` is `TICKSHOT_NONE`, and `point` is deliberately wrong by up to a few metres.
 pub const TICKSHOT_EVENT_SOUND: u32 = 18;
 
 /// A shot from `weapon`.
@@ -88,6 +88,7 @@ pub struct TickshotEvent {
     /// One of the `TICKSHOT_SOUND_` constants. Ignore any sound that you do not know.
     pub sound: u32,
     pub enemy: u32,
+    pub hidden: u32,
 }
 extensible!(TickshotEvent = 208);
 
@@ -123,7 +124,12 @@ impl TickshotEvent {
                 stopped: stopped.into(),
                 point: point.into(),
                 direction: normal.into(),
-                ..Self::new(TICKSHOT_EVENT_IMPACT, Some(shooter), None, shot)
+                ..Self::new(
+                    TICKSHOT_EVENT_IMPACT,
+                    Some(shooter).filter(|&id| id != HIDDEN_SHOOTER),
+                    None,
+                    shot,
+                )
             },
             Event::HitSeen { shot, victim, limb, point, .. } => Self {
                 limb: limb.into(),
@@ -142,6 +148,7 @@ impl TickshotEvent {
                 limb: hit.limb.into(),
                 damage: hit.damage.into(),
                 point: hit.point.into(),
+                hidden: hit.is_hidden.into(),
                 ..Self::new(TICKSHOT_EVENT_HIT, hit.shooter, Some(hit.victim), Some(hit.shot))
             },
             Event::Died { victim, killer, .. } => Self::new(TICKSHOT_EVENT_DIED, killer, Some(victim), None),
@@ -168,6 +175,7 @@ impl TickshotEvent {
                     sound,
                     weapon,
                     enemy: is_enemy.into(),
+                    hidden: source.is_none().into(),
                     point: position.into(),
                     ..Self::new(TICKSHOT_EVENT_SOUND, source, None, None)
                 }

@@ -1,9 +1,9 @@
 //! The visual effects of shots: muzzle flashes, streaks, bullet holes, dust, hit markers and
-//! corpses.
+//! corpses. It also keeps the sounds that the HUD shows.
 
 use std::time::Duration;
 
-use tickshot::client::{Client, Event};
+use tickshot::client::{Client, Event, SoundKind};
 use tickshot::glam::Vec3;
 use tickshot::{Aim, Figure, MaterialId, PlayerId};
 
@@ -58,6 +58,8 @@ pub struct Effects {
     /// For each recent hit on the local player, the attacker's position, if it is known.
     pub damage_sources: ExpiringList<Option<Vec3>>,
     pub corpses: ExpiringList<(PlayerId, Figure)>,
+    /// The recent sounds of enemies, and where each came from.
+    pub enemy_sounds: ExpiringList<(SoundKind, Vec3)>,
 }
 
 impl Default for Effects {
@@ -72,6 +74,7 @@ impl Default for Effects {
             markers: ExpiringList::new(8, 0.35),
             damage_sources: ExpiringList::new(8, 1.2),
             corpses: ExpiringList::new(32, 5.0),
+            enemy_sounds: ExpiringList::new(48, 0.8),
         }
     }
 }
@@ -102,6 +105,9 @@ impl Effects {
             }
             Event::Impact { shooter, point, normal, material, .. } => {
                 self.add_impact(Some(shooter), ImpactEffect { point, normal, material: Some(material) }, now);
+            }
+            Event::Sound { kind, position, is_enemy: true, .. } => {
+                self.enemy_sounds.add(now, (kind, position))
             }
             Event::HitSeen { point, .. } => {
                 self.add_impact(me, ImpactEffect { point, normal: Vec3::Y, material: None }, now);

@@ -5,6 +5,7 @@ use tickshot::client::{Client, Me};
 use tickshot::glam::{Vec2, Vec3};
 
 use super::canvas::{CENTRE, Canvas, GOLD, GREY, LEFT, RIGHT, WHITE, colour_of};
+use super::sounds::direction_on_screen;
 use crate::game::GameState;
 use crate::game::effects::HitMarker;
 use crate::graphics::Camera;
@@ -91,11 +92,9 @@ fn draw_damage_indicators(canvas: &mut Canvas, game: &GameState, camera: &Camera
     if let Some((_, age)) = game.effects.damage_sources.newest(game.now) {
         canvas.rectangle(Vec2::ZERO, canvas.size, faded(RED, 0.14 * (1.0 - age).powi(4)));
     }
-    let [ahead, right] = [0, 1].map(|axis| camera.axes[axis].with_y(0.0).normalize_or_zero());
     for (attacker, age) in game.effects.damage_sources.alive(game.now) {
-        let Some(direction) = attacker.map(|position| position - camera.eye) else { continue };
-        let out =
-            Vec2::new(direction.dot(right), -direction.dot(ahead)).normalize_or_zero() * canvas.size.y * 0.2;
+        let Some(position) = *attacker else { continue };
+        let out = direction_on_screen(position, camera) * canvas.size.y * 0.2;
         for side in [-0.22, 0.22] {
             let tip = out * 1.06;
             let wing = Vec2::from_angle(side).rotate(out);

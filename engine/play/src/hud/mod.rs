@@ -4,6 +4,7 @@ mod canvas;
 mod combat;
 mod netcode;
 mod scoreboard;
+mod sounds;
 
 use tickshot::client::{Client, Status};
 use tickshot::glam::Vec2;
@@ -38,6 +39,7 @@ pub fn draw(game: &GameState, client: &Client, camera: &Camera, window_state: &W
 }
 
 fn draw_match(canvas: &mut Canvas, game: &GameState, client: &Client, camera: &Camera, has_mouse: bool) {
+    sounds::draw(canvas, game, camera);
     combat::draw(canvas, game, client, camera);
     scoreboard::draw_round(canvas, game, client);
     netcode::draw(canvas, game);

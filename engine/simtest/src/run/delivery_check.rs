@@ -5,8 +5,9 @@
 //! that was sent.
 
 use tickshot::client::{Client, Event as ClientEvent};
+use tickshot::glam::Vec3;
 use tickshot::{PlayerId, Refusal};
-use tickshot_sim::rules::Note;
+use tickshot_sim::rules::{Audience, Note};
 use tickshot_sim::time::Tick;
 use tickshot_sim::world::Event;
 
@@ -112,6 +113,7 @@ impl CheckProgress {
     /// Asserts that `received` is the next event for this player. Returns false if it is not one of the world's
     /// events.
     fn expect_next(&mut self, received: &ClientEvent, client_id: u64, server_log: &ServerLog) -> bool {
+        let lacks_point = matches!(received, ClientEvent::Hit(hit) if hit.is_hidden);
         let Some(received) = self.to_world_event(received) else { return false };
         let (entry, sent) = loop {
             let entry =
@@ -121,7 +123,7 @@ impl CheckProgress {
                 continue;
             };
             self.next.event += 1;
-            if let Some(sent) = self.visible_part(*event) {
+            if let Some(sent) = self.visible_part(*event, lacks_point) {
                 break (entry, sent);
             }
         };
@@ -144,26 +146,34 @@ impl CheckProgress {
             ClientEvent::ShotAccepted(shot) => Event::Fired { shooter, shot, capped: false },
             ClientEvent::ShotRefused(shot, reason) => Event::Refused { shooter, shot, reason },
             ClientEvent::Hit(tickshot::Hit { shooter, shot, victim, limb, damage, point, .. }) => {
-                Event::Hit { shooter, shot, victim, limb, damage, point }
+                Event::Hit { shooter, shot, victim, limb, damage, point, at: Tick::default() }
             }
             ClientEvent::Died { victim, killer, .. } => Event::Died { victim, killer },
-            ClientEvent::Note(ref bytes) => Event::Note { to: None, note: Note::new(bytes)? },
+            ClientEvent::Note(ref bytes) => Event::Note { to: Audience::Everyone, note: Note::new(bytes)? },
             ClientEvent::RoundStarted { round, .. } => Event::RoundStarted { round },
             ClientEvent::RoundEnded { round, winner, .. } => Event::RoundEnded { round, winner },
             _ => return None,
         })
     }
 
-    /// Returns what this player should be sent of `event`, if anything.
-    fn visible_part(&self, event: Event) -> Option<Event> {
+    /// Returns what this player should be sent of `event`, if anything. With `lacks_point`, a hit loses its point, as
+    /// it does when the other player is hidden.
+    fn visible_part(&self, event: Event, lacks_point: bool) -> Option<Event> {
         let me = self.player;
         match event {
             Event::Fired { shooter, shot, .. } if shooter == me => {
                 Some(Event::Fired { shooter, shot, capped: false })
             }
             Event::Refused { shooter, .. } if shooter == me => Some(event),
-            Event::Hit { shooter, victim, .. } if shooter == Some(me) || victim == me => Some(event),
-            Event::Note { to, note } if to.is_none_or(|to| to == me) => Some(Event::Note { to: None, note }),
+            Event::Hit { shooter, shot, victim, limb, damage, point, .. }
+                if shooter == Some(me) || victim == me =>
+            {
+                let point = if lacks_point { Vec3::ZERO } else { point };
+                Some(Event::Hit { shooter, shot, victim, limb, damage, point, at: Tick::default() })
+            }
+            Event::Note { to, note } if [Audience::Everyone, Audience::Player(me)].contains(&to) => {
+                Some(Event::Note { to: Audience::Everyone, note })
+            }
             Event::Died { .. } | Event::RoundStarted { .. } | Event::RoundEnded { .. } => Some(event),
             _ => None,
         }

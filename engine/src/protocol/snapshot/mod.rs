@@ -1,12 +1,14 @@
-//! Encodes and decodes snapshots. Each is made for one client, and is a single bit string with four parts:
+//! Encodes and decodes snapshots. Each is made for one client, and is a single bit string with five parts:
 //!
 //! 1. The client's own part, in this file: [`SnapshotHeader`], [`InputTiming`] and [`LocalPlayerState`].
 //! 2. The [`roster`], which says who is absent, dead, hidden or known to this client.
 //! 3. The [`poses`] of the known players.
-//! 4. Recent [`shots`].
+//! 4. Sounds and the tracers of hidden shooters, in [`effects`].
+//! 5. Recent [`shots`].
 //!
 //! `server/snapshot_encoder` writes them, and `client/snapshot_buffer.rs` reads them.
 
+pub(crate) mod effects;
 pub(crate) mod poses;
 pub(crate) mod roster;
 pub(crate) mod shots;
@@ -25,7 +27,11 @@ const MAX_OWN_PART_BYTES: usize = 64 + 8 * Body::FIELDS;
 // The largest poses of a full server fit in a frame, and leave room for a full list of shots of 80 bits each. A shot
 // typically takes 60 bits.
 const _: () = assert!(
-    MAX_OWN_PART_BYTES + roster::MAX_BYTES + MAX_PLAYERS * poses::MAX_POSE_BYTES + shots::MAX_SHOTS * 10
+    MAX_OWN_PART_BYTES
+        + roster::MAX_BYTES
+        + MAX_PLAYERS * poses::MAX_POSE_BYTES
+        + effects::MAX_BYTES
+        + shots::MAX_SHOTS * 10
         <= MAX_FRAME_BYTES
 );
 

@@ -6,7 +6,7 @@ use tickshot_sim::bullets::Outcome;
 use tickshot_sim::input::PlayerId;
 use tickshot_sim::map::MoverId;
 use tickshot_sim::pose::{LifeId, Pose};
-use tickshot_sim::rules::{MATCH_FIELDS, MAX_TEAMS, PLAYER_FIELDS, Team, Winner};
+use tickshot_sim::rules::{Audience, MATCH_FIELDS, MAX_TEAMS, PLAYER_FIELDS, Team, Winner};
 use tickshot_sim::time::{SUBTICKS, TICK_HZ};
 use tickshot_sim::weapon::Refusal;
 use tickshot_sim::world::Void;
@@ -66,6 +66,30 @@ pub fn encode_player(player: Option<PlayerId>) -> i64 {
 
 pub fn decode_player(code: i64) -> Option<PlayerId> {
     decode_option(code).map(|id| PlayerId(id as u8))
+}
+
+/// The first code of an audience that is a team, and of one that is a player's viewers. Lower codes are those of
+/// [`encode_player`].
+const TEAM_AUDIENCES: i64 = 512;
+const VIEWER_AUDIENCES: i64 = 768;
+
+pub fn encode_audience(audience: Audience) -> i64 {
+    match audience {
+        Audience::Everyone => encode_player(None),
+        Audience::Player(player) => encode_player(Some(player)),
+        Audience::Team(team) => TEAM_AUDIENCES + i64::from(team.0),
+        Audience::ViewersOf(player) => VIEWER_AUDIENCES + i64::from(player.0),
+        _ => -1,
+    }
+}
+
+pub fn decode_audience(code: i64) -> Audience {
+    match code {
+        ..0 => Audience::Nobody,
+        0..TEAM_AUDIENCES => decode_player(code).map_or(Audience::Everyone, Audience::Player),
+        TEAM_AUDIENCES..VIEWER_AUDIENCES => Audience::Team(Team(code as u8)),
+        VIEWER_AUDIENCES.. => Audience::ViewersOf(PlayerId(code as u8)),
+    }
 }
 
 /// Encodes a vector losslessly, as the bit patterns of its components.

@@ -10,7 +10,7 @@ use glam::Vec3;
 use tickshot_sim::ammo::MAX_PELLETS;
 use tickshot_sim::input::{PlayerId, ShotNumber};
 use tickshot_sim::material::MaterialId;
-use tickshot_sim::rules::Team;
+use tickshot_sim::rules::{Audience, Team};
 use tickshot_sim::time::{Moment, Tick};
 use tickshot_sim::weapon::WeaponId;
 
@@ -137,7 +137,12 @@ impl EventDecoder {
                 Entry::RoundEnded { tick, round: row[0] as u32, winner: codec::decode_winner(fields(row, 1)) }
             }
             kind::NOTE => {
-                Entry::Note { tick, to: optional_player(row[0])?, note: codec::decode_bytes(fields(row, 1)) }
+                let audience = codec::decode_audience(row[0]);
+                if let Audience::Player(id) | Audience::ViewersOf(id) = audience {
+                    self.player(id.0.into())?;
+                }
+                let to = if let Audience::Player(id) = audience { Some(id) } else { None };
+                Entry::Note { tick, to, audience, note: codec::decode_bytes(fields(row, 1)) }
             }
             _ => return self.decode_part(kind, player, row, tick).map(|()| None),
         }))

@@ -6,7 +6,7 @@ use tickshot_sim::bullets::Outcome;
 use tickshot_sim::input::{PlayerId, ShotNumber};
 use tickshot_sim::material::MaterialId;
 use tickshot_sim::pose::Figure;
-use tickshot_sim::rules::{MATCH_FIELDS, MAX_TEAMS, PLAYER_FIELDS, Team, Winner};
+use tickshot_sim::rules::{Audience, MATCH_FIELDS, MAX_TEAMS, PLAYER_FIELDS, Team, Winner};
 use tickshot_sim::time::{Moment, Tick};
 use tickshot_sim::weapon::{Refusal, WeaponId};
 use tickshot_sim::world::Void;
@@ -41,9 +41,9 @@ pub enum Entry {
     /// In `tick`, `round` ended and `winner` won it.
     #[non_exhaustive]
     RoundEnded { tick: i64, round: u32, winner: Winner },
-    /// In `tick`, the rules sent `note` to the player `to`, or to everyone if that is `None`.
+    /// In `tick`, the rules sent `note` to `audience`. If that is one player, `to` names them too.
     #[non_exhaustive]
-    Note { tick: i64, to: Option<PlayerId>, note: Vec<u8> },
+    Note { tick: i64, to: Option<PlayerId>, audience: Audience, note: Vec<u8> },
 }
 
 /// The state of the match after one tick.

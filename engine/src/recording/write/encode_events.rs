@@ -177,9 +177,11 @@ fn put_event(rows: &mut impl RowSink, event: &Event) {
             rows.put(kind::HURT, victim.0, &[codec::encode_player(attacker), damage.into()])
         }
         Event::Died { victim, killer } => rows.put(kind::DIED, victim.0, &[codec::encode_player(killer)]),
-        Event::Note { to, note } => {
-            rows.put(kind::NOTE, 0, &join::<10>(&[&[codec::encode_player(to)], &codec::encode_bytes(&note)]))
-        }
+        Event::Note { to, note } => rows.put(
+            kind::NOTE,
+            0,
+            &join::<10>(&[&[codec::encode_audience(to)], &codec::encode_bytes(&note)]),
+        ),
         Event::RoundStarted { round } => rows.put(kind::ROUND_STARTED, 0, &[round.into()]),
         Event::RoundEnded { round, winner } => {
             rows.put(kind::ROUND_ENDED, 0, &join::<3>(&[&[round.into()], &codec::encode_winner(winner)]));

@@ -96,6 +96,8 @@ impl ClientConnection {
         self.high_ping_since = None;
         self.slot.occupy();
         self.scoreboard.reset();
+        self.recipient.reset();
+        self.effects.pending.clear();
         self.notes.clear();
         if let Some(telemetry) = &mut self.telemetry {
             *telemetry = TelemetryState::default();

@@ -20,11 +20,14 @@ use tickshot_net::channel::{Channel, ChannelConfig, ReceiveError};
 use tickshot_net::netcode::Sender;
 use tickshot_sim::input::{JoinId, ShotNumber, TickInput, WeaponAction};
 use tickshot_sim::player_set::PlayerSet;
-use tickshot_sim::rules::{Note, Scoreboard};
+use tickshot_sim::rules::Note;
 use tickshot_sim::time::{SUBTICKS, Tick};
+use tickshot_sim::world::World;
 
 use self::bandwidth::BandwidthBudget;
 use self::scoreboard_sync::ScoreboardSync;
+use super::audience::Recipient;
+use super::effects::{ClientEffects, TickEffects};
 use super::input::InputScheduler;
 use super::match_setup::MatchInfo;
 use super::snapshot_encoder::{Selection, SnapshotEncoder};
@@ -94,6 +97,8 @@ pub(super) struct ClientConnection {
     /// are notified.
     pub join_id: Option<JoinId>,
     pub inputs: InputScheduler,
+    /// Decides which reliable messages the client is sent.
+    pub recipient: Recipient,
     pub sent_snapshots: SentSnapshots,
     /// What the client's snapshot holds, from when that is selected until it is sent.
     pub selection: Option<Selection>,
@@ -112,6 +117,7 @@ pub(super) struct ClientConnection {
     channel: Channel,
     bandwidth: BandwidthBudget,
     scoreboard: ScoreboardSync,
+    effects: ClientEffects,
     notes: VecDeque<Note>,
     /// When joining or disconnecting times out.
     state_deadline: Duration,
@@ -126,6 +132,7 @@ impl ClientConnection {
         config.first_number = first_sequence;
         config.queue_bytes = RELIABLE_QUEUE_BYTES;
         Self {
+            recipient: Recipient::new(slot.player),
             slot,
             state: ConnectionState::Disconnected,
             join_id: None,
@@ -142,6 +149,7 @@ impl ClientConnection {
             channel: Channel::new(config),
             bandwidth: BandwidthBudget::new(&settings.server),
             scoreboard: ScoreboardSync::new(settings.server.max_players.into()),
+            effects: ClientEffects::default(),
             notes: VecDeque::with_capacity(MAX_WAITING_NOTES),
             state_deadline: Duration::ZERO,
             played_last_tick: false,
@@ -254,11 +262,12 @@ impl ClientConnection {
         }
     }
 
-    /// Queues a reliable message, unless the client has gone or its protocol version is not yet known. A reliable
-    /// message may never be skipped, so a client whose queue is full is kicked.
+    /// Queues as much of a reliable message as the client may know, unless the client has gone or its protocol version
+    /// is not yet known. A reliable message may never be skipped, so a client whose queue is full is kicked.
     pub fn send(&mut self, message: &ToClient<'_>, now: Duration) {
         if self.has_sent_hello()
-            && self.channel.send(message::encode(message, &mut [0; MAX_SMALL_BYTES])).is_err()
+            && let Some(message) = self.recipient.disclose(message)
+            && self.channel.send(message::encode(&message, &mut [0; MAX_SMALL_BYTES])).is_err()
         {
             self.kick(Kick::Unresponsive, now);
         }
@@ -271,11 +280,11 @@ impl ClientConnection {
         }
     }
 
-    /// Sends the next few values in which the client's scoreboard differs from `scoreboard`.
-    pub fn sync_scoreboard(&mut self, scoreboard: &Scoreboard, now: Duration) {
+    /// Sends the next few values in which the client's scoreboard differs from what it may know of the world's.
+    pub fn sync_scoreboard(&mut self, world: &World, now: Duration) {
         if self.is_playing()
             && self.channel.unacknowledged_bytes() < SCOREBOARD_BACKLOG_BYTES
-            && let Some(update) = self.scoreboard.next_update(scoreboard)
+            && let Some(update) = self.scoreboard.next_update(world, &self.recipient)
         {
             self.send(&update, now);
         }
@@ -285,6 +294,18 @@ impl ClientConnection {
     /// the client is over its bandwidth budget. The next gap is at most twice as long, and no gap exceeds 16 ticks.
     pub fn snapshot_interval_ticks(&self) -> i64 {
         self.bandwidth.interval_ticks()
+    }
+
+    /// The players whose poses the client was sent at `tick`, or `None` if it was sent no such snapshot recently.
+    pub fn known_at(&self, tick: Tick) -> Option<PlayerSet> {
+        self.sent_snapshots.known_at(tick)
+    }
+
+    /// Adds to the next snapshot the sounds and the hidden shooters' tracers that this client hears and sees.
+    pub fn select_effects(&mut self, effects: &TickEffects, world: &World) {
+        if self.is_playing() {
+            self.effects.select(effects, &self.recipient, world);
+        }
     }
 
     /// Selects the client's part of the newest of `snapshots`, which has the poses of `known`. A client that is over
@@ -321,7 +342,9 @@ impl ClientConnection {
         if let Some(selection) = self.selection.take() {
             let timing = self.inputs.take_timing_report();
             let max_bits = self.bandwidth.max_bits_with_shots();
-            let snapshot = snapshots.encode_for_client(&selection, &timing, max_bits, buffer);
+            let snapshot =
+                snapshots.encode_for_client(&selection, &timing, &self.effects.pending, max_bits, buffer);
+            self.effects.pending.clear();
             self.has_uncounted_trim = !snapshot.has_all_shots;
             frame = snapshot.bytes;
         }

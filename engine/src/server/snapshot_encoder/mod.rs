@@ -30,6 +30,7 @@ use tickshot_sim::world::Player;
 use self::pose_table::{PoseTable, splice_poses};
 use self::recent_shots::RecentShots;
 use crate::protocol::BASELINE_TICKS;
+use crate::protocol::snapshot::effects::Effects;
 use crate::protocol::snapshot::poses::PoseCodec;
 use crate::protocol::snapshot::roster::Roster;
 use crate::protocol::snapshot::{InputTiming, LocalPlayerState, SnapshotHeader, shots};
@@ -206,12 +207,13 @@ impl SnapshotEncoder {
     }
 
     /// Encodes one client's snapshot into `buffer`, which has the size of the largest frame.
-    /// [`Self::encode_shared`] must have been given `selection`. Shots are added only while the snapshot is within
+    /// [`Self::encode_shared`] must have been given `selection`. Shots and tracers are added only while the snapshot is within
     /// `max_bits`. Everything else is always written.
     pub fn encode_for_client<'a>(
         &self,
         selection: &Selection,
         timing: &InputTiming,
+        effects: &Effects,
         max_bits: usize,
         buffer: &'a mut [u8],
     ) -> EncodedSnapshot<'a> {
@@ -230,6 +232,8 @@ impl SnapshotEncoder {
         newest.own_states[viewer.index()].write(&mut out, &base_own);
         roster.write(&mut out, &base_roster);
         splice_poses(&mut out, roster.known, base_roster.known, &self.tables[0], deltas);
+        let own_body = &newest.own_states[viewer.index()].body;
+        effects.write(&mut out, header.tick, own_body, roster.known, max_bits);
         let has_all_shots = shots::write(&mut out, self.shots.select(viewer, roster.known), max_bits);
         let len = out.finish().expect("a frame holds the poses of a full server");
         EncodedSnapshot { bytes: &buffer[..len], has_all_shots }

@@ -101,6 +101,12 @@ impl RecentShots {
         }
     }
 
+    /// Returns the shots of the newest tick, which is `tick`, each with the clients that are sent it.
+    pub fn fired_in(&self, tick: Tick) -> impl Iterator<Item = (FiredShot, PlayerSet)> {
+        let first_new = self.shots.partition_point(|recent| recent.shot.tick < tick);
+        self.shots.range(first_new..).map(|recent| (recent.shot.fired_shot, recent.audience))
+    }
+
     /// Drops the shots that have been in [`SHOT_COPIES`] snapshots, and encodes the rest for the snapshot of `tick`.
     pub(super) fn encode(&mut self, tick: Tick, poses: &[Option<Pose>]) {
         self.snapshot_tick = tick;

@@ -17,6 +17,7 @@ use super::*;
 use crate::assets::Config;
 use crate::client::Presence;
 use crate::client::snapshot_buffer::SnapshotBuffer;
+use crate::protocol::snapshot::effects::Effects;
 use crate::server::connection::SentSnapshots;
 
 /// A server's encoder and each client's decoder, with no network between them.
@@ -77,7 +78,10 @@ impl Rig {
         let timing = InputTiming::default();
         let mut buffer = [0; MAX_FRAME_BYTES];
         let encode = |selection| {
-            self.encoder.encode_for_client(selection, &timing, usize::MAX, &mut buffer).bytes.to_vec()
+            self.encoder
+                .encode_for_client(selection, &timing, &Effects::default(), usize::MAX, &mut buffer)
+                .bytes
+                .to_vec()
         };
         selections.iter().map(encode).collect()
     }

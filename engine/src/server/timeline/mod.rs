@@ -9,6 +9,7 @@ mod tests;
 
 use tickshot_profiling::{PhaseClock, zone};
 use tickshot_sim::input::{PlayerId, TickInput};
+use tickshot_sim::scoreboard::Scoreboard;
 use tickshot_sim::time::Tick;
 use tickshot_sim::world::{Checkpoint, Event, World};
 
@@ -145,6 +146,11 @@ impl Timeline {
     /// The events of the tick that has just closed.
     pub fn closed_events(&self) -> &[Event] {
         &self.entry(self.closed_tick()).events
+    }
+
+    /// The scoreboard after the tick that has just closed.
+    pub fn closed_scoreboard(&self) -> &Scoreboard {
+        self.state_before(self.closed_tick() + 1).scoreboard()
     }
 
     /// The state before `tick`, which must be an open tick or the next one.

@@ -1,5 +1,7 @@
 //! Decides which players each client may be told about.
 
+mod overrides;
+
 use tickshot_sim::input::PlayerId;
 use tickshot_sim::player_set::PlayerSet;
 use tickshot_sim::world::World;

@@ -7,6 +7,7 @@ const SOURCE: &str = concat!(
     include_str!("../../../../sim/src/rules/queries.rs"),
     include_str!("../../../../sim/src/rules/types.rs"),
     include_str!("../../../../sim/src/scoreboard.rs"),
+    include_str!("../../../../sim/src/audience.rs"),
 );
 
 /// The public members of the first item in `text` that starts with `header`, sorted, without comments or bodies.
@@ -45,6 +46,8 @@ fn page_shows_the_real_signatures_and_fields() {
         "pub struct Strike {",
         "pub struct Traced {",
         "pub struct Wound {",
+        "pub enum Audience {",
+        "pub enum FieldAudience {",
         "pub enum Struck {",
         "pub enum Winner {",
     ] {

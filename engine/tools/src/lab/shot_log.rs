@@ -122,7 +122,10 @@ impl ShotLog {
 
     fn on_hit_confirmed(&mut self, number: ShotNumber, hit: LimbHit, point: Vec3) {
         match self.index_of(number).map(|index| &mut self.shots[index].confirmed) {
-            Some(confirmed) if !confirmed.contains(&(hit, point)) => confirmed.push((hit, point)),
+            // Hits on a hidden player have no point, so two pellets may give the same values.
+            Some(confirmed) if point == Vec3::ZERO || !confirmed.contains(&(hit, point)) => {
+                confirmed.push((hit, point))
+            }
             _ => self.misplaced += 1,
         }
     }

@@ -1,0 +1,148 @@
+//! Decides what each client may be told in reliable messages.
+//!
+//! `ClientConnection::send` passes every message through [`Recipient::disclose`], whose matches have no wildcard arm.
+//! A new message or event therefore does not compile until it has been given an audience here.
+
+use tickshot_sim::audience::{Audience, FieldAudience, FieldAudiences};
+use tickshot_sim::input::PlayerId;
+use tickshot_sim::player_set::PlayerSet;
+use tickshot_sim::scoreboard::{self, Field, Scoreboard, Team};
+use tickshot_sim::time::Tick;
+use tickshot_sim::world::Event;
+
+use crate::protocol::BASELINE_TICKS;
+use crate::protocol::message::{HiddenHit, ToClient};
+
+/// The facts about one client that decide which audiences it is in.
+pub(super) struct Recipient {
+    player: PlayerId,
+    team: Option<Team>,
+    /// The newest tick in `hidden`.
+    tick: Tick,
+    /// The number of ticks in `hidden` that have been filled.
+    filled_ticks: i64,
+    /// The players who were hidden from the client in each recent tick, as a ring. A dead player stays as they were
+    /// when they died, because their bullets are still in flight.
+    hidden: Box<[PlayerSet]>,
+}
+
+impl Recipient {
+    pub fn new(player: PlayerId) -> Self {
+        let hidden = vec![PlayerSet::EMPTY; BASELINE_TICKS].into();
+        Self { player, team: None, tick: Tick::default(), filled_ticks: 0, hidden }
+    }
+
+    /// Starts again for a new connection or match.
+    pub fn reset(&mut self) {
+        self.team = None;
+        self.filled_ticks = 0;
+    }
+
+    /// Records the next tick, in which the client may be sent the poses of `known` among the players who are `alive`.
+    pub fn update(&mut self, tick: Tick, team: Option<Team>, alive: PlayerSet, known: PlayerSet) {
+        let hidden = (alive - known) | (self.hidden_now() - alive);
+        self.hidden[tick.slot(BASELINE_TICKS)] = hidden;
+        self.team = team;
+        self.tick = tick;
+        self.filled_ticks = (self.filled_ticks + 1).min(BASELINE_TICKS as i64);
+    }
+
+    pub fn player(&self) -> PlayerId {
+        self.player
+    }
+
+    pub fn team(&self) -> Option<Team> {
+        self.team
+    }
+
+    /// The players who are hidden from the client in the newest tick.
+    pub fn hidden_now(&self) -> PlayerSet {
+        if self.filled_ticks == 0 { PlayerSet::EMPTY } else { self.hidden[self.tick.slot(BASELINE_TICKS)] }
+    }
+
+    /// Whether `player` was hidden at both ends of the step that starts at `tick`. Everyone counts as hidden in a tick
+    /// of which there is no record.
+    fn was_hidden(&self, player: PlayerId, tick: Tick) -> bool {
+        [tick, tick + 1].into_iter().all(|tick| {
+            let is_recorded = (0..self.filled_ticks).contains(&(self.tick - tick));
+            !is_recorded || self.hidden[tick.slot(BASELINE_TICKS)].contains(player)
+        })
+    }
+
+    fn is_in(&self, audience: Audience) -> bool {
+        match audience {
+            Audience::Everyone => true,
+            Audience::Player(player) => player == self.player,
+            Audience::Team(team) => self.team == Some(team),
+            Audience::ViewersOf(player) => !self.hidden_now().contains(player),
+            _ => false,
+        }
+    }
+
+    /// Returns what this client is sent of `message`, if anything.
+    pub fn disclose<'a>(&self, message: &ToClient<'a>) -> Option<ToClient<'a>> {
+        match *message {
+            // These are public, or are made for one client and say nothing about other players.
+            ToClient::Kicked(_)
+            | ToClient::Content(_)
+            | ToClient::Welcome(_)
+            | ToClient::Joined(..)
+            | ToClient::Left(_)
+            | ToClient::NextMatch(..)
+            | ToClient::Announcement(_)
+            | ToClient::TickTimes(_) => Some(message.clone()),
+            // These hold only what `Self::disclose_cell` and `Self::disclose_event` have returned.
+            ToClient::Scoreboard(_) | ToClient::HiddenHit(_) => Some(message.clone()),
+            ToClient::Rewind(report) if self.was_hidden(report.player, report.at) => None,
+            ToClient::Rewind(_) => Some(message.clone()),
+            ToClient::Event(ref event) => self.disclose_event(event),
+        }
+    }
+
+    fn disclose_event(&self, event: &Event) -> Option<ToClient<'static>> {
+        let is_me = |player: Option<PlayerId>| player == Some(self.player);
+        let is_for_me = match *event {
+            Event::Fired { shooter, .. } | Event::Refused { shooter, .. } => shooter == self.player,
+            Event::Hit { shooter, shot, victim, limb, damage, at, point: _ } => {
+                // The point gives away a hidden victim. Several points give a victim the direction of a hidden
+                // shooter, and the spread of pellets gives the distance.
+                let withholds_point = if victim == self.player {
+                    shooter.is_some_and(|shooter| self.hidden_now().contains(shooter))
+                } else {
+                    is_me(shooter) && self.was_hidden(victim, at)
+                };
+                if withholds_point {
+                    return Some(ToClient::HiddenHit(HiddenHit { shooter, shot, victim, limb, damage }));
+                }
+                victim == self.player || is_me(shooter)
+            }
+            Event::Voided { .. } => false,
+            Event::Hurt { attacker, victim, damage: _ } => victim == self.player || is_me(attacker),
+            Event::Note { to, .. } => self.is_in(to),
+            Event::Died { victim: _, killer: _ } | Event::RoundStarted { .. } | Event::RoundEnded { .. } => {
+                true
+            }
+        };
+        if is_for_me { Some(ToClient::Event(*event)) } else { None }
+    }
+
+    /// Returns the value that this client is sent for a cell of `scoreboard`. It is 0 for another's private field.
+    pub fn disclose_cell(&self, scoreboard: &Scoreboard, audiences: &FieldAudiences, cell: usize) -> i32 {
+        let value = scoreboard::cells(scoreboard)[cell];
+        if value == 0 {
+            return 0;
+        }
+        let audience = match scoreboard::field_at(cell) {
+            None => Audience::Everyone,
+            Some(Field::Match(field)) => audiences.match_fields[field],
+            Some(Field::Player(owner, _)) if owner == self.player => Audience::Everyone,
+            Some(Field::Player(owner, field)) => match audiences.player_fields[field] {
+                FieldAudience::Everyone => Audience::Everyone,
+                FieldAudience::Team => scoreboard.team(owner).map_or(Audience::Nobody, Audience::Team),
+                FieldAudience::Viewers => Audience::ViewersOf(owner),
+                _ => Audience::Nobody,
+            },
+        };
+        if self.is_in(audience) { value } else { 0 }
+    }
+}
