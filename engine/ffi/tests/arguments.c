@@ -75,6 +75,7 @@ static void bad_structs_are_refused(TickshotArena arena, TickshotClient client, 
     FAILS(tickshot_arena_warnings(arena, text, 1, NULL), NULL, "`length`");
     FAILS(tickshot_client_create(map, NULL, sizeof token, &own_socket, &client), NULL, "`token`");
     FAILS(tickshot_client_create(map, token, sizeof token, &own_socket, NULL), NULL, "`client`");
+    FAILS(tickshot_client_presence(client, 0, NULL), NULL, "`presence`");
     FAILS(tickshot_client_send_note(client, NULL, 1), NULL, "`note`");
 }
 

@@ -41,6 +41,12 @@ static TickshotPlayer other(int who) {
     return result;
 }
 
+static uint32_t presence(uint32_t player) {
+    uint32_t result;
+    must(tickshot_client_presence(clients[SHOOTER], player, &result));
+    return result;
+}
+
 static TickshotStanding standing(uint32_t player) {
     TickshotStanding all[4] = {{.size = sizeof *all}};
     must(tickshot_client_standings(clients[VICTIM], all, 4, &count));
@@ -104,6 +110,7 @@ static void fire(float yaw_rad, float pitch_rad) {
 
 static void shots_show_as_tracers_impacts_and_a_kill(void) {
     uint32_t shooter = must_be_open(clients[SHOOTER]).player, victim = must_be_open(clients[VICTIM]).player;
+    EXPECT(presence(victim) == TICKSHOT_PRESENCE_VISIBLE && presence(200) == TICKSHOT_PRESENCE_ABSENT);
     TickshotTracer tracer = {.size = sizeof tracer};
     UNTIL((fire(1.5f, 1.5f), tickshot_client_tracers(clients[SHOOTER], &tracer, 1, &count), count > 0));
     EXPECT(tracer.shooter == shooter && tracer.velocity_mps.y > 0 && is_named(TICKSHOT_LIST_AMMO, tracer.ammo, "5.56x45"));
@@ -116,6 +123,7 @@ static void shots_show_as_tracers_impacts_and_a_kill(void) {
     const TickshotEvent *died = &latest[VICTIM][TICKSHOT_EVENT_DIED], *hit = &latest[VICTIM][TICKSHOT_EVENT_HIT];
     UNTIL((fire(me(SHOOTER).feet.z > 0 ? 0 : 3.14159f, -0.05f), died->kind));
     intents[SHOOTER].held = 0;
+    UNTIL(presence(victim) == TICKSHOT_PRESENCE_DEAD);
     EXPECT(died->player == shooter && died->victim == victim && hit->player == shooter && hit->damage > 0);
     NEAR(hit->point.z, -me(SHOOTER).feet.z, 0.5);
     EXPECT(latest[SHOOTER][TICKSHOT_EVENT_HIT_SEEN].victim == victim);

@@ -107,6 +107,11 @@ pub struct PlayerStats {
     pub rtt: Duration,
     /// The fraction of the server's recent packets that were lost.
     pub loss: f32,
+    /// The bytes sent to the client since it entered the match, counting 28 for each datagram's IP and UDP headers.
+    pub sent_bytes: u64,
+    /// The longest recent interval between the client's snapshots. It is longer than `snapshot_hz` gives while the
+    /// client is over its bandwidth budget, and for a few seconds afterwards.
+    pub snapshot_interval_ticks: u8,
     /// The target depth of the input buffer.
     pub buffer_ticks: u8,
     /// How many times that depth has changed.

@@ -1,6 +1,7 @@
 //! Tests the library through its public interface.
 
 mod arena;
+mod bandwidth;
 mod clocks;
 mod content_layout;
 mod control;

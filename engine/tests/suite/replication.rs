@@ -2,14 +2,14 @@
 
 use std::collections::HashMap;
 
-use tickshot::client::{Closed, Event, Intent, Smoothing, Stance, Status};
+use tickshot::client::{Closed, Event, Intent, Presence, Smoothing, Stance, Status};
 use tickshot::{Aim, Kick, PlayerId};
 use tickshot_sim::random::Random;
 
 use crate::harness::*;
 
 /// Random input that uses every control, and differs for each player.
-fn random_intent(index: usize, elapsed_s: f64) -> Intent {
+pub fn random_intent(index: usize, elapsed_s: f64) -> Intent {
     let mut random = Random::new(index as u64).keyed((elapsed_s * 3.0) as u64);
     intent(|intent| {
         intent.forward = random.range(-1.0, 1.0);
@@ -179,6 +179,30 @@ fn everyone_is_notified_of_joins_and_leaves_and_names_lose_their_control_charact
     });
     assert_eq!(roster, [(0, Some(name.clone())), (1, Some(name)), (1, None)]);
     assert_eq!(harness.sim.client(0).others().count(), 0);
+}
+
+#[test]
+fn presence_tells_living_dead_and_absent_players_apart_in_every_smoothing_mode() {
+    for smoothing in [Smoothing::Interpolate, Smoothing::Snap, Smoothing::Exponential] {
+        let mut setup = MatchSetup::duel(10.0);
+        setup.client.smoothing = smoothing;
+        setup.simulation.settings.server.max_players = 3;
+        setup.simulation.settings.rules.damage_scale = 100.0;
+        setup.simulation.settings.rules.respawn_s = 60.0;
+        let mut harness = setup.start(clean_link(40));
+        let presences = |harness: &mut Harness, client: usize| {
+            [0, 1, 2, 255].map(|player| harness.sim.client(client).presence(PlayerId(player)))
+        };
+        let absent = Presence::Absent;
+        assert_eq!(presences(&mut harness, 0), [Presence::Visible, Presence::Visible, absent, absent]);
+        harness.run(0.5, |index, _, _| aim_and_fire(Aim::default(), index == 0));
+        for client in [0, 1] {
+            assert_eq!(presences(&mut harness, client), [Presence::Visible, Presence::Dead, absent, absent]);
+        }
+        harness.sim.client(1).leave();
+        harness.wait(0.5);
+        assert_eq!(presences(&mut harness, 0), [Presence::Visible, absent, absent, absent]);
+    }
 }
 
 #[test]

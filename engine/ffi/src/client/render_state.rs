@@ -1,11 +1,21 @@
 //! The state that a game draws, as of the last update.
 
+use tickshot::client::Presence;
 use tickshot::{Figure, PlayerId};
 
 use super::TickshotClient;
 use crate::call::{CallError, narrow};
 use crate::memory::{self, extensible};
 use crate::shapes::{TickshotHitbox, TickshotTracer, TickshotVec3};
+
+/// Nobody has this id, or its player has lost their connection.
+pub const TICKSHOT_PRESENCE_ABSENT: u32 = 0;
+/// The player is in the match and is not alive.
+pub const TICKSHOT_PRESENCE_DEAD: u32 = 1;
+/// The player is alive, but the server withholds their pose. They can still be hit.
+pub const TICKSHOT_PRESENCE_HIDDEN: u32 = 2;
+/// The player is alive, and the client holds their pose.
+pub const TICKSHOT_PRESENCE_VISIBLE: u32 = 3;
 
 /// The state of the local player while alive.
 #[repr(C)]
@@ -95,7 +105,8 @@ pub unsafe extern "C" fn tickshot_client_me(client: TickshotClient, me: *mut Tic
     })
 }
 
-/// Writes every other living player. There are at most 127.
+/// Writes every other player whose pose the client holds. A player who is not listed may still be alive; see
+/// `tickshot_client_presence`. There are at most 127.
 /// On a server with more than 128 player slots, there are at most 253.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tickshot_client_others(
@@ -125,8 +136,28 @@ pub unsafe extern "C" fn tickshot_client_others(
         .call(|client| memory::write_array("players", client.others().map(convert), players, capacity, count))
 }
 
+/// Writes whether a player is visible, hidden, dead or absent, as one of the `TICKSHOT_PRESENCE_` constants. The
+/// local player is visible while alive. Everyone is absent until the client is playing.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tickshot_client_presence(
+    client: TickshotClient,
+    player: u32,
+    presence: *mut u32,
+) -> i32 {
+    client.call(|client| {
+        let write_output = memory::out_value("presence", presence)?;
+        write_output(match client.presence(PlayerId(narrow("player", player)?)) {
+            Presence::Visible => TICKSHOT_PRESENCE_VISIBLE,
+            Presence::Hidden => TICKSHOT_PRESENCE_HIDDEN,
+            Presence::Dead => TICKSHOT_PRESENCE_DEAD,
+            _ => TICKSHOT_PRESENCE_ABSENT,
+        });
+        Ok(())
+    })
+}
+
 /// Writes another player's hitboxes, relative to that player's feet. A shot fired now is tested against
-/// these. A living player has at most 24, and a dead or absent player has none.
+/// these. A visible player has at most 24, and a hidden, dead or absent player has none.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tickshot_client_hitboxes(
     client: TickshotClient,

@@ -41,7 +41,7 @@ const LOSS_BOUNDS: [f64; 7] = [0.001, 0.005, 0.01, 0.02, 0.05, 0.1, 0.25];
 /// A metric that is copied from each tick's report: its name, its help text, and the function that reads it.
 type TickValue = (&'static str, &'static str, fn(&TickReport<'_>) -> u64);
 
-const TICK_VALUES: [TickValue; 19] = [
+const TICK_VALUES: [TickValue; 22] = [
     ("tickshot_players", "Players in the match.", |tick| tick.stats.players as u64),
     ("tickshot_bullets", "Bullets in flight.", |tick| tick.stats.bullets as u64),
     ("tickshot_ticks_total", "Ticks run.", |tick| tick.stats.ticks),
@@ -60,6 +60,13 @@ const TICK_VALUES: [TickValue; 19] = [
     ("tickshot_deaths_total", "Players killed.", |tick| tick.stats.deaths),
     ("tickshot_rounds_total", "Rounds that have ended.", |tick| tick.stats.rounds),
     ("tickshot_kicks_total", "Clients kicked.", |tick| tick.stats.kicks),
+    ("tickshot_snapshots_total", "Snapshots sent.", |tick| tick.stats.snapshots),
+    ("tickshot_snapshots_throttled_total", "Snapshots skipped for clients over their budget.", |tick| {
+        tick.stats.snapshots_throttled
+    }),
+    ("tickshot_snapshots_trimmed_total", "Snapshots sent without some tracers.", |tick| {
+        tick.stats.snapshots_trimmed
+    }),
     ("tickshot_payloads_malformed_total", "Payloads that broke the protocol.", |tick| {
         tick.stats.payloads_malformed
     }),

@@ -16,7 +16,7 @@ mod tests;
 use std::collections::HashMap;
 use std::time::Duration;
 
-use tickshot::client::{Client, Event, Me};
+use tickshot::client::{Client, Event, Me, Presence};
 use tickshot::glam::{Vec2, Vec3};
 use tickshot::{Aim, Figure, PlayerId};
 
@@ -56,7 +56,8 @@ pub struct GameState {
     pub net_graph: NetGraph,
     /// The other players as they are drawn in this frame.
     pub drawn: Vec<(PlayerId, Figure)>,
-    /// Each player as last seen alive.
+    /// Each player as last seen alive. A player who becomes hidden is forgotten, so that their corpse and the
+    /// direction of their shots are not shown at a place that they have left.
     last_seen: HashMap<PlayerId, Figure>,
 }
 
@@ -108,6 +109,7 @@ impl GameState {
             }
         }
         self.drawn = client.others().collect();
+        self.last_seen.retain(|&player, _| client.presence(player) != Presence::Hidden);
         self.last_seen.extend(self.drawn.iter().copied());
         self.net_graph.record_frame(&client.stats(), now);
         self.ease(client.me(), elapsed_s);

@@ -5,8 +5,9 @@ use std::hint::black_box;
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use tickshot::client::{Client, ClientSettings, Intent, Smoothing, Status};
-use tickshot::{Aim, PROTOCOL_ID, TICK, Token, TokenTerms};
+use tickshot::client::{Client, ClientSettings, Intent, Presence, Smoothing, Status};
+use tickshot::{Aim, PROTOCOL_ID, PlayerId, TICK, Token, TokenTerms};
+use tickshot_net::bits::BitWriter;
 use tickshot_net::channel::{Channel, ChannelConfig};
 use tickshot_net::netcode::Sender;
 use tickshot_net::{Event, Outbox};
@@ -25,6 +26,9 @@ const FRAME: u8 = 3;
 const WAIT: u8 = 4;
 /// The real content, with the part applied as patches. With the top bit set, the content has the full human rig.
 const PATCHED_CONTENT: u8 = 5;
+/// A snapshot whose own part is valid, so that every mutation reaches the roster, the poses or the shots. The part holds
+/// the ticks since the newest snapshot, the age of the baseline, and then the bits from the roster on.
+const ROSTER: u8 = 6;
 
 /// The tag of the server's `Content` message.
 const CONTENT_MESSAGE: u8 = 1;
@@ -43,6 +47,8 @@ struct FuzzedClient {
     outbox: Outbox,
     now: Duration,
     intent: Intent,
+    /// Each state that player 0 has been drawn in, in order.
+    presences: Vec<Presence>,
 }
 
 impl FuzzedClient {
@@ -65,6 +71,7 @@ impl FuzzedClient {
             outbox: Outbox::default(),
             now: Duration::ZERO,
             intent,
+            presences: Vec::new(),
         };
         for _ in 0..3 {
             fuzzed.frame(&[], TICK);
@@ -74,7 +81,7 @@ impl FuzzedClient {
 
     /// Sends `snapshot` and anything else that is due, and runs a client frame after `elapsed`.
     fn frame(&mut self, snapshot: &[u8], elapsed: Duration) {
-        let Self { client, server, sender, channel, outbox, now, intent } = self;
+        let Self { client, server, sender, channel, outbox, now, intent, presences } = self;
         if let Some(sender) = sender {
             let _ = channel.flush(*now, &[snapshot], &mut sender.sealer(outbox));
         }
@@ -96,6 +103,8 @@ impl FuzzedClient {
             Event::Disconnected { .. } => *sender = None,
         });
         draw(client);
+        presences.push(client.presence(PlayerId(0)));
+        presences.dedup();
     }
 
     fn send_message(&mut self, message: &[u8]) {
@@ -117,17 +126,21 @@ fn draw(client: &mut Client) {
     for (_, figure) in client.others() {
         black_box(client.hitboxes(&figure));
     }
+    for player in (0..=u8::MAX).map(PlayerId).filter(|&player| Some(player) != client.player()) {
+        assert_eq!(client.other(player).is_some(), client.presence(player) == Presence::Visible);
+    }
     black_box((client.tracers().last(), client.mover_offsets().last()));
     while client.poll_event().is_some() {}
 }
 
-/// Runs `input`, and returns the number of snapshots that the client decoded and its final status.
-pub fn run(input: &[u8]) -> (u64, Status) {
+/// Runs `input`, and returns the number of snapshots that the client decoded, its final status, and the states in which
+/// it drew player 0.
+pub fn run(input: &[u8]) -> (u64, Status, Vec<Presence>) {
     let mut parts = parts(input);
     let mut fuzzed = FuzzedClient::new(parts.next().map_or(0, |(choice, _)| choice));
     let mut contents_left = 2;
     for (kind, bytes) in parts.take(MAX_PARTS) {
-        match (kind & 127) % 6 {
+        match (kind & 127) % 7 {
             DATAGRAM => fuzzed.client.receive(fuzzed.now, ADDRESS, bytes),
             PAYLOAD => {
                 if let Some(sender) = &fuzzed.sender {
@@ -136,6 +149,10 @@ pub fn run(input: &[u8]) -> (u64, Status) {
             }
             MESSAGE => fuzzed.send_message(bytes),
             FRAME => fuzzed.frame(bytes, TICK),
+            ROSTER => {
+                let newest_tick = fuzzed.client.newest_snapshot_tick().unwrap_or(0);
+                fuzzed.frame(&snapshot_with_roster(newest_tick, bytes), TICK);
+            }
             WAIT => {
                 let [ticks, keys] = leading(bytes);
                 let intent = &mut fuzzed.intent;
@@ -153,7 +170,75 @@ pub fn run(input: &[u8]) -> (u64, Status) {
         }
     }
     fuzzed.frame(&[], TICK);
-    (fuzzed.client.stats().snapshots, fuzzed.client.status())
+    (fuzzed.client.stats().snapshots, fuzzed.client.status(), fuzzed.presences)
+}
+
+/// Returns the snapshot of a [`ROSTER`] part. Its own part repeats that of the baseline.
+fn snapshot_with_roster(newest_tick: i64, part: &[u8]) -> Vec<u8> {
+    let [ticks_later, baseline_age] = leading(part);
+    let mut frame = vec![0; 16 + part.len()];
+    let mut out = BitWriter::new(&mut frame);
+    out.bits((newest_tick + i64::from(ticks_later as i8)) as u32, 16);
+    out.golomb(baseline_age.into(), 3);
+    // Both input times are the snapshot's tick, and there is no input buffer or report of spare time.
+    for _ in 0..2 {
+        out.signed(0, 2);
+        out.bool(false);
+    }
+    out.golomb(0, 1);
+    out.bool(false);
+    // The health, the weapons and the 16 fields of the body are unchanged.
+    out.signed(0, 0);
+    out.golomb(0, 0);
+    out.bits(0, 16);
+    out.splice(part, 16..8 * part.len());
+    frame
+}
+
+/// Adds snapshots in which player 0 is hidden, reappears and fires, dies, and leaves.
+fn push_roster_changes(input: &mut Vec<u8>) {
+    // Each case has the age of the baseline, and whether player 0 enters or leaves the present, living and known sets.
+    let cases = [
+        (0, [true, true, false]),
+        (1, [false, false, true]),
+        (1, [false, true, true]),
+        (1, [true, false, false]),
+    ];
+    for (index, (baseline_age, changes)) in cases.into_iter().enumerate() {
+        let mut part = [0; 48];
+        let mut out = BitWriter::new(&mut part);
+        out.bytes(&[1, baseline_age]);
+        for has_changed in changes {
+            out.golomb(has_changed.into(), 0);
+            if has_changed {
+                out.golomb(0, 1);
+            }
+        }
+        if index == 1 {
+            write_full_pose_and_shot(&mut out);
+        }
+        push_part(input, ROSTER, &part);
+    }
+}
+
+fn write_full_pose_and_shot(out: &mut BitWriter<'_>) {
+    // The pose has life 9, no mover, no velocity, a position, a stride, two angles, and no blends.
+    out.golomb(9, 4);
+    out.golomb(0, 0);
+    out.bool(false);
+    for (value, order) in [(700, 13), (0, 9), (-900, 13), (5, 7), (300, 10), (-20, 5)] {
+        out.signed(value, order);
+    }
+    out.bool(false);
+    // The shot is new, comes from slot 0 of player 0, and has a seed, an origin and an aim.
+    out.bool(true);
+    out.golomb(0, 1);
+    out.bits(0, 8);
+    out.golomb(0, 0);
+    out.bits(12_345, 16);
+    for order in [3, 3, 3, 6, 6] {
+        out.signed(2, order);
+    }
 }
 
 fn patched_content(has_full_rig: bool, patches: &[u8]) -> Vec<u8> {
@@ -162,7 +247,7 @@ fn patched_content(has_full_rig: bool, patches: &[u8]) -> Vec<u8> {
 }
 
 /// Returns what a real server sent in a short fight, once for each smoothing mode. In the fourth seed the match
-/// changes, and in the fifth the player is kicked.
+/// changes, and in the fifth the player is kicked. The others end with player 0 in each of the four states.
 pub fn seeds() -> Vec<Vec<u8>> {
     let seed = |choice: u8| {
         let mut input = Vec::new();
@@ -198,6 +283,9 @@ pub fn seeds() -> Vec<Vec<u8>> {
         let more_ticks = if choice == 3 { JOINING_TICKS } else { 3 };
         for count in 0..more_ticks {
             server.tick(&server.playing_frame(count.into()), &mut on_incoming);
+        }
+        if !matches!(choice, 3 | 4) {
+            push_roster_changes(&mut input);
         }
         push_part(&mut input, PAYLOAD, b"\x02\0\x71\0\x01\0\x21ab");
         push_part(&mut input, WAIT, &[9, 1]);

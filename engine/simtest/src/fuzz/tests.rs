@@ -1,7 +1,7 @@
 //! Checks that the seeds of each fuzz target still reach deep into the code.
 
 use tickshot::Kick;
-use tickshot::client::{Closed, Status};
+use tickshot::client::{Closed, Presence, Status};
 
 use super::*;
 
@@ -16,9 +16,11 @@ fn packet_seeds_fire_shots_and_one_of_them_kills() {
 #[test]
 fn snapshot_seeds_are_decoded_through_a_change_of_match_and_a_kick() {
     let results: Vec<_> = snapshots::seeds().iter().map(|seed| snapshots::run(seed)).collect();
-    assert!(results.iter().all(|(decoded, _)| *decoded >= 20), "{results:?}");
+    assert!(results.iter().all(|(decoded, ..)| *decoded >= 20), "{results:?}");
     assert!(results[3].0 > results[0].0 && results[3].1 == Status::Playing, "{results:?}");
     assert!(matches!(results[4].1, Status::Closed(Closed::Kicked(Kick::Operator { .. }))), "{results:?}");
+    let states = [Presence::Hidden, Presence::Visible, Presence::Dead, Presence::Absent];
+    assert!(results[1].2.ends_with(&states), "{results:?}");
 }
 
 #[test]

@@ -320,7 +320,8 @@ impl ClientConnection {
         if !self.is_playing() || snapshots.newest_tick() <= self.joined_after {
             return;
         }
-        if self.bandwidth.admit_snapshot() {
+        let acked = self.sent_snapshots.acked().unwrap_or(self.joined_after);
+        if self.bandwidth.admit_snapshot(snapshots.newest_tick() - acked) {
             self.selection = Some(self.sent_snapshots.select(self.slot.player, known, snapshots));
             stats.snapshots += 1;
         } else {
@@ -351,10 +352,8 @@ impl ClientConnection {
         let Some(sender) = &self.sender else { return };
         let first_datagram = outbox.datagrams().len();
         self.channel.flush(now, &[frame], &mut sender.sealer(outbox)).expect("a snapshot fits a frame");
-        for datagram in &outbox.datagrams()[first_datagram..] {
-            self.bandwidth.charge(datagram.bytes().len());
-        }
-        self.bandwidth.end_tick();
+        let sent = &outbox.datagrams()[first_datagram..];
+        self.bandwidth.end_tick(sent.iter().map(|datagram| datagram.bytes().len()));
         if self.state == ConnectionState::Disconnecting
             && (self.channel.unacknowledged_bytes() == 0 || now > self.state_deadline)
         {
@@ -375,7 +374,13 @@ impl ClientConnection {
     }
 
     pub fn stats(&self) -> PlayerStats {
-        PlayerStats { rtt: self.rtt(), loss: self.loss(), ..self.inputs.stats() }
+        PlayerStats {
+            rtt: self.rtt(),
+            loss: self.loss(),
+            sent_bytes: self.bandwidth.sent_bytes,
+            snapshot_interval_ticks: self.snapshot_interval_ticks() as u8,
+            ..self.inputs.stats()
+        }
     }
 
     /// The player's name, and the views that their recent shots claimed.

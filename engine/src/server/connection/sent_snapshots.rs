@@ -12,7 +12,6 @@ use crate::server::snapshot_encoder::{Selection, SnapshotEncoder};
 pub(in crate::server) struct SentSnapshots {
     /// A ring, indexed by tick.
     ring: Box<[Option<(Tick, PlayerSet)>]>,
-    /// The newest snapshot that the client has acknowledged.
     acked: Option<Tick>,
 }
 
@@ -31,6 +30,11 @@ impl SentSnapshots {
     pub fn known_at(&self, tick: Tick) -> Option<PlayerSet> {
         let (sent_tick, known) = self.ring[tick.slot(BASELINE_TICKS)]?;
         if sent_tick == tick { Some(known) } else { None }
+    }
+
+    /// The newest snapshot that the client has acknowledged.
+    pub fn acked(&self) -> Option<Tick> {
+        self.acked
     }
 
     /// Takes the client's word that it has the snapshot of `tick`, if it was sent that one.

@@ -19,6 +19,7 @@ use crate::client::Presence;
 use crate::client::snapshot_buffer::SnapshotBuffer;
 use crate::protocol::snapshot::effects::Effects;
 use crate::server::connection::SentSnapshots;
+use crate::settings::ServerSettings;
 
 /// A server's encoder and each client's decoder, with no network between them.
 struct Rig {
@@ -283,6 +284,24 @@ fn full_server_firing_in_step_at_900_rpm_loses_no_shot_at_any_snapshot_rate() {
         }
         assert_eq!(received, 253 * 15);
     }
+}
+
+#[test]
+fn full_server_that_is_sent_in_full_and_fires_at_900_rpm_stays_within_the_default_budget() {
+    let mut rig = Rig::new(254, 1, 128);
+    let mut random = Random::new(5);
+    let mut bytes = 0;
+    for step in 0..128 {
+        for player in &mut rig.players {
+            player.pose = Some(moved(Pose::default(), 200 * Pose::STEPS_PER_M, &mut random));
+        }
+        let frame =
+            rig.run_tick(ids(254).filter(|id| (step + id.index()) * 15 % 128 < 15).collect()).remove(0);
+        // Each fragment has up to 64 bytes of headers, and one more datagram is allowed for reliable messages.
+        bytes += frame.len() + 64 * frame.len().div_ceil(1_164) + 128;
+    }
+    let kbps = bytes as u32 * 8 / 1_000;
+    assert!(kbps < ServerSettings::default().max_client_kbps, "{kbps} kbit/s");
 }
 
 #[test]
