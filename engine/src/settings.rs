@@ -127,7 +127,7 @@ impl Default for ServerSettings {
             priority: false,
             max_players: 64,
             snapshot_hz: 128,
-            max_client_kbps: 6_000,
+            max_client_kbps: 8_000,
             max_bullets: 16_384,
             projectiles: 0,
             seed: FRESH_SEED,

@@ -66,7 +66,7 @@ namespace Tickshot
         public const uint TICKSHOT_EVENT_FIRED = 2;
         /// <summary>
         ///  A bullet of `player` hit `material` at `point`. `direction` is the surface normal, and `stopped` is 1 if
-        ///  the bullet stopped there.
+        ///  the bullet stopped there. `player` is `TICKSHOT_NONE` if the shooter is hidden.
         /// </summary>
         public const uint TICKSHOT_EVENT_IMPACT = 3;
         /// <summary>
@@ -92,7 +92,7 @@ namespace Tickshot
         public const uint TICKSHOT_EVENT_SHOT_REFUSED = 8;
         /// <summary>
         ///  The server confirmed that `shot` of `player` hit `limb` of `victim` at `point` and dealt `damage`. The
-        ///  local player is the shooter or the victim.
+        ///  local player is the shooter or the victim. If the other of the two is hidden, `hidden` is 1 and `point` is zero.
         /// </summary>
         public const uint TICKSHOT_EVENT_HIT = 9;
         /// <summary>
@@ -129,6 +129,23 @@ namespace Tickshot
         ///  `bytes` holds an announcement from the server's operator.
         /// </summary>
         public const uint TICKSHOT_EVENT_SAID = 17;
+        /// <summary>
+        ///  Another player made `sound` at `point`, and `enemy` is 1 if they are outside the local player's team. If they
+        ///  are hidden, `hidden` is 1, `player` is `TICKSHOT_NONE`, and `point` is deliberately wrong by up to a few metres.
+        /// </summary>
+        public const uint TICKSHOT_EVENT_SOUND = 18;
+        /// <summary>
+        ///  A shot from `weapon`.
+        /// </summary>
+        public const uint TICKSHOT_SOUND_SHOT = 1;
+        /// <summary>
+        ///  A footstep. Crouched, prone and slow movement makes none.
+        /// </summary>
+        public const uint TICKSHOT_SOUND_FOOTSTEP = 2;
+        /// <summary>
+        ///  A landing after a jump or a fall.
+        /// </summary>
+        public const uint TICKSHOT_SOUND_LANDING = 3;
         /// <summary>
         ///  Holds the trigger.
         /// </summary>
@@ -182,6 +199,22 @@ namespace Tickshot
         ///  Asks the server for its tick times, which are then reported in `TickshotClientStats`.
         /// </summary>
         public const uint TICKSHOT_CLIENT_TELEMETRY = 16;
+        /// <summary>
+        ///  Nobody has this id, or its player has lost their connection.
+        /// </summary>
+        public const uint TICKSHOT_PRESENCE_ABSENT = 0;
+        /// <summary>
+        ///  The player is in the match and is not alive.
+        /// </summary>
+        public const uint TICKSHOT_PRESENCE_DEAD = 1;
+        /// <summary>
+        ///  The player is alive, but the server withholds their pose. They can still be hit.
+        /// </summary>
+        public const uint TICKSHOT_PRESENCE_HIDDEN = 2;
+        /// <summary>
+        ///  The player is alive, and the client holds their pose.
+        /// </summary>
+        public const uint TICKSHOT_PRESENCE_VISIBLE = 3;
         /// <summary>
         ///  The client is presenting its connect token.
         /// </summary>
@@ -426,15 +459,23 @@ namespace Tickshot
         public static extern int tickshot_client_me(TickshotClient client, TickshotMe* me);
 
         /// <summary>
-        ///  Writes every other living player. There are at most 127.
+        ///  Writes every other player whose pose the client holds. A player who is not listed may still be alive; see
+        ///  `tickshot_client_presence`. There are at most 127.
         ///  On a server with more than 128 player slots, there are at most 253.
         /// </summary>
         [DllImport(__DllName, EntryPoint = "tickshot_client_others", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         public static extern int tickshot_client_others(TickshotClient client, TickshotPlayer* players, uint capacity, uint* count);
 
         /// <summary>
+        ///  Writes whether a player is visible, hidden, dead or absent, as one of the `TICKSHOT_PRESENCE_` constants. The
+        ///  local player is visible while alive. Everyone is absent until the client is playing.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tickshot_client_presence", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern int tickshot_client_presence(TickshotClient client, uint player, uint* presence);
+
+        /// <summary>
         ///  Writes another player's hitboxes, relative to that player's feet. A shot fired now is tested against
-        ///  these. A living player has at most 24, and a dead or absent player has none.
+        ///  these. A visible player has at most 24, and a hidden, dead or absent player has none.
         /// </summary>
         [DllImport(__DllName, EntryPoint = "tickshot_client_hitboxes", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         public static extern int tickshot_client_hitboxes(TickshotClient client, uint player, TickshotHitbox* hitboxes, uint capacity, uint* count);
@@ -805,6 +846,12 @@ namespace Tickshot
         /// </summary>
         public uint length;
         public fixed byte bytes[132];
+        /// <summary>
+        ///  One of the `TICKSHOT_SOUND_` constants. Ignore any sound that you do not know.
+        /// </summary>
+        public uint sound;
+        public uint enemy;
+        public uint hidden;
     }
 
     /// <summary>

@@ -104,7 +104,7 @@
 #define TICKSHOT_EVENT_FIRED 2
 
 // A bullet of `player` hit `material` at `point`. `direction` is the surface normal, and `stopped` is 1 if
-// the bullet stopped there.
+// the bullet stopped there. `player` is `TICKSHOT_NONE` if the shooter is hidden.
 #define TICKSHOT_EVENT_IMPACT 3
 
 // The local player's `shot` hit `limb` of `victim` at `point`, as drawn. This is a prediction, which
@@ -124,7 +124,7 @@
 #define TICKSHOT_EVENT_SHOT_REFUSED 8
 
 // The server confirmed that `shot` of `player` hit `limb` of `victim` at `point` and dealt `damage`. The
-// local player is the shooter or the victim.
+// local player is the shooter or the victim. If the other of the two is hidden, `hidden` is 1 and `point` is zero.
 #define TICKSHOT_EVENT_HIT 9
 
 // `victim` died. `player` is the killer, if there is one.
@@ -153,6 +153,19 @@
 // `bytes` holds an announcement from the server's operator.
 #define TICKSHOT_EVENT_SAID 17
 
+// Another player made `sound` at `point`, and `enemy` is 1 if they are outside the local player's team. If they
+// are hidden, `hidden` is 1, `player` is `TICKSHOT_NONE`, and `point` is deliberately wrong by up to a few metres.
+#define TICKSHOT_EVENT_SOUND 18
+
+// A shot from `weapon`.
+#define TICKSHOT_SOUND_SHOT 1
+
+// A footstep. Crouched, prone and slow movement makes none.
+#define TICKSHOT_SOUND_FOOTSTEP 2
+
+// A landing after a jump or a fall.
+#define TICKSHOT_SOUND_LANDING 3
+
 // Holds the trigger.
 #define TICKSHOT_HOLD_FIRE 1
 
@@ -176,6 +189,18 @@
 
 // Leans right.
 #define TICKSHOT_HOLD_LEAN_RIGHT 128
+
+// Nobody has this id, or its player has lost their connection.
+#define TICKSHOT_PRESENCE_ABSENT 0
+
+// The player is in the match and is not alive.
+#define TICKSHOT_PRESENCE_DEAD 1
+
+// The player is alive, but the server withholds their pose. They can still be hit.
+#define TICKSHOT_PRESENCE_HIDDEN 2
+
+// The player is alive, and the client holds their pose.
+#define TICKSHOT_PRESENCE_VISIBLE 3
 
 // The client is presenting its connect token.
 #define TICKSHOT_STATUS_CONNECTING 0
@@ -507,6 +532,10 @@ typedef struct TickshotEvent {
     // it only as plain text.
     uint32_t length;
     uint8_t bytes[132];
+    // One of the `TICKSHOT_SOUND_` constants. Ignore any sound that you do not know.
+    uint32_t sound;
+    uint32_t enemy;
+    uint32_t hidden;
 } TickshotEvent;
 
 // The state of the local player while alive.
@@ -785,15 +814,22 @@ int32_t tickshot_client_poll_event(struct TickshotClient client, struct Tickshot
 // Writes the state of the local player. Returns `TICKSHOT_EMPTY` while that player is not alive.
 int32_t tickshot_client_me(struct TickshotClient client, struct TickshotMe *me);
 
-// Writes every other living player. There are at most 127.
+// Writes every other player whose pose the client holds. A player who is not listed may still be alive; see
+// `tickshot_client_presence`. There are at most 127.
 // On a server with more than 128 player slots, there are at most 253.
 int32_t tickshot_client_others(struct TickshotClient client,
                                struct TickshotPlayer *players,
                                uint32_t capacity,
                                uint32_t *count);
 
+// Writes whether a player is visible, hidden, dead or absent, as one of the `TICKSHOT_PRESENCE_` constants. The
+// local player is visible while alive. Everyone is absent until the client is playing.
+int32_t tickshot_client_presence(struct TickshotClient client,
+                                 uint32_t player,
+                                 uint32_t *presence);
+
 // Writes another player's hitboxes, relative to that player's feet. A shot fired now is tested against
-// these. A living player has at most 24, and a dead or absent player has none.
+// these. A visible player has at most 24, and a hidden, dead or absent player has none.
 int32_t tickshot_client_hitboxes(struct TickshotClient client,
                                  uint32_t player,
                                  struct TickshotHitbox *hitboxes,

@@ -139,7 +139,7 @@ fn client_whose_acknowledgements_are_overdue_is_sent_no_more_than_before_and_the
     let (_, usual, overdue) = play(0);
     assert!(overdue.kbps > 2.0 * usual.kbps, "{usual:?} {overdue:?}");
 
-    let (mut harness, usual, overdue) = play(6_000);
+    let (mut harness, usual, overdue) = play(8_000);
     assert!(overdue.kbps < 1.2 * usual.kbps, "{usual:?} {overdue:?}");
     assert_eq!((0..48).filter(|&index| harness.player_stats(index).snapshot_interval_ticks > 1).count(), 1);
     harness.sim.set_machine(0, link(40));

@@ -26,7 +26,7 @@ const FRAME: u8 = 3;
 const WAIT: u8 = 4;
 /// The real content, with the part applied as patches. With the top bit set, the content has the full human rig.
 const PATCHED_CONTENT: u8 = 5;
-/// A snapshot whose own part is valid, so that every mutation reaches the roster, the poses or the shots. The part holds
+/// A snapshot whose own part is valid, so that every mutation reaches the roster or what follows it. The part holds
 /// the ticks since the newest snapshot, the age of the baseline, and then the bits from the roster on.
 const ROSTER: u8 = 6;
 
@@ -215,13 +215,19 @@ fn push_roster_changes(input: &mut Vec<u8>) {
             }
         }
         if index == 1 {
-            write_full_pose_and_shot(&mut out);
+            write_full_pose(&mut out);
+        }
+        // There are no sounds, and no tracers of hidden shooters.
+        out.golomb(0, 0);
+        out.golomb(0, 0);
+        if index == 1 {
+            write_shot(&mut out);
         }
         push_part(input, ROSTER, &part);
     }
 }
 
-fn write_full_pose_and_shot(out: &mut BitWriter<'_>) {
+fn write_full_pose(out: &mut BitWriter<'_>) {
     // The pose has life 9, no mover, no velocity, a position, a stride, two angles, and no blends.
     out.golomb(9, 4);
     out.golomb(0, 0);
@@ -230,6 +236,9 @@ fn write_full_pose_and_shot(out: &mut BitWriter<'_>) {
         out.signed(value, order);
     }
     out.bool(false);
+}
+
+fn write_shot(out: &mut BitWriter<'_>) {
     // The shot is new, comes from slot 0 of player 0, and has a seed, an origin and an aim.
     out.bool(true);
     out.golomb(0, 1);
