@@ -128,6 +128,9 @@ static void shots_show_as_tracers_impacts_and_a_kill(void) {
     NEAR(hit->point.z, -me(SHOOTER).feet.z, 0.5);
     EXPECT(latest[SHOOTER][TICKSHOT_EVENT_HIT_SEEN].victim == victim);
     EXPECT(latest[SHOOTER][TICKSHOT_EVENT_FIRED].player == shooter && latest[SHOOTER][TICKSHOT_EVENT_SHOT_ACCEPTED].kind);
+    const TickshotEvent *sound = &latest[VICTIM][TICKSHOT_EVENT_SOUND];
+    EXPECT(sound->sound == TICKSHOT_SOUND_SHOT && sound->player == shooter && sound->enemy && !sound->hidden && !hit->hidden);
+    NEAR(sound->point.z, me(SHOOTER).feet.z, 0.05);
     UNTIL(standing(shooter).kills == 1 && standing(victim).deaths == 1);
     EXPECT(standing(shooter).team == TICKSHOT_NONE && standing(shooter).deaths == 0);
 }

@@ -1,9 +1,10 @@
 //! The state that a game draws, as of the last update.
 
-use tickshot::client::Presence;
+use tickshot::client::{HIDDEN_SHOOTER, Presence};
 use tickshot::{Figure, PlayerId};
 
 use super::TickshotClient;
+use crate::TICKSHOT_NONE;
 use crate::call::{CallError, narrow};
 use crate::memory::{self, extensible};
 use crate::shapes::{TickshotHitbox, TickshotTracer, TickshotVec3};
@@ -190,7 +191,11 @@ pub unsafe extern "C" fn tickshot_client_tracers(
     client.call(|client| {
         let items = client.tracers().map(|tracer| TickshotTracer {
             size: 0,
-            shooter: tracer.shooter.into(),
+            shooter: if tracer.shooter == u16::from(HIDDEN_SHOOTER.0) {
+                TICKSHOT_NONE
+            } else {
+                tracer.shooter.into()
+            },
             shot: tracer.shot,
             pellet: tracer.pellet.into(),
             ammo: tracer.ammo.0.into(),

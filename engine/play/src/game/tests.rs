@@ -163,3 +163,17 @@ fn next_match_clears_effects_and_keeps_server_messages() {
     let words = session.words();
     assert!(["new mods", "|Ada|", "|100|"].iter().all(|text| words.contains(text)), "{words}");
 }
+
+#[test]
+fn an_enemys_footsteps_are_shown_on_the_side_that_they_come_from() {
+    let mut session = TestMatch::new(|_| {});
+    // The game turns from +X to -Z, which puts the other player on its right.
+    session.game.controls.face(0.0);
+    session.other.right = 1.0;
+    session.run(0.7);
+    let camera = session.game.camera(SCREEN);
+    let (&(kind, position), _) = session.game.effects.enemy_sounds.newest(session.game.now).unwrap();
+    assert_eq!(kind, tickshot::client::SoundKind::Footstep);
+    assert!(hud::direction_on_screen(position, &camera).abs_diff_eq(Vec2::X, 0.01), "{position}");
+    assert!(hud::direction_on_screen(Vec3::NEG_Z * 9.0, &camera).abs_diff_eq(Vec2::NEG_Y, 0.01));
+}

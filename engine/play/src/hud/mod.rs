@@ -11,6 +11,8 @@ use tickshot::glam::Vec2;
 
 pub use self::canvas::Canvas;
 use self::canvas::{CENTRE, GOLD, GREY, LEFT, RIGHT, WHITE, colour_of};
+#[cfg(test)]
+pub use self::sounds::direction_on_screen;
 use crate::game::{GameState, HeldInput};
 use crate::graphics::Camera;
 use crate::graphics::appearance::faded;

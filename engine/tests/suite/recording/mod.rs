@@ -1,5 +1,6 @@
 //! Tests that record matches between real clients, and then read and replay the recordings.
 
+mod audiences;
 mod files;
 mod full_server;
 mod panics;
