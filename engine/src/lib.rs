@@ -44,7 +44,7 @@ pub use tickshot_sim::input::{PlayerId, ShotNumber};
 pub use tickshot_sim::invalid::Invalid;
 pub use tickshot_sim::map::{
     BlockOverride, Blocks, Bounds, Crossing, Geometry, Map, Marker, MarkerKind, Mesh, MeshError, Mover,
-    Property, Spawn, Surface, Triangle, Volume,
+    Property, RayHit, Spawn, Surface, Triangle, Volume,
 };
 pub use tickshot_sim::material::{Material, MaterialId};
 pub use tickshot_sim::movement::{Movement, StanceTuning};

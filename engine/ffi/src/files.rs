@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use tickshot::Content;
 use tickshot::assets::Config;
-use tickshot::assets::map::{LoadedMap, MapSettings};
+use tickshot::assets::map::{LoadedMap, MapSettings, load_map_from_bytes};
 
 use crate::call::{CallError, call};
 use crate::handles::HandleTable;
@@ -62,6 +62,38 @@ pub unsafe extern "C" fn tickshot_map_load(files: *const TickshotFiles, map: *mu
     call(|| {
         let write_output = memory::out_value("map", map)?;
         write_output(TickshotMap { id: MAPS.add(read_config(files)?.prepare()?.map) });
+        Ok(())
+    })
+}
+
+/// Loads a map from the bytes of a .glb, .gltf or .obj file, such as one in a game's archive. No file is opened, so
+/// a .gltf must embed its buffers. The map is the same as if it had been loaded from the file.
+///
+/// `config` is null, or the text of a config file. Only its `[map]` settings are used, which must be the server's.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tickshot_map_load_bytes(
+    bytes: *const u8,
+    length: u32,
+    config: *const c_char,
+    map: *mut TickshotMap,
+) -> i32 {
+    call(|| {
+        let write_output = memory::out_value("map", map)?;
+        let bytes = memory::slice("bytes", bytes, length as usize)?;
+        let text = if config.is_null() { "" } else { memory::text("config", config)? };
+        let settings = Config::from_text("config", text)?.map;
+        let (content, _) = Config::default().content_for(&[""; 0])?;
+        write_output(TickshotMap { id: MAPS.add(load_map_from_bytes(bytes, &settings, &content.movement)?) });
+        Ok(())
+    })
+}
+
+/// Writes the hash by which a client and a server check that they have the same map.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tickshot_map_hash(map: TickshotMap, hash: *mut u64) -> i32 {
+    call(|| {
+        let write_output = memory::out_value("hash", hash)?;
+        write_output(MAPS.get(map.id)?.hash);
         Ok(())
     })
 }

@@ -22,11 +22,12 @@ mod files;
 mod float_mode;
 mod handles;
 mod memory;
+mod ray_cast;
 mod shapes;
 mod token;
 
 /// The version of this interface. It increases when anything is added, and nothing is ever removed.
-pub const TICKSHOT_VERSION: u32 = 1;
+pub const TICKSHOT_VERSION: u32 = 2;
 /// The value of a player, target, team or number that is absent.
 pub const TICKSHOT_NONE: u32 = 0xFFFF_FFFF;
 

@@ -78,6 +78,13 @@ static void a_client_with_another_map_is_given_the_servers(const char *config) {
     EXPECT(strcmp(must_be_open(clients[VICTIM]).rules, "deathmatch") == 0);
 }
 
+static void a_ray_meets_the_yards_wall(void) {
+    TickshotRay ray = {.size = sizeof ray, .blocks = TICKSHOT_BLOCKS_SIGHT, .start = {1, 1, 0}, .end = {1, 1, -40}};
+    TickshotRayHit hit = {.size = sizeof hit};
+    must(tickshot_client_cast_ray(clients[SHOOTER], &ray, &hit));
+    EXPECT(hit.distance_m == 20 && is_named(TICKSHOT_LIST_MATERIALS, hit.material, "concrete"));
+}
+
 static void each_sees_the_other_and_the_yard(void) {
     intents[VICTIM].held = TICKSHOT_HOLD_CROUCH | TICKSHOT_HOLD_LEAN_LEFT;
     intents[VICTIM].yaw_rad = 1;
@@ -146,6 +153,7 @@ int main(int argc, char **argv) {
 
     UNTIL(must_be_open(clients[SHOOTER]).status == TICKSHOT_STATUS_PLAYING);
     a_client_with_another_map_is_given_the_servers(argv[2]);
+    a_ray_meets_the_yards_wall();
     each_sees_the_other_and_the_yard();
     shots_show_as_tracers_impacts_and_a_kill();
 

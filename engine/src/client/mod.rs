@@ -41,11 +41,12 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
+use glam::Vec3;
 use tickshot_net::channel::{Channel, ChannelConfig};
 use tickshot_net::netcode::{self, ClientState, Time, Token};
 use tickshot_net::rate::{Rate, RateLimiter};
 use tickshot_net::{Datagram, Outbox};
-use tickshot_sim::map::Map;
+use tickshot_sim::map::{Blocks, Map, RayHit};
 use tickshot_sim::rules::Note;
 
 use self::session::Session;
@@ -214,7 +215,15 @@ impl Client {
         queued.map_err(|_| NoteError::TooMany)
     }
 
-    /// Returns the map that the client currently has.
+    /// Returns the first surface between two points that blocks any of `blocks`. Movers are where they are drawn,
+    /// and players are not hit.
+    pub fn cast_ray(&self, from: Vec3, to: Vec3, blocks: Blocks) -> Option<RayHit> {
+        let at = self.session.playing().map(|playing| playing.active.local_player.render_time);
+        self.map().cast_ray(from, to, at.unwrap_or_default(), blocks)
+    }
+
+    /// Returns the map that the client currently has. Once the server's content has arrived, its surfaces block
+    /// what the server's do.
     pub fn map(&self) -> &Arc<Map> {
         self.session.assets.as_ref().map_or(&self.session.map, |assets| &assets.map)
     }

@@ -17,5 +17,6 @@ mod rules;
 mod seeds;
 mod shooting;
 mod side_channels;
+mod surfaces;
 mod telemetry;
 mod world;

@@ -42,6 +42,22 @@ impl Spawn {
     }
 }
 
+/// Where a ray meets the map.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct RayHit {
+    /// The point on the surface.
+    pub point: Vec3,
+    /// The surface's unit normal, on the side that the ray came from.
+    pub normal: Vec3,
+    /// The distance from the ray's start.
+    pub distance_m: f32,
+    /// The surface. `Content::surfaces` gives its material.
+    pub surface: Surface,
+    /// Everything that the surface blocks.
+    pub blocks: Blocks,
+}
+
 /// The geometry, movers and spawn points of a match.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -86,9 +102,28 @@ impl Map {
     /// The nearest surface between two points that blocks any of `blocks`, with movers at their positions for
     /// the time `at`.
     pub fn first_crossing_of(&self, from: Vec3, to: Vec3, at: Moment, blocks: Blocks) -> Option<Crossing> {
-        self.parts(at)
-            .filter_map(|(geometry, offset)| geometry.first_crossing_of(from - offset, to - offset, blocks))
-            .min_by(|a, b| a.along.total_cmp(&b.along))
+        self.nearest(from, to, at, blocks).map(|(crossing, _)| crossing)
+    }
+
+    /// Like [`Self::first_crossing_of`], but returns the point, and a normal that faces the ray.
+    pub fn cast_ray(&self, from: Vec3, to: Vec3, at: Moment, blocks: Blocks) -> Option<RayHit> {
+        let (Crossing { along, normal, surface, .. }, geometry) = self.nearest(from, to, at, blocks)?;
+        let path = to - from;
+        Some(RayHit {
+            point: from + path * along,
+            normal: if normal.dot(path) > 0.0 { -normal } else { normal },
+            distance_m: path.length() * along,
+            surface,
+            blocks: geometry.blocks_of(surface),
+        })
+    }
+
+    /// The nearest crossing, and the geometry that it is in.
+    fn nearest(&self, from: Vec3, to: Vec3, at: Moment, blocks: Blocks) -> Option<(Crossing, &Geometry)> {
+        let crossings = self.parts(at).filter_map(|(geometry, offset)| {
+            Some((geometry.first_crossing_of(from - offset, to - offset, blocks)?, geometry))
+        });
+        crossings.min_by(|(a, _), (b, _)| a.along.total_cmp(&b.along))
     }
 
     /// Whether a surface is one that players see. A player clip or a collision hull is not, and foliage is.

@@ -10,7 +10,7 @@ use crate::content::Content;
 use crate::hitbox::{Hitboxes, MAX_HITBOXES, Shape, Span};
 use crate::input::PlayerId;
 use crate::line_of_sight::LineOfSight;
-use crate::map::{Geometry, Spawn};
+use crate::map::{Blocks, Spawn};
 use crate::player::Player;
 use crate::scoreboard::{Players, Scoreboard};
 use crate::time::TICK_HZ;
@@ -97,20 +97,18 @@ impl<'a> Game<'a> {
         self.living().filter(is_near).map(|player| player.id).collect()
     }
 
-    /// Casts a ray between two points, and returns the first surface of the map or a mover that it hits.
+    /// Casts a ray between two points, and returns the first surface of the map or a mover that a bullet would
+    /// meet.
     pub fn trace_map(&self, from: Vec3, to: Vec3) -> Option<Traced> {
-        let first = |geometry: &Geometry, offset: Vec3| geometry.first_crossing(from - offset, to - offset);
-        let map = &self.assets.map;
-        let on_movers =
-            map.movers.iter().filter_map(|mover| first(&mover.geometry, mover.offset(self.tick.moment())));
-        let crossing =
-            on_movers.chain(first(&map.geometry, Vec3::ZERO)).min_by(|a, b| a.along.total_cmp(&b.along))?;
-        let material = self.content().surfaces.get(usize::from(crossing.surface.0));
-        Some(Traced {
-            point: from + (to - from) * crossing.along,
-            normal: if crossing.normal.dot(to - from) > 0.0 { -crossing.normal } else { crossing.normal },
-            struck: Struck::Map(material.copied().unwrap_or_default()),
-        })
+        self.trace_map_of(from, to, Blocks::BULLETS)
+    }
+
+    /// Like [`Self::trace_map`], for the surfaces that block any of `blocks`. With [`Blocks::SIGHT`], `None` means
+    /// that there is a line of sight.
+    pub fn trace_map_of(&self, from: Vec3, to: Vec3, blocks: Blocks) -> Option<Traced> {
+        let hit = self.assets.map.cast_ray(from, to, self.tick.moment(), blocks)?;
+        let material = self.content().surfaces.get(usize::from(hit.surface.0)).copied().unwrap_or_default();
+        Some(Traced { point: hit.point, normal: hit.normal, struck: Struck::Map(material) })
     }
 
     /// Casts a ray between two points, and returns the first thing that it hits: the map, a mover, or a limb of

@@ -5,6 +5,7 @@ mod bullets;
 mod flight_accuracy;
 mod movement;
 mod queries;
+mod surfaces;
 
 #[track_caller]
 pub(crate) fn assert_near(got: f32, wanted: f32, tolerance: f32) {

@@ -24,7 +24,7 @@ pub use settings::{MapSettings, MoverSettings, SpawnSettings, UpAxis};
 use std::path::Path;
 use std::sync::Arc;
 
-use tickshot_sim::map::{Geometry, MAX_MOVERS, Map, Mesh, Mover, Spawn};
+use tickshot_sim::map::{Blocks, Geometry, MAX_MOVERS, Map, Mesh, Mover, Spawn};
 use tickshot_sim::movement::{Movement, find_spawns, settle};
 
 use super::LoadError;
@@ -66,8 +66,30 @@ pub fn load_map_from_bytes(
     load_model(MapModel::from_bytes(bytes, settings)?, name, movement)
 }
 
-fn load_model(model: MapModel, name: String, movement: &Movement) -> Result<LoadedMap, LoadError> {
+/// Like [`load_map`], for a match whose mods and config may change what surfaces block. `blocks_of` returns that for
+/// each of the map's surfaces. It is applied before spawn points are placed, so that they stand on solid ground.
+pub fn load_map_with_blocks(
+    settings: &MapSettings,
+    movement: &Movement,
+    blocks_of: impl FnOnce(&Map) -> Result<Vec<Blocks>, LoadError>,
+) -> Result<LoadedMap, LoadError> {
+    let model = MapModel::read(settings)?;
     let mut map = build_collision(&model)?;
+    map.refit(&blocks_of(&map)?);
+    place_spawns(model, map, settings.name(), movement)
+}
+
+fn load_model(model: MapModel, name: String, movement: &Movement) -> Result<LoadedMap, LoadError> {
+    let map = build_collision(&model)?;
+    place_spawns(model, map, name, movement)
+}
+
+fn place_spawns(
+    model: MapModel,
+    mut map: Map,
+    name: String,
+    movement: &Movement,
+) -> Result<LoadedMap, LoadError> {
     map.markers.clone_from(&model.markers);
     let MapModel { source, fixed, spawns, mut warnings, decisions, .. } = model;
     for (name, spawn) in &spawns {

@@ -115,8 +115,11 @@ fn summarise(
     let limbs = content.rig.limbs.len();
     row("character", &format!("{}, {bones} bones, {limbs} hitboxes", config.content.character))?;
     let surfaces = &map.map.surface_names;
-    for (name, id) in surfaces.iter().zip(&content.surfaces).take(MAX_SURFACES_SHOWN) {
-        row("surface", &format!("\"{name}\" is {}", content.materials[usize::from(id.0)].name))?;
+    let blocks = content.surface_blocks(&map.map);
+    for ((name, id), blocks) in surfaces.iter().zip(&content.surfaces).zip(blocks).take(MAX_SURFACES_SHOWN) {
+        let remark =
+            if blocks == tickshot::Blocks::ALL { String::new() } else { format!(", and blocks {blocks}") };
+        row("surface", &format!("\"{name}\" is {}{remark}", content.materials[usize::from(id.0)].name))?;
     }
     if surfaces.len() > MAX_SURFACES_SHOWN {
         row("surface", &format!("and {} more", surfaces.len() - MAX_SURFACES_SHOWN))?;

@@ -35,7 +35,7 @@ impl TickshotClient {
         call(|| CLIENTS.with(self.id, work))
     }
 
-    fn call(self, work: impl FnOnce(&mut Client) -> Result<(), CallError>) -> i32 {
+    pub(crate) fn call(self, work: impl FnOnce(&mut Client) -> Result<(), CallError>) -> i32 {
         self.call_transport(|transport| work(transport.client()))
     }
 }

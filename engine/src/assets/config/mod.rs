@@ -108,6 +108,12 @@ impl Config {
         Self::from_document(Document::read(file.as_ref())?)
     }
 
+    /// Like [`Self::load`], for a config that is already in memory. `file` names it in errors, and the paths in it
+    /// are relative to that file's folder.
+    pub fn from_text(file: impl AsRef<Path>, text: &str) -> Result<Self, LoadError> {
+        Self::from_document(Document::parse(file.as_ref(), text)?)
+    }
+
     fn from_document(document: Document) -> Result<Self, LoadError> {
         let mut config = Self::default();
         for (name, table) in document.known_entries(&TABLES)? {

@@ -8,7 +8,7 @@ use tickshot_sim::map::BlockOverride;
 use tickshot_sim::material::MaterialId;
 
 use super::Config;
-use tickshot_assets::map::{LoadedMap, load_map};
+use tickshot_assets::map::{LoadedMap, load_map_with_blocks};
 use tickshot_assets::mods::NamedCharacter;
 use tickshot_assets::mods::surfaces::{Pattern, lowercase_chars};
 use tickshot_assets::{LoadError, Mods, names};
@@ -37,10 +37,14 @@ impl Config {
     pub fn prepare(&self) -> Result<Loaded, LoadError> {
         let mods = self.load_mods()?;
         let mut content = self.select_content(&mods)?;
-        let map = load_map(&self.map, &content.movement)?;
-        let mut warnings = [&*mods.warnings, &map.warnings].concat();
-        content.surfaces = self.match_surfaces(&mods, &map.map.surface_names, &mut warnings)?;
-        content.surface_overrides = self.match_properties(&map.map.surface_names, &mut warnings);
+        let movement = content.movement.clone();
+        let mut surface_warnings = Vec::new();
+        let map = load_map_with_blocks(&self.map, &movement, |map| {
+            content.surfaces = self.match_surfaces(&mods, &map.surface_names, &mut surface_warnings)?;
+            content.surface_overrides = self.match_properties(&map.surface_names, &mut surface_warnings);
+            Ok(content.surface_blocks(map))
+        })?;
+        let warnings = [&*mods.warnings, &map.warnings, &surface_warnings].concat();
         Ok(Loaded { map, content, mod_files: mods.files, warnings })
     }
 

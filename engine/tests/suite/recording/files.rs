@@ -30,6 +30,8 @@ fn sample_of_format_1_opens_whole() {
     // A release that changes these structs must still read this JSON, or old matches lose their own hitboxes.
     assert_eq!(reader.settings().unwrap().drive.mode, Drive::Rollback);
     assert_eq!(reader.content().unwrap().rig.limbs.len(), header.limbs.len());
+    let map = scenery.build(&header.surfaces).unwrap();
+    assert_eq!(reader.content().unwrap().surface_blocks(&map), [tickshot::Blocks::ALL; 3]);
 
     let mut names = Vec::new();
     let mut states = 0;

@@ -7,6 +7,7 @@ mod panics;
 mod replays;
 mod rollover;
 mod shots;
+mod surfaces;
 
 use std::io::{self, Write};
 use std::sync::{Arc, Mutex};
