@@ -275,11 +275,23 @@ namespace Tickshot
         /// <summary>
         ///  The version of this interface. It increases when anything is added, and nothing is ever removed.
         /// </summary>
-        public const uint TICKSHOT_VERSION = 1;
+        public const uint TICKSHOT_VERSION = 2;
         /// <summary>
         ///  The value of a player, target, team or number that is absent.
         /// </summary>
         public const uint TICKSHOT_NONE = 4294967295;
+        /// <summary>
+        ///  The surfaces that players collide with.
+        /// </summary>
+        public const uint TICKSHOT_BLOCKS_PLAYERS = 1;
+        /// <summary>
+        ///  The surfaces that bullets meet.
+        /// </summary>
+        public const uint TICKSHOT_BLOCKS_BULLETS = 2;
+        /// <summary>
+        ///  The surfaces that players cannot see through.
+        /// </summary>
+        public const uint TICKSHOT_BLOCKS_SIGHT = 4;
         /// <summary>
         ///  A sphere with centre `a` and radius `radius_m`.
         /// </summary>
@@ -546,6 +558,21 @@ namespace Tickshot
         public static extern int tickshot_map_load(TickshotFiles* files, TickshotMap* map);
 
         /// <summary>
+        ///  Loads a map from the bytes of a .glb, .gltf or .obj file, such as one in a game's archive. No file is opened, so
+        ///  a .gltf must embed its buffers. The map is the same as if it had been loaded from the file.
+        ///
+        ///  `config` is null, or the text of a config file. Only its `[map]` settings are used, which must be the server's.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tickshot_map_load_bytes", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern int tickshot_map_load_bytes(byte* bytes, uint length, byte* config, TickshotMap* map);
+
+        /// <summary>
+        ///  Writes the hash by which a client and a server check that they have the same map.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tickshot_map_hash", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern int tickshot_map_hash(TickshotMap map, ulong* hash);
+
+        /// <summary>
         ///  Destroys the handle. Clients that were given the map can still use it.
         /// </summary>
         [DllImport(__DllName, EntryPoint = "tickshot_map_destroy", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
@@ -556,6 +583,20 @@ namespace Tickshot
         /// </summary>
         [DllImport(__DllName, EntryPoint = "tickshot_version", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         public static extern uint tickshot_version();
+
+        /// <summary>
+        ///  Finds the first surface on a ray, or returns `TICKSHOT_EMPTY`. Movers are where they are at tick 0, and surfaces
+        ///  block what they did when the map was loaded. In a match, use `tickshot_client_cast_ray`.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tickshot_map_cast_ray", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern int tickshot_map_cast_ray(TickshotMap map, TickshotRay* ray, TickshotRayHit* hit);
+
+        /// <summary>
+        ///  Finds the first surface of the client's map on a ray, or returns `TICKSHOT_EMPTY`. Movers are where they are
+        ///  drawn, and surfaces block what the server says. Players are not hit.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tickshot_client_cast_ray", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern int tickshot_client_cast_ray(TickshotClient client, TickshotRay* ray, TickshotRayHit* hit);
 
         /// <summary>
         ///  Creates a new connect token, and writes its `TICKSHOT_TOKEN_BYTES` bytes to `token`.
@@ -1219,6 +1260,47 @@ namespace Tickshot
     public unsafe partial struct TickshotMap
     {
         public ulong id;
+    }
+
+    /// <summary>
+    ///  A ray between two points.
+    /// </summary>
+    [StructLayout(LayoutKind.Sequential)]
+    public unsafe partial struct TickshotRay
+    {
+        public uint size;
+        /// <summary>
+        ///  A combination of at least one `TICKSHOT_BLOCKS_` flag. The ray stops at a surface that has any of them.
+        /// </summary>
+        public uint blocks;
+        public TickshotVec3 start;
+        public TickshotVec3 end;
+    }
+
+    /// <summary>
+    ///  Where a ray meets the map.
+    /// </summary>
+    [StructLayout(LayoutKind.Sequential)]
+    public unsafe partial struct TickshotRayHit
+    {
+        public uint size;
+        /// <summary>
+        ///  The surface's id in `TICKSHOT_LIST_MATERIALS`. It is `TICKSHOT_NONE` until a server has sent its materials.
+        /// </summary>
+        public uint material;
+        /// <summary>
+        ///  Everything that the surface blocks, as `TICKSHOT_BLOCKS_` flags.
+        /// </summary>
+        public uint blocks;
+        /// <summary>
+        ///  The distance from the ray's start.
+        /// </summary>
+        public float distance_m;
+        public TickshotVec3 point;
+        /// <summary>
+        ///  The surface's unit normal, on the side that the ray came from.
+        /// </summary>
+        public TickshotVec3 normal;
     }
 
     /// <summary>

@@ -14,7 +14,7 @@
 #include <stdint.h>
 
 // The version of this interface. It increases when anything is added, and nothing is ever removed.
-#define TICKSHOT_VERSION 1
+#define TICKSHOT_VERSION 2
 
 // The value of a player, target, team or number that is absent.
 #define TICKSHOT_NONE 4294967295
@@ -244,6 +244,15 @@
 
 // The list of weapons that players carry, indexed by `TickshotIntent.weapon`.
 #define TICKSHOT_LIST_LOADOUT 4
+
+// The surfaces that players collide with.
+#define TICKSHOT_BLOCKS_PLAYERS 1
+
+// The surfaces that bullets meet.
+#define TICKSHOT_BLOCKS_BULLETS 2
+
+// The surfaces that players cannot see through.
+#define TICKSHOT_BLOCKS_SIGHT 4
 
 // A sphere with centre `a` and radius `radius_m`.
 #define TICKSHOT_SHAPE_SPHERE 0
@@ -682,6 +691,29 @@ typedef struct TickshotDatagram {
     uint8_t bytes[1232];
 } TickshotDatagram;
 
+// A ray between two points.
+typedef struct TickshotRay {
+    uint32_t size;
+    // A combination of at least one `TICKSHOT_BLOCKS_` flag. The ray stops at a surface that has any of them.
+    uint32_t blocks;
+    struct TickshotVec3 start;
+    struct TickshotVec3 end;
+} TickshotRay;
+
+// Where a ray meets the map.
+typedef struct TickshotRayHit {
+    uint32_t size;
+    // The surface's id in `TICKSHOT_LIST_MATERIALS`. It is `TICKSHOT_NONE` until a server has sent its materials.
+    uint32_t material;
+    // Everything that the surface blocks, as `TICKSHOT_BLOCKS_` flags.
+    uint32_t blocks;
+    // The distance from the ray's start.
+    float distance_m;
+    struct TickshotVec3 point;
+    // The surface's unit normal, on the side that the ray came from.
+    struct TickshotVec3 normal;
+} TickshotRayHit;
+
 // The parameters of a connect token.
 typedef struct TickshotTokenTerms {
     uint32_t size;
@@ -887,8 +919,32 @@ int32_t tickshot_client_poll_datagram(struct TickshotClient client, struct Ticks
 // Loads a map in the same way as a server with the same files. This reads files, and may take seconds.
 int32_t tickshot_map_load(const struct TickshotFiles *files, struct TickshotMap *map);
 
+// Loads a map from the bytes of a .glb, .gltf or .obj file, such as one in a game's archive. No file is opened, so
+// a .gltf must embed its buffers. The map is the same as if it had been loaded from the file.
+//
+// `config` is null, or the text of a config file. Only its `[map]` settings are used, which must be the server's.
+int32_t tickshot_map_load_bytes(const uint8_t *bytes,
+                                uint32_t length,
+                                const char *config,
+                                struct TickshotMap *map);
+
+// Writes the hash by which a client and a server check that they have the same map.
+int32_t tickshot_map_hash(struct TickshotMap map, uint64_t *hash);
+
 // Destroys the handle. Clients that were given the map can still use it.
 int32_t tickshot_map_destroy(struct TickshotMap map);
+
+// Finds the first surface on a ray, or returns `TICKSHOT_EMPTY`. Movers are where they are at tick 0, and surfaces
+// block what they did when the map was loaded. In a match, use `tickshot_client_cast_ray`.
+int32_t tickshot_map_cast_ray(struct TickshotMap map,
+                              const struct TickshotRay *ray,
+                              struct TickshotRayHit *hit);
+
+// Finds the first surface of the client's map on a ray, or returns `TICKSHOT_EMPTY`. Movers are where they are
+// drawn, and surfaces block what the server says. Players are not hit.
+int32_t tickshot_client_cast_ray(struct TickshotClient client,
+                                 const struct TickshotRay *ray,
+                                 struct TickshotRayHit *hit);
 
 // Creates a new connect token, and writes its `TICKSHOT_TOKEN_BYTES` bytes to `token`.
 int32_t tickshot_token_mint(const struct TickshotTokenTerms *terms, uint8_t *token, uint32_t capacity);
