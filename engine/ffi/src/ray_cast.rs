@@ -16,6 +16,11 @@ pub const TICKSHOT_BLOCKS_PLAYERS: u32 = 1;
 pub const TICKSHOT_BLOCKS_BULLETS: u32 = 2;
 /// The surfaces that players cannot see through.
 pub const TICKSHOT_BLOCKS_SIGHT: u32 = 4;
+const _: () = assert!(
+    TICKSHOT_BLOCKS_PLAYERS == Blocks::PLAYERS.bits() as u32
+        && TICKSHOT_BLOCKS_BULLETS == Blocks::BULLETS.bits() as u32
+        && TICKSHOT_BLOCKS_SIGHT == Blocks::SIGHT.bits() as u32
+);
 
 /// A ray between two points.
 #[repr(C)]
