@@ -35,5 +35,6 @@ pub mod scoreboard;
 pub mod seed;
 pub mod simd;
 pub mod time;
+pub mod visibility;
 pub mod weapon;
 pub mod world;

@@ -122,6 +122,11 @@ impl Player {
         self.visibility_overrides.get(team)
     }
 
+    /// The time of [`Self::body`] on the player's input clock.
+    pub fn body_time(&self) -> Moment {
+        self.interpolated_body.end_time()
+    }
+
     /// An input that keeps the slot's owner and has no commands.
     pub fn idle_input(&self) -> TickInput {
         TickInput { join_id: self.join_id, away: self.away, session: self.session, ..TickInput::default() }

@@ -137,8 +137,8 @@ impl NextMatch {
         let world = World::new(assets, world_settings, initial.tick, workers);
         Ok(Self(Box::new(Match {
             info,
+            visibility: Visibility::new(&world, &settings.server),
             timeline: Timeline::new(world, window_ticks, settings.drive.rollback_budget_ticks),
-            visibility: Visibility::new(max_players),
             snapshots: SnapshotEncoder::new(max_players, settings.server.snapshot_hz, initial.tick),
             effects: TickEffects::new(max_players, params.sound_key()?),
             waiting_since: None,

@@ -23,7 +23,6 @@ use super::visibility::Visibility;
 use super::{Server, ServerStats, telemetry};
 use crate::protocol::inputs::InputFrame;
 use crate::protocol::message::{Kick, ToClient};
-use crate::settings::VisibilityMode;
 
 /// The number of clients whose packets one job seals and sends. They share one batched system call, and a full
 /// server still has several jobs to spread over its threads.
@@ -64,12 +63,7 @@ impl Server {
         if advances {
             simulate(timeline, snapshots, clients, deadline, clock);
             timeline.record_closed_tick(|player| clients[player.index()].recording_info());
-            clock.time(Phase::Visibility, || {
-                visibility.update(&timeline.world);
-                if info.settings.server.visibility != VisibilityMode::All {
-                    visibility.apply_overrides(&timeline.world);
-                }
-            });
+            clock.time(Phase::Visibility, || visibility.update(&timeline.world, clients));
             clock.time(Phase::Rules, || {
                 stats.count_events(timeline.closed_events());
                 send_events(timeline, visibility, clients, deadline);

@@ -59,6 +59,12 @@ impl Mover {
         self.travel * (travelled as f32 / travel as f32)
     }
 
+    /// Whether it stays in one place from `start` to `end`.
+    pub(crate) fn rests_throughout(&self, start: Moment, end: Moment) -> bool {
+        // It could be in the same place after moving, but only if its rests are shorter than the interval.
+        end - start <= i64::from(self.rest_ticks) * SUBTICKS && self.offset(start) == self.offset(end)
+    }
+
     /// Its speed while it moves.
     pub fn speed_mps(&self) -> f32 {
         self.travel.length() / (self.travel_ticks.max(1) as f32 * TICK_S)

@@ -136,6 +136,17 @@ impl Body {
         (feet + lean + DVec3::Y * eye_m).as_vec3()
     }
 
+    /// The height of the eye above the feet.
+    pub(crate) fn eye_height_m(&self, movement: &Movement) -> f32 {
+        self.eye_m(&self.shape(movement)) as f32
+    }
+
+    /// The greatest speed that the player can ask for.
+    pub(crate) fn top_speed_mps(&self, movement: &Movement) -> f32 {
+        let fastest_mps = movement.sprint_mps.max(movement.crouched.speed_mps).max(movement.prone.speed_mps);
+        fastest_mps * self.speed_scale() as f32
+    }
+
     /// Returns the space that this player keeps others out of, when player blocking is on.
     pub fn cylinder(&self, movement: &Movement, map: &Map, at: Moment) -> Cylinder {
         Cylinder { feet: self.feet(map, at), height_m: movement.at_stance(self.stance_blend()).height_m }

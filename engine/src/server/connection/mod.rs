@@ -368,6 +368,11 @@ impl ClientConnection {
         self.channel.rtt().unwrap_or_default()
     }
 
+    /// The mean deviation of the round-trip time.
+    pub fn rtt_deviation(&self) -> Duration {
+        self.channel.rtt_deviation()
+    }
+
     /// The fraction of the server's recent packets that were lost.
     pub fn loss(&self) -> f32 {
         self.channel.loss()

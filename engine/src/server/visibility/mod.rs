@@ -1,19 +1,51 @@
-//! Decides which players each client may be told about.
+//! Decides which players each client may be told about. `docs/visibility.md` gives the rules and their reasons.
+//!
+//! This module knows about teams and connections. The geometry is in [`tickshot_sim::visibility`].
 
+mod look_ahead;
 mod overrides;
 
 use tickshot_sim::input::PlayerId;
 use tickshot_sim::player_set::PlayerSet;
+use tickshot_sim::scoreboard::{MAX_TEAMS, Team};
+use tickshot_sim::visibility::{LineOfSight, Subject};
 use tickshot_sim::world::World;
+
+use self::look_ahead::LookAhead;
+use super::connection::ClientConnection;
+use crate::settings::{ServerSettings, VisibilityMode};
 
 /// The players whose poses each client may be sent.
 pub(super) struct Visibility {
     known: Box<[PlayerSet]>,
+    /// This is `None` if every client is sent every player.
+    line_of_sight: Option<LineOfSight>,
+    subjects: Box<[Option<Subject>]>,
+    max_look_ahead_ms: u32,
+}
+
+/// The living players, in all and in each team.
+#[derive(Default)]
+struct Living {
+    all: PlayerSet,
+    teams: [PlayerSet; MAX_TEAMS],
 }
 
 impl Visibility {
-    pub fn new(max_players: usize) -> Self {
-        Self { known: vec![PlayerSet::EMPTY; max_players].into() }
+    pub fn new(world: &World, settings: &ServerSettings) -> Self {
+        let max_players = world.players().len();
+        let line_of_sight = match settings.visibility {
+            VisibilityMode::LineOfSight => {
+                Some(LineOfSight::new(world.assets().map.clone(), max_players, settings.visibility_margin_m))
+            }
+            VisibilityMode::All => None,
+        };
+        Self {
+            known: vec![PlayerSet::EMPTY; max_players].into(),
+            line_of_sight,
+            subjects: vec![None; max_players].into(),
+            max_look_ahead_ms: settings.visibility_look_ahead_ms,
+        }
     }
 
     /// The living players whose poses the client of `viewer` may be sent in this tick, including its own.
@@ -22,8 +54,79 @@ impl Visibility {
     }
 
     /// Brings every client's set up to date with the tick that `world` has just run.
-    pub fn update(&mut self, world: &World) {
-        let players = (0..=u8::MAX).map(PlayerId).zip(world.players());
-        self.known.fill(players.filter(|(_, player)| player.pose().is_some()).map(|(id, _)| id).collect());
+    pub fn update(&mut self, world: &World, clients: &[ClientConnection]) {
+        let living = Living::of(world);
+        let Some(line_of_sight) = &mut self.line_of_sight else {
+            self.known.fill(living.all);
+            return;
+        };
+
+        for ((subject, player), client) in self.subjects.iter_mut().zip(world.players()).zip(clients) {
+            let Some(pose) = player.pose() else {
+                *subject = None;
+                continue;
+            };
+            let enemies = living.all - living.allies_and_self(client.slot.player, world);
+            let LookAhead { eye_ticks, snapshot_ticks } = LookAhead::of(client, self.max_look_ahead_ms);
+            *subject = Some(Subject {
+                life: pose.life,
+                body: *player.body(),
+                body_time: player.body_time(),
+                targets: if client.is_playing() { enemies } else { PlayerSet::EMPTY },
+                eye_ticks,
+                snapshot_ticks,
+            });
+        }
+        line_of_sight.update(world.tick(), &self.subjects, world.assets(), world.workers());
+
+        self.known.fill(PlayerSet::EMPTY);
+        for viewer in living.all.iter() {
+            self.known[viewer.index()] =
+                living.allies_and_self(viewer, world) | line_of_sight.visible_to(viewer);
+        }
+        self.share_with_dead(&living, world, clients);
+        self.apply_overrides(world);
+    }
+
+    /// Tells each dead player what their living team mates are told, and nothing else.
+    fn share_with_dead(&mut self, living: &Living, world: &World, clients: &[ClientConnection]) {
+        let mut known_to_team = [None; MAX_TEAMS];
+        for client in clients {
+            let viewer = client.slot.player;
+            if client.is_playing()
+                && !living.all.contains(viewer)
+                && let Some(Team(team)) = world.scoreboard().team(viewer)
+            {
+                let team = usize::from(team);
+                self.known[viewer.index()] = *known_to_team[team].get_or_insert_with(|| {
+                    living.teams[team]
+                        .iter()
+                        .fold(PlayerSet::EMPTY, |known, ally| known | self.known[ally.index()])
+                });
+            }
+        }
+    }
+}
+
+impl Living {
+    fn of(world: &World) -> Self {
+        let mut living = Self::default();
+        for (id, player) in (0..=u8::MAX).map(PlayerId).zip(world.players()) {
+            if player.pose().is_some() {
+                living.all.insert(id);
+                if let Some(Team(team)) = world.scoreboard().team(id) {
+                    living.teams[usize::from(team)].insert(id);
+                }
+            }
+        }
+        living
+    }
+
+    /// A living player and their living team mates.
+    fn allies_and_self(&self, player: PlayerId, world: &World) -> PlayerSet {
+        match world.scoreboard().team(player) {
+            Some(Team(team)) => self.teams[usize::from(team)],
+            None => PlayerSet::from_iter([player]),
+        }
     }
 }

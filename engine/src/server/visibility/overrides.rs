@@ -34,7 +34,7 @@ impl TeamOverrides {
 impl Visibility {
     /// Adds the revealed players to each client's set, and removes the concealed ones. A client always keeps its own
     /// player.
-    pub fn apply_overrides(&mut self, world: &World) {
+    pub(super) fn apply_overrides(&mut self, world: &World) {
         let teams = (0..MAX_TEAMS as u8).map(|team| Some(Team(team))).chain([None]);
         for team in teams {
             let TeamOverrides { revealed, concealed } = TeamOverrides::of(team, world);

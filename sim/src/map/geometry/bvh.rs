@@ -97,7 +97,7 @@ impl Leaf {
     }
 
     #[inline(always)]
-    fn corners(&self, lane: usize) -> [Vec3; 3] {
+    pub fn corners(&self, lane: usize) -> [Vec3; 3] {
         [self.corners[0].get(lane), self.corners[1].get(lane), self.corners[2].get(lane)]
     }
 }
@@ -213,7 +213,7 @@ impl<F: FnMut([Vec3; 3])> Kernel for TrianglesNear<'_, F> {
     }
 }
 
-/// Finds whether a segment crosses anything. It stops at the first crossing that it meets, and so needs no
+/// Finds the id of any triangle that a segment crosses. It stops at the first crossing that it meets, and so needs no
 /// order and no normal. It agrees exactly with [`NearestCrossings`].
 pub(super) struct AnyCrossing<'a> {
     pub bvh: &'a Bvh,
@@ -223,13 +223,13 @@ pub(super) struct AnyCrossing<'a> {
 }
 
 impl Kernel for AnyCrossing<'_> {
-    type Output = bool;
+    type Output = Option<u32>;
 
     #[inline(always)]
-    fn run<L: Lanes>(self) -> bool {
+    fn run<L: Lanes>(self) -> Option<u32> {
         let Self { bvh, from, to, blocks } = self;
         if !(from.abs() + to.abs()).element_sum().is_finite() {
-            return false;
+            return None;
         }
         let slabs = bvh.slabs(from, to);
         let sheared = ShearedRay::new(from, to);
@@ -248,12 +248,11 @@ impl Kernel for AnyCrossing<'_> {
                 let leaf = &bvh.leaves[(child ^ LEAF) as usize];
                 for lane in set_lanes(sheared.candidates::<L>(&leaf.corners) & leaf.lanes.of(blocks)) {
                     if sheared.crosses(leaf.corners(lane)) {
-                        return true;
+                        return Some((child ^ LEAF) * LANES as u32 + lane as u32);
                     }
                 }
             }
-            let Some(next) = stack.pop() else { return false };
-            index = next;
+            index = stack.pop()?;
         }
     }
 }

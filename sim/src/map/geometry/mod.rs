@@ -26,7 +26,7 @@ pub(super) use self::ray_triangle::ShearedRay;
 pub(crate) use self::shells::{AMBIGUOUS_THICKNESS_M, MAX_THICKNESS_M, Shell, ShellKind};
 use self::shells::{ShellBox, ShellBoxes};
 use super::{Blocks, Bounds, Mesh, MeshError, MoverId, Surface, Triangle};
-use crate::simd::Simd;
+use crate::simd::{LANES, Simd, set_lanes};
 
 /// Half of a tick's flight at 1,024 m/s. The fast paths handle segments up to twice this long along X and Z.
 const REACH_M: f32 = 4.0;
@@ -267,7 +267,31 @@ impl Geometry {
 
     /// Whether [`Self::first_crossing_of`] would find anything. This is faster, because any crossing will do.
     pub fn is_blocked(&self, from: Vec3, to: Vec3, blocks: Blocks) -> bool {
+        self.any_triangle(from, to, blocks).is_some()
+    }
+
+    /// The id of a triangle that the segment crosses and that blocks any of `blocks`. It need not be the nearest.
+    pub(crate) fn any_triangle(&self, from: Vec3, to: Vec3, blocks: Blocks) -> Option<u32> {
         self.simd.run(bvh::AnyCrossing { bvh: &self.bvh, from, to, blocks })
+    }
+
+    /// Iterates over the ids of the triangles that block any of `blocks`, in ascending order.
+    pub(crate) fn triangle_ids(&self, blocks: Blocks) -> impl Iterator<Item = u32> + '_ {
+        let leaves = self.bvh.leaves.iter().zip((0..).step_by(LANES));
+        leaves.flat_map(move |(leaf, first)| {
+            set_lanes(leaf.lanes.of(blocks)).map(move |lane| first + lane as u32)
+        })
+    }
+
+    /// The corners of the triangle with this id.
+    #[inline]
+    pub(crate) fn triangle(&self, id: u32) -> [Vec3; 3] {
+        self.bvh.leaves[id as usize / LANES].corners(id as usize % LANES)
+    }
+
+    /// The surface of the triangle with this id.
+    pub(crate) fn surface_of(&self, id: u32) -> Surface {
+        self.bvh.leaves[id as usize / LANES].surfaces[id as usize % LANES]
     }
 
     /// Iterates over the triangles that meet bullets, each with its shell.
