@@ -136,7 +136,7 @@ cases! {
     "a material's name", "map.obj", "256 bytes", |path, is_full_size| {
         obj(path, is_full_size, &format!("usemtl {}\nf 1 2 3", "m".repeat(257)));
     };
-    "spawn points", "map.obj", "4096 spawn points", |path, is_full_size| obj(path, is_full_size, &"o spawn\n".repeat(4_097));
+    "objects", "map.obj", "1000000 objects", |path, is_full_size| obj(path, is_full_size, &"g\n".repeat(1_000_001));
     "size", "map.glb", "limit of 1073741824 bytes", |path, _| pad_file(path, 1_024 * MIB + 1);
     "JSON", "map.gltf", "67108864 bytes of JSON", |path, _| pad_file(path, 1_024 * MIB);
     "objects", "map.gltf", "250000 JSON objects", |path, is_full_size| {

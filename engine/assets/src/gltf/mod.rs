@@ -16,7 +16,7 @@ pub use accessor::Accessor;
 pub use container::foreign_format;
 pub use nodes::{FlatNode, local_transform};
 pub use primitive::Faces;
-pub use reference::is_missing;
+pub use reference::{find_referenced, is_missing};
 pub use schema::Root;
 
 use std::cell::Cell;

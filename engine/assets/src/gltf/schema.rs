@@ -49,6 +49,11 @@ pub struct Scene {
 #[derive(Debug, Deserialize)]
 pub struct Material {
     pub name: Option<String>,
+    /// This and `extensions` accept any JSON, so that an error in them does not cause a file to be refused.
+    #[serde(default, rename = "alphaMode")]
+    pub alpha_mode: serde_json::Value,
+    #[serde(default)]
+    pub extensions: serde_json::Value,
 }
 
 #[derive(Debug, Deserialize)]

@@ -1,19 +1,21 @@
 //! Reads the default scene of a glTF file as a map.
 
+use std::collections::HashSet;
 use std::collections::hash_map::{Entry, HashMap};
 use std::path::Path;
 
 use glam::{DAffine3, DQuat, Vec3};
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Map, Value};
 use tickshot_sim::map::{Bounds, Surface, Triangle};
 
-use super::scene::{DEFAULT_SURFACE, Part, Scene, is_spawn_name};
+use super::properties;
+use super::scene::{DEFAULT_SURFACE, Node, Part, Scene};
 use super::settings::MoverSettings;
 use crate::LoadError;
 use crate::gltf::json::mesh::{Primitive, Semantic};
 use crate::gltf::json::{self, Index};
-use crate::gltf::{Accessor, Faces, FlatNode, Gltf, label};
+use crate::gltf::{Accessor, Faces, FlatNode, Gltf, label, local_transform};
 
 /// The maximum size of the file, and the maximum total size of its buffers.
 const MAX_FILE_BYTES: u64 = 1 << 30;
@@ -27,14 +29,14 @@ pub(super) fn read(file: &Path, content: Option<&[u8]>, scene: &mut Scene) -> Re
         None => Gltf::open(file, MAX_FILE_BYTES)?,
     };
     let nodes = gltf.flatten_nodes()?;
-    GltfReader::new(&gltf, &mut scene.clone()).visit(&nodes, GltfReader::count_mesh)?;
+    GltfReader::new(&gltf, &mut scene.clone()).visit(&nodes, GltfReader::count_node)?;
     gltf.read_buffers_from(content)?;
     if content.is_none() {
         for image in gltf.missing_images() {
             scene.warnings.add(format_args!("the texture {image:.200?} is missing; the server needs none"));
         }
     }
-    GltfReader::new(&gltf, scene).visit(&nodes, GltfReader::add_mesh)
+    GltfReader::new(&gltf, scene).visit(&nodes, GltfReader::add_node)
 }
 
 /// An error message about a node, without the node's label.
@@ -55,8 +57,11 @@ impl From<LoadError> for NodeError {
 struct GltfReader<'a> {
     gltf: &'a Gltf,
     scene: &'a mut Scene,
-    /// For each node, what it and its children belong to.
-    parts: Vec<Part>,
+    /// For each node of the document, its index among the scene's nodes.
+    scene_nodes: Vec<Option<usize>>,
+    /// The joints of all skins, and the nodes that `MSFT_lod` lists as less detailed versions of others.
+    joints: HashSet<usize>,
+    lower_details: HashSet<usize>,
     /// The decoded triangles of each mesh in its local space, so that a shared mesh is decoded only once.
     meshes: HashMap<usize, Vec<Triangle>>,
     /// The triangle count of each mesh, so that a shared mesh is counted only once.
@@ -65,28 +70,65 @@ struct GltfReader<'a> {
 
 impl<'a> GltfReader<'a> {
     fn new(gltf: &'a Gltf, scene: &'a mut Scene) -> Self {
-        let parts = vec![Part::Fixed; gltf.root.nodes.len()];
-        Self { gltf, scene, parts, meshes: HashMap::new(), counts: HashMap::new() }
+        let joints = gltf.root.skins.iter().flat_map(|skin| &skin.joints).map(Index::value).collect();
+        let lists = gltf.root.nodes.iter().filter_map(|node| extension(node, "MSFT_lod")?["ids"].as_array());
+        let lower_details = lists.flatten().filter_map(Value::as_f64).map(|id| id as usize).collect();
+        let scene_nodes = vec![None; gltf.root.nodes.len()];
+        Self {
+            gltf,
+            scene,
+            scene_nodes,
+            joints,
+            lower_details,
+            meshes: HashMap::new(),
+            counts: HashMap::new(),
+        }
     }
 
-    /// Assigns each node of the scene to a part, and calls `visit_mesh` with the mesh index of each node that has
-    /// one.
+    /// Calls `visit_node` for each node of the scene, with parents before their children.
     fn visit(
         &mut self,
         nodes: &[FlatNode],
-        visit_mesh: fn(&mut Self, &FlatNode, usize) -> Result<(), NodeError>,
+        visit_node: fn(&mut Self, &FlatNode) -> Result<(), NodeError>,
     ) -> Result<(), LoadError> {
         let Self { gltf, .. } = *self;
         for flat in nodes.iter().filter(|flat| flat.in_scene) {
-            let node = &gltf.root.nodes[flat.node];
-            let node_error =
-                |NodeError(cause)| gltf.error(format_args!("{}: {cause}", gltf.node_label(flat.node)));
-            self.parts[flat.node] = self.part(node, flat).map_err(node_error)?;
-            if let Some(mesh) = node.mesh {
-                visit_mesh(self, flat, mesh.value()).map_err(node_error)?;
-            }
+            visit_node(self, flat).map_err(|NodeError(cause)| {
+                gltf.error(format_args!("{}: {cause}", gltf.node_label(flat.node)))
+            })?;
         }
         Ok(())
+    }
+
+    fn count_node(&mut self, flat: &FlatNode) -> Result<(), NodeError> {
+        let node = &self.gltf.root.nodes[flat.node];
+        self.mover(node, &extras(node))?;
+        node.mesh.map_or(Ok(()), |mesh| self.count_mesh(flat, mesh.value()))
+    }
+
+    fn add_node(&mut self, flat: &FlatNode) -> Result<(), NodeError> {
+        let Self { gltf, .. } = *self;
+        let source = &gltf.root.nodes[flat.node];
+        let mesh_name = source.mesh.and_then(|mesh| gltf.root.meshes.get(mesh.value())?.name.as_deref());
+        let parent = flat.parent.and_then(|parent| self.scene_nodes[parent]);
+        let mut node = Node::new(source.name.as_deref().or(mesh_name).unwrap_or_default(), parent);
+        let extras = extras(source);
+        node.mover = self.mover(source, &extras)?;
+        node.has_oversized_property = properties::add_json("", &extras, &mut node.properties);
+        node.points = Bounds::of([self.scene.to_world(flat.world.translation)]);
+        node.yaw_rad = self.scene.yaw_rad(flat.world.matrix3);
+        let local = local_transform(source).matrix3;
+        if [local.x_axis, local.y_axis, local.z_axis].iter().any(|axis| (axis.length() - 1.0).abs() > 0.001) {
+            node.scaled_axes = Some(self.scene.axes_to_world(flat.world.matrix3));
+        }
+        node.is_hidden = is_hidden(source);
+        node.is_lower_detail = self.lower_details.contains(&flat.node);
+        node.has_other_role = source.camera.is_some()
+            || extension(source, "KHR_lights_punctual").is_some()
+            || self.joints.contains(&flat.node);
+        let index = self.scene.add_node(node);
+        self.scene_nodes[flat.node] = Some(index);
+        source.mesh.map_or(Ok(()), |mesh| self.add_mesh(flat, mesh.value(), Part::Node(index)))
     }
 
     fn count_mesh(&mut self, flat: &FlatNode, index: usize) -> Result<(), NodeError> {
@@ -108,10 +150,9 @@ impl<'a> GltfReader<'a> {
             .count_triangles(count.saturating_mul(instances.map_or(1, |instances| instances.count)))?)
     }
 
-    fn add_mesh(&mut self, flat: &FlatNode, index: usize) -> Result<(), NodeError> {
+    fn add_mesh(&mut self, flat: &FlatNode, index: usize, part: Part) -> Result<(), NodeError> {
         let Self { gltf, .. } = *self;
         let node = &gltf.root.nodes[flat.node];
-        let part = self.parts[flat.node];
         let mesh = gltf.item(&gltf.root.meshes, "mesh", index)?;
         let weights = node.weights.as_ref().or(mesh.weights.as_ref());
         if node.skin.is_some() || weights.is_some_and(|weights| weights.iter().any(|&weight| weight != 0.0)) {
@@ -136,45 +177,37 @@ impl<'a> GltfReader<'a> {
         Ok(())
     }
 
-    fn part(&mut self, node: &json::Node, flat: &FlatNode) -> Result<Part, NodeError> {
-        let nodes = &self.gltf.root.nodes;
+    /// Returns the index of the mover that the settings or the node's `extras` make of it.
+    fn mover(&mut self, node: &json::Node, extras: &Map<String, Value>) -> Result<Option<usize>, NodeError> {
         let name = node.name.as_deref().unwrap_or_default();
         if let Some(mover) = self.scene.declared_mover(name) {
-            return Ok(mover);
+            return Ok(Some(mover));
         }
-        if let Some(settings) = mover_in_extras(node, name)? {
-            return Ok(self.scene.add_mover(settings)?);
-        }
-        let in_spawn_group =
-            flat.parent.is_some_and(|parent| has_spawn_name(&nodes[parent])) && is_empty_node(node);
-        let is_point = |child: &Index<json::Node>| {
-            has_spawn_name(&nodes[child.value()]) || is_empty_node(&nodes[child.value()])
-        };
-        if in_spawn_group || (is_spawn_name(name) && !node.children.iter().flatten().any(is_point)) {
-            let origin = Bounds::of([self.scene.to_world(flat.world.translation)]);
-            return Ok(self.scene.add_marker(name, origin, self.scene.yaw_rad(flat.world.matrix3))?);
-        }
-        Ok(flat.parent.map_or(Part::Fixed, |parent| self.parts[parent]))
+        Ok(mover_in_extras(extras, name)?.map(|settings| self.scene.add_mover(settings)).transpose()?)
     }
 }
 
-fn has_spawn_name(node: &json::Node) -> bool {
-    node.name.as_deref().is_some_and(is_spawn_name)
+fn extension<'a>(node: &'a json::Node, name: &str) -> Option<&'a Value> {
+    node.extensions.as_ref()?.others.get(name)
 }
 
-/// Whether a node has only a transform, like an empty in Blender.
-fn is_empty_node(node: &json::Node) -> bool {
-    let childless = node.children.as_ref().is_none_or(Vec::is_empty);
-    childless && node.mesh.is_none() && node.camera.is_none() && node.extensions.is_none()
+fn extras(node: &json::Node) -> Map<String, Value> {
+    node.extras.as_ref().and_then(|raw| serde_json::from_str(raw.get()).ok()).unwrap_or_default()
+}
+
+/// Reads `KHR_node_visibility`. Its drafts were called `KHR_visibility`, and for a time had a `hidden` property.
+fn is_hidden(node: &json::Node) -> bool {
+    let mut found =
+        ["KHR_node_visibility", "KHR_visibility"].into_iter().filter_map(|name| extension(node, name));
+    found.any(|visibility| visibility["visible"] == false || visibility["hidden"] == true)
 }
 
 /// Reads a mover from a node's `extras`. Other keys are ignored, since every tool in a pipeline may write there.
-fn mover_in_extras(node: &json::Node, name: &str) -> Result<Option<MoverSettings>, String> {
-    let extras = node.extras.as_ref().and_then(|raw| serde_json::from_str(raw.get()).ok());
-    let Some(Value::Object(mut keys)) = extras else { return Ok(None) };
-    if !MOVER_KEYS[..2].iter().any(|&key| keys.contains_key(key)) {
+fn mover_in_extras(extras: &Map<String, Value>, name: &str) -> Result<Option<MoverSettings>, String> {
+    if !MOVER_KEYS[..2].iter().any(|&key| extras.contains_key(key)) {
         return Ok(None);
     }
+    let mut keys = extras.clone();
     keys.retain(|key, _| MOVER_KEYS.contains(&key.as_str()));
     keys.insert("name".into(), name.into());
     MoverSettings::deserialize(Value::Object(keys)).map(Some).map_err(|error| {
@@ -195,7 +228,7 @@ fn for_each_primitive(
         let Some(positions) = gltf.attribute(primitive, Semantic::Positions)? else { return Ok(()) };
         match gltf.faces(primitive, positions.count())? {
             faces if faces.count() == 0 => Ok(()),
-            faces => visit(positions, faces, scene.surface(&material_name(gltf, primitive)?)?),
+            faces => visit(positions, faces, surface(gltf, primitive, scene)?),
         }
     });
     visited.map_err(|NodeError(cause)| {
@@ -216,10 +249,14 @@ fn decode(gltf: &Gltf, index: usize, scene: &mut Scene) -> Result<Vec<Triangle>,
     Ok(triangles)
 }
 
-fn material_name(gltf: &Gltf, primitive: &Primitive) -> Result<String, LoadError> {
-    let Some(index) = primitive.material else { return Ok(DEFAULT_SURFACE.to_owned()) };
-    let name = gltf.item(&gltf.root.materials, "material", index.value())?.name.as_deref().map(str::trim);
-    Ok(name.filter(|name| !name.is_empty()).map_or_else(|| format!("material_{index}"), str::to_owned))
+fn surface(gltf: &Gltf, primitive: &Primitive, scene: &mut Scene) -> Result<Surface, NodeError> {
+    let Some(index) = primitive.material else { return Ok(scene.surface(DEFAULT_SURFACE)?) };
+    let material = gltf.item(&gltf.root.materials, "material", index.value())?;
+    let name = material.name.as_deref().map(str::trim).filter(|name| !name.is_empty());
+    let transmission = material.extensions["KHR_materials_transmission"]["transmissionFactor"].as_f64();
+    let is_transparent = matches!(material.alpha_mode.as_str(), Some("MASK" | "BLEND"))
+        || transmission.is_some_and(|factor| factor > 0.0);
+    Ok(scene.material(name.unwrap_or(&format!("material_{index}")), is_transparent)?)
 }
 
 fn add_triangles(
@@ -250,9 +287,7 @@ struct Instances<'a> {
 
 impl<'a> Instances<'a> {
     fn of(gltf: &'a Gltf, node: &json::Node) -> Result<Option<Self>, NodeError> {
-        let extension =
-            node.extensions.as_ref().and_then(|extensions| extensions.others.get("EXT_mesh_gpu_instancing"));
-        let Some(extension) = extension else { return Ok(None) };
+        let Some(extension) = extension(node, "EXT_mesh_gpu_instancing") else { return Ok(None) };
         let attribute = |name: &str| {
             let index = Option::<Index<json::Accessor>>::deserialize(&extension["attributes"][name]);
             index.map_err(|_| format!("has instances whose {name} is not an accessor's index"))

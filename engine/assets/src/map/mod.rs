@@ -1,24 +1,31 @@
 //! Loads a map from a glTF or OBJ file, or generates the built-in map.
 //!
-//! A format's reader fills a `Scene`. The scene is validated and sorted into a [`MapModel`]. Building the collision
+//! A format's reader fills a `Scene`. Exporters' conventions and the config are applied to it, and the result is
+//! validated and sorted into a [`MapModel`]. Building the collision
 //! geometry and the spawn points then gives a [`LoadedMap`]. A file that cannot be played gives an error that names
 //! the cause, never an empty map.
 
 mod builtin;
+mod conventions;
 mod decision;
 mod gltf;
 mod hash;
 mod model;
+mod mtl;
 mod obj;
+mod part_settings;
 mod polygon;
+mod properties;
 mod scene;
 mod settings;
 mod size;
+mod spawns;
 #[cfg(test)]
 mod tests;
 
 pub use decision::{Action, Decision};
-pub use model::MapModel;
+pub use model::{MapModel, WrittenMesh};
+pub use part_settings::{MarkerSettings, PartSettings};
 pub use settings::{MapSettings, MoverSettings, SpawnSettings, UpAxis};
 
 use std::path::Path;
@@ -42,10 +49,13 @@ pub struct LoadedMap {
     pub name: String,
     /// Warnings for the user. Each is one line.
     pub warnings: Vec<String>,
-    /// A hash of everything that affects play. It does not depend on the file's name, format, order or encoding.
+    /// A hash of what the map file and its settings give. It does not depend on the file's name, format, order or
+    /// encoding, nor on mods.
     pub hash: u64,
     /// What was done with each part of the file that is not a plain wall, and why.
     pub decisions: Vec<Decision>,
+    /// Whether the spawn points were found by a search, because neither the file nor the settings give any.
+    pub spawns_are_guessed: bool,
 }
 
 /// Loads the map that `settings` name. Spawn points are placed where a player with this `movement` can stand.
@@ -73,15 +83,21 @@ pub fn load_map_with_blocks(
     movement: &Movement,
     blocks_of: impl FnOnce(&Map) -> Result<Vec<Blocks>, LoadError>,
 ) -> Result<LoadedMap, LoadError> {
-    let model = MapModel::read(settings)?;
-    let mut map = build_collision(&model)?;
+    let mut model = MapModel::read(settings)?;
+    let mut map = build_for_play(&mut model)?;
     map.refit(&blocks_of(&map)?);
     place_spawns(model, map, settings.name(), movement)
 }
 
-fn load_model(model: MapModel, name: String, movement: &Movement) -> Result<LoadedMap, LoadError> {
-    let map = build_collision(&model)?;
+fn load_model(mut model: MapModel, name: String, movement: &Movement) -> Result<LoadedMap, LoadError> {
+    let map = build_for_play(&mut model)?;
     place_spawns(model, map, name, movement)
+}
+
+fn build_for_play(model: &mut MapModel) -> Result<Map, LoadError> {
+    // Only inspection needs the triangles as they were written, and building the geometry takes the most memory.
+    model.written = WrittenMesh::default();
+    model.build()
 }
 
 fn place_spawns(
@@ -90,8 +106,8 @@ fn place_spawns(
     name: String,
     movement: &Movement,
 ) -> Result<LoadedMap, LoadError> {
-    map.markers.clone_from(&model.markers);
-    let MapModel { source, fixed, spawns, mut warnings, decisions, .. } = model;
+    let MapModel { source, fixed, spawns, surface_overrides, mut warnings, decisions, .. } = model;
+    let declared: Vec<_> = spawns.iter().map(|&(_, spawn)| spawn).collect();
     for (name, spawn) in &spawns {
         match settle(spawn, &map.geometry, movement) {
             Some(settled) => map.spawns.push(settled),
@@ -125,7 +141,8 @@ fn place_spawns(
         name,
         decisions,
         warnings: warnings.lines(source.display()),
-        hash: hash::map_hash(&map, &fixed),
+        hash: hash::map_hash(&map, &fixed, &declared, &surface_overrides),
+        spawns_are_guessed: spawns.is_empty(),
         map: map.into(),
     })
 }
@@ -133,21 +150,7 @@ fn place_spawns(
 /// Loads only the collision geometry of a map, without spawn points. It also returns any warnings.
 pub fn load_scenery(settings: &MapSettings) -> Result<(Map, Vec<String>), LoadError> {
     let model = MapModel::read(settings)?;
-    Ok((build_collision(&model)?, model.warnings()))
-}
-
-fn build_collision(
-    MapModel { source, fixed, movers, surface_names, .. }: &MapModel,
-) -> Result<Map, LoadError> {
-    let geometry = Geometry::new(fixed).map_err(|error| LoadError::new(source, error))?;
-    let movers = movers.iter().map(|part| match Geometry::new(&part.mesh) {
-        Ok(geometry) => Ok(part.settings.mover(geometry)),
-        Err(error) => {
-            Err(LoadError::new(source, format_args!("the mover {:.80?}: {error}", part.settings.name)))
-        }
-    });
-    let movers = movers.collect::<Result<_, _>>()?;
-    Ok(Map::new(geometry, movers, Vec::new(), surface_names.clone()))
+    Ok((model.build()?, model.warnings()))
 }
 
 impl LoadedMap {
@@ -188,7 +191,8 @@ impl LoadedMap {
             name: name.to_owned(),
             warnings: Vec::new(),
             decisions: Vec::new(),
-            hash: hash::map_hash(&map, mesh),
+            hash: hash::map_hash(&map, mesh, &map.spawns, &map.surface_overrides),
+            spawns_are_guessed: false,
             map: map.into(),
         })
     }

@@ -1,22 +1,23 @@
 //! The validated contents of a map file in world space, before collision geometry is built.
 //!
-//! A model is in a canonical order. Two files with the same triangles, material names, movers and spawn points give
+//! A model is in a canonical order. Two files with the same triangles, materials, movers and markers give
 //! the same model, whatever their format and the order of their parts. They therefore give bit-identical play.
 
+use std::collections::HashSet;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use glam::Vec3;
-use tickshot_sim::map::{Bounds, Geometry, Mesh, Spawn, Surface, Triangle};
+use tickshot_sim::map::{
+    BlockOverride, Blocks, Bounds, Geometry, Map, Marker, MarkerKind, Mesh, Spawn, Surface, Triangle,
+};
 
-use super::scene::{Marker, MovingPart, Scene, Warnings};
-use super::{Decision, MapSettings, UpAxis, builtin, gltf, obj, size};
+use super::scene::{MovingPart, Scene, Warnings};
+use super::{Action, Decision, MapSettings, UpAxis, builtin, conventions, gltf, hash, obj, size, spawns};
 use crate::file::{check_length, decode_model};
 use crate::gltf::foreign_format;
-use crate::{LoadError, names, read_bytes};
+use crate::{LoadError, default_blocks, names, read_bytes};
 
-/// An object that is named as a spawn point but is larger than this, such as `SpawnRoom`, is treated as scenery.
-const MAX_MARKER_M: f32 = 3.0;
 /// The name of a map that is loaded from bytes, if its settings name no file.
 pub(super) const UNNAMED: &str = "map";
 
@@ -27,12 +28,34 @@ pub struct MapModel {
     pub(super) fixed: Mesh,
     pub(super) movers: Vec<MovingPart>,
     pub(super) spawns: Vec<(String, Spawn)>,
-    pub(super) markers: Vec<tickshot_sim::map::Marker>,
+    pub(super) markers: Vec<Marker>,
     pub(super) surface_names: Vec<String>,
+    /// What the map file and the settings say of each surface. The hash covers these.
+    pub(super) surface_overrides: Vec<BlockOverride>,
+    /// The surfaces that only an OBJ file's material library makes transparent. The hash does not cover these.
+    transparent_in_library: Vec<bool>,
     pub(super) warnings: Warnings,
     pub(super) decisions: Vec<Decision>,
-    triangles: usize,
-    bounds: Bounds,
+    pub(super) written: WrittenMesh,
+}
+
+/// Every triangle of a map file, with the material that the file gives it, whatever became of it.
+#[derive(Debug, Default)]
+pub struct WrittenMesh {
+    /// The triangles, with movers at their modelled positions. A sky may reach beyond the range of a map.
+    pub mesh: Mesh,
+    /// The sorted names of the materials. Each triangle's [`Surface`] is an index into this list.
+    pub material_names: Vec<String>,
+}
+
+impl WrittenMesh {
+    fn of(scene: &Scene) -> Self {
+        let triangles = scene.nodes.iter().flat_map(|node| &node.triangles).copied().collect();
+        let mut mesh = Mesh { triangles };
+        let names = scene.materials.iter().map(|material| material.name.clone()).collect();
+        let material_names = sort_surfaces(&mut [&mut mesh], names);
+        Self { mesh, material_names }
+    }
 }
 
 impl MapModel {
@@ -66,18 +89,22 @@ impl MapModel {
         &self.decisions
     }
 
-    /// Returns the number of triangles in the scene, including degenerate ones and those of spawn markers.
+    /// Returns the number of triangles in the scene, including degenerate ones and those that are left out.
     pub fn triangle_count(&self) -> usize {
-        self.triangles
+        self.written.mesh.triangles.len()
     }
 
     /// Returns the bounding box of those triangles.
     pub fn bounds(&self) -> Bounds {
-        self.bounds
+        self.written.mesh.bounds()
     }
 
-    /// Returns the sorted names of the materials that solid triangles use. A [`Surface`] is an index into this
-    /// list.
+    /// Returns every triangle of the file.
+    pub fn written(&self) -> &WrittenMesh {
+        &self.written
+    }
+
+    /// Returns the sorted material names of the surfaces that are played. A [`Surface`] is an index into this list.
     pub fn surface_names(&self) -> &[String] {
         &self.surface_names
     }
@@ -88,7 +115,7 @@ impl MapModel {
     }
 
     /// The named points and volumes.
-    pub fn markers(&self) -> &[tickshot_sim::map::Marker] {
+    pub fn markers(&self) -> &[Marker] {
         &self.markers
     }
 
@@ -102,53 +129,115 @@ impl MapModel {
         self.warnings.lines(self.source.display())
     }
 
-    /// Builds the collision geometry of the whole map, with each mover at its starting position.
-    pub fn geometry_at_rest(&self) -> Result<Geometry, LoadError> {
-        let meshes = [&self.fixed].into_iter().chain(self.movers.iter().map(|mover| &mover.mesh));
-        let triangles = meshes.flat_map(|mesh| mesh.triangles.iter().copied()).collect();
-        Geometry::new(&Mesh { triangles }).map_err(|error| LoadError::new(&self.source, error))
+    /// Builds the collision geometry and the movers. Each surface blocks what it would with the built-in materials.
+    /// The map has its markers, but no spawn points.
+    pub fn build(&self) -> Result<Map, LoadError> {
+        let Self { source, surface_names, .. } = self;
+        let mut overrides = self.surface_overrides.clone();
+        for (change, _) in overrides.iter_mut().zip(&self.transparent_in_library).filter(|(_, is_so)| **is_so)
+        {
+            change.clear |= Blocks::SIGHT;
+        }
+        let blocks: Vec<_> = surface_names
+            .iter()
+            .zip(&overrides)
+            .map(|(name, change)| change.apply(default_blocks(name)))
+            .collect();
+        let geometry =
+            Geometry::with_blocks(&self.fixed, &blocks).map_err(|error| LoadError::new(source, error))?;
+        let movers = self.movers.iter().map(|part| match Geometry::with_blocks(&part.mesh, &blocks) {
+            Ok(geometry) => Ok(part.settings.mover(geometry)),
+            Err(error) => {
+                Err(LoadError::new(source, format_args!("the mover {:.80?}: {error}", part.settings.name)))
+            }
+        });
+        let mut map =
+            Map::new(geometry, movers.collect::<Result<_, _>>()?, Vec::new(), surface_names.clone());
+        map.surface_overrides = overrides;
+        map.markers.clone_from(&self.markers);
+        Ok(map)
     }
 
     fn from_scene(source: &Path, mut scene: Scene, settings: &MapSettings) -> Result<Self, String> {
         if scene.triangles == 0 {
             return Err("has no faces; check that the export included the level's meshes".into());
         }
-        let bounds = scene.bounds();
-        size::check_range(bounds)?;
-        let markers = std::mem::take(&mut scene.markers);
-        let mut spawns: Vec<_> =
-            markers.into_iter().filter_map(|marker| spawn_from_marker(marker, &mut scene)).collect();
-        spawns.sort_by_key(|(_, spawn)| (sort_key(spawn.position), spawn.yaw_rad.to_bits()));
-        spawns.extend(scene.generated_spawns.iter().map(|&spawn| ("spawn".to_owned(), spawn)));
-        if !settings.spawns.is_empty() {
-            let declared =
-                settings.spawns.iter().map(|spawn| Spawn::new(spawn.position_m, spawn.yaw_deg.to_radians()));
-            spawns =
-                declared.enumerate().map(|(index, spawn)| (format!("map.spawns[{index}]"), spawn)).collect();
+        scene.wrap_generated();
+        let written = WrittenMesh::of(&scene);
+        let everything = written.mesh.bounds();
+        if !(everything.min.is_finite() && everything.max.is_finite()) {
+            size::check_range(everything)?;
         }
-        check_parts(&scene)?;
+        let decisions = conventions::apply(&mut scene, settings)?;
+        scene.movers.retain(|mover| !(mover.has_faces_in_file && mover.mesh.triangles.is_empty()));
+        check_parts(&scene, &decisions)?;
+        let bounds =
+            scene.movers.iter().map(|mover| mover.mesh.bounds()).fold(scene.fixed.bounds(), Bounds::union);
+        size::check_range(bounds)?;
+        check_travel(&scene.movers)?;
         if let Some(warning) = size::scale_warning(bounds, &scene.fixed) {
             scene.warnings.add(warning);
         }
-        let Scene { mut fixed, mut movers, surface_names, warnings, triangles, .. } = scene;
+
+        let Scene { mut fixed, mut movers, mut markers, generated_spawns, surfaces, warnings, .. } = scene;
+        let mut spawns = spawns::of_settings(&settings.spawns);
+        if spawns.is_empty() {
+            spawns.extend(generated_spawns.into_iter().map(|spawn| ("spawn".to_owned(), spawn)));
+        } else {
+            markers.retain(|marker| marker.kind != MarkerKind::Spawn);
+        }
+        markers.sort_by_cached_key(|marker| (marker.name.clone(), hash::marker_hash(marker)));
+        for marker in &settings.markers {
+            markers.push(marker.marker().map_err(|invalid| invalid.to_string())?);
+        }
+        spawns.extend(spawns::of_markers(&markers)?);
+
         let mut meshes: Vec<_> = movers.iter_mut().map(|mover| &mut mover.mesh).chain([&mut fixed]).collect();
-        let surface_names = sort_surfaces(&mut meshes, surface_names);
+        let (surface_names, surface_overrides) = sort_surfaces(&mut meshes, surfaces).into_iter().unzip();
         for mesh in meshes {
             sort_triangles(mesh);
         }
         movers.sort_by_key(|mover| mover.mesh.triangles[0].corners.map(sort_key));
-        Ok(Self {
+        let mut model = Self {
             source: source.to_owned(),
             fixed,
             movers,
             spawns,
-            markers: scene.generated_markers,
+            markers,
             surface_names,
+            surface_overrides,
+            transparent_in_library: Vec::new(),
             warnings,
-            decisions: Vec::new(),
-            triangles,
-            bounds,
-        })
+            decisions,
+            written,
+        };
+        model.apply_library(&scene.transparent_in_library);
+        Ok(model)
+    }
+
+    /// Notes which surfaces a material library makes transparent, unless the map or the settings decide that.
+    fn apply_library(&mut self, transparent: &HashSet<String>) {
+        let mut decisions = Vec::new();
+        for (name, change) in self.surface_names.iter().zip(&self.surface_overrides) {
+            let applies = transparent.contains(name) && !(change.set | change.clear).contains(Blocks::SIGHT);
+            self.transparent_in_library.push(applies);
+            decisions.push(applies.then(|| Decision {
+                name: String::new(),
+                material: Some(name.clone()),
+                action: Action::SeeThrough,
+                reason: "transparent in the material library".into(),
+                bounds: Bounds::EMPTY,
+                triangles: Vec::new(),
+            }));
+        }
+        let meshes = self.movers.iter().map(|mover| &mover.mesh).chain([&self.fixed]);
+        for triangle in meshes.flat_map(|mesh| &mesh.triangles) {
+            if let Some(decision) = &mut decisions[usize::from(triangle.surface.0)] {
+                decision.bounds = decision.bounds.union(Bounds::of(triangle.corners));
+                decision.triangles.push(triangle.corners);
+            }
+        }
+        self.decisions.extend(decisions.into_iter().flatten());
     }
 }
 
@@ -190,29 +279,8 @@ fn is_gltf(head: &[u8]) -> bool {
     head.starts_with(b"glTF") || text.trim_ascii_start().starts_with(b"{")
 }
 
-/// Returns a spawn point at the bottom centre of a marker. A marker that is too large is added to the fixed
-/// geometry instead.
-fn spawn_from_marker(
-    Marker { name, points, yaw_rad, mesh }: Marker,
-    scene: &mut Scene,
-) -> Option<(String, Spawn)> {
-    let Bounds { min, max } = if mesh.triangles.is_empty() { points } else { mesh.bounds() };
-    if !(min.is_finite() && max.is_finite()) {
-        scene.warnings.add(format_args!("{name:.80?} is no spawn point: it has no position"));
-        return None;
-    }
-    if (max - min).max_element() > MAX_MARKER_M {
-        scene.warnings.add(format_args!(
-            "{name:.80?} is over {MAX_MARKER_M} m across, so it is scenery and no spawn point"
-        ));
-        scene.fixed.triangles.extend(mesh.triangles);
-        return None;
-    }
-    Some((name, Spawn::new(min.midpoint(max).with_y(min.y) + Vec3::ZERO, yaw_rad)))
-}
-
-fn check_parts(scene: &Scene) -> Result<(), String> {
-    for MovingPart { settings, mesh } in &scene.movers {
+fn check_parts(scene: &Scene, decisions: &[Decision]) -> Result<(), String> {
+    for MovingPart { settings, mesh, .. } in &scene.movers {
         let name = &settings.name;
         if mesh.triangles.is_empty() {
             let mut cause = format!("has no faces under the name {name:.80?}, which is declared as a mover");
@@ -223,38 +291,53 @@ fn check_parts(scene: &Scene) -> Result<(), String> {
             }
             return Err(cause);
         }
-        let far_end = mesh.bounds().moved(settings.travel_m);
-        size::check_range(far_end)
-            .map_err(|_| format!("the mover {name:.80?} travels out of the map's range"))?;
     }
     let has_area = |[a, b, c]: [Vec3; 3]| (b - a).cross(c - a) != Vec3::ZERO;
     if !scene.fixed.triangles.iter().any(|triangle| has_area(triangle.corners)) {
-        return Err("has no face with any area, movers and spawn markers aside".into());
+        let mut cause = "has no face with any area, besides movers, markers and what is left out".to_owned();
+        if let Some(Decision { name, action, reason, .. }) = decisions
+            .iter()
+            .filter(|it| matches!(it.action, Action::LeftOut | Action::Marker))
+            .max_by_key(|it| it.triangles.len())
+        {
+            cause += &format!(
+                ". {name:.80?} is {action} ({reason}); to keep it, set `leave_out = false` for it in [[map.parts]]"
+            );
+        }
+        return Err(cause);
     }
     Ok(())
 }
 
-/// Renumbers surfaces in the order of their names, dropping those that no triangle has.
-fn sort_surfaces(meshes: &mut [&mut Mesh], names: Vec<String>) -> Vec<String> {
+fn check_travel(movers: &[MovingPart]) -> Result<(), String> {
+    for MovingPart { settings, mesh, .. } in movers {
+        size::check_range(mesh.bounds().moved(settings.travel_m))
+            .map_err(|_| format!("the mover {:.80?} travels out of the map's range", settings.name))?;
+    }
+    Ok(())
+}
+
+/// Renumbers surfaces in the order of their names, merging equal ones and dropping those that no triangle has.
+fn sort_surfaces<T: Clone + Ord>(meshes: &mut [&mut Mesh], names: Vec<T>) -> Vec<T> {
     let mut used = vec![false; names.len()];
     for triangle in meshes.iter().flat_map(|mesh| &mesh.triangles) {
         used[usize::from(triangle.surface.0)] = true;
     }
-    let mut kept: Vec<(String, usize)> = names.into_iter().zip(0..).filter(|&(_, old)| used[old]).collect();
+    let mut kept: Vec<T> =
+        names.iter().zip(used).filter(|&(_, is_used)| is_used).map(|(name, _)| name.clone()).collect();
     kept.sort();
-    let mut renumbered = vec![Surface(0); used.len()];
-    for (new, &(_, old)) in (0..).zip(&kept) {
-        renumbered[old] = Surface(new);
-    }
+    kept.dedup();
+    let renumbered: Vec<_> =
+        names.iter().map(|name| Surface(kept.partition_point(|other| other < name) as u16)).collect();
     for triangle in meshes.iter_mut().flat_map(|mesh| &mut mesh.triangles) {
         triangle.surface = renumbered[usize::from(triangle.surface.0)];
     }
-    kept.into_iter().map(|(name, _)| name).collect()
+    kept
 }
 
 /// Rotates each triangle to start at its smallest corner, which preserves its winding, and then sorts the
 /// triangles.
-fn sort_triangles(mesh: &mut Mesh) {
+pub(super) fn sort_triangles(mesh: &mut Mesh) {
     for triangle in &mut mesh.triangles {
         // Adding zero turns -0 into 0.
         let [a, b, c] = triangle.corners.map(|corner| corner + Vec3::ZERO);
@@ -272,7 +355,7 @@ fn sort_triangles(mesh: &mut Mesh) {
 }
 
 /// Orders points by their bits, which is all that a canonical order needs.
-fn sort_key(point: Vec3) -> u128 {
+pub(super) fn sort_key(point: Vec3) -> u128 {
     point
         .to_array()
         .into_iter()

@@ -9,17 +9,21 @@ use std::path::Path;
 use glam::Vec3;
 use tickshot_sim::map::{Bounds, MAX_TRIANGLES, Surface, Triangle};
 
+use super::mtl;
 use super::polygon::{self, MAX_CORNERS};
-use super::scene::{DEFAULT_SURFACE, Part, Scene, is_spawn_name};
-use crate::LoadError;
-use crate::gltf::is_missing;
+use super::scene::{DEFAULT_SURFACE, Node, Part, Scene};
+use crate::file::decode_model;
+use crate::gltf::{find_referenced, is_missing};
+use crate::{LoadError, read_bytes};
 
 /// The maximum size of an OBJ file. The whole text is in memory while the other limits are checked.
 pub(super) const MAX_FILE_BYTES: u64 = 192 << 20;
 const MAX_LINES: usize = 1 << 24;
 const MAX_STATEMENT_BYTES: usize = 1 << 20;
 const MAX_VERTICES: usize = 3 * MAX_TRIANGLES;
-/// The maximum number of material libraries whose existence is checked, since each check accesses the disk.
+/// The maximum number of `o` and `g` statements.
+const MAX_OBJECTS: usize = 1_000_000;
+/// The maximum number of material libraries that are looked for, since each search accesses the disk.
 const MAX_LIBRARIES_CHECKED: usize = 64;
 
 /// Statements that affect only appearance or free-form geometry. The `surf` statement gives the warning for the
@@ -155,13 +159,20 @@ struct ObjReader<'a> {
     vertices: &'a [Vec3],
     /// Negative indices count back from here.
     vertices_seen: usize,
-    object: Part,
-    group: Part,
+    objects_seen: usize,
+    /// The nodes of the current object and group. A group's is added on first use, because exporters write many
+    /// groups that hold nothing.
+    object: Option<usize>,
+    group: Option<usize>,
+    group_name: Option<String>,
+    /// The value of `vertices_seen` when the current group began.
+    group_start: usize,
     material: String,
     /// The current material's surface. It is added on first use, so that a material with no faces is not listed.
     surface: Option<Surface>,
     corners: Vec<Vec3>,
     libraries: usize,
+    library_bytes_left: u64,
     unknown_seen: bool,
 }
 
@@ -172,12 +183,16 @@ impl<'a> ObjReader<'a> {
             scene,
             vertices,
             vertices_seen: 0,
-            object: Part::Fixed,
-            group: Part::Fixed,
+            objects_seen: 0,
+            object: None,
+            group: None,
+            group_name: None,
+            group_start: 0,
             material: DEFAULT_SURFACE.to_owned(),
             surface: None,
             corners: Vec::new(),
             libraries: 0,
+            library_bytes_left: mtl::MAX_LIBRARY_BYTES,
             unknown_seen: false,
         }
     }
@@ -199,7 +214,11 @@ impl<'a> ObjReader<'a> {
                 self.surface()?;
                 self.scene.count_triangles(corners.saturating_sub(2))?;
             }
-            "o" | "g" | "usemtl" => self.statement(line, keyword, rest)?,
+            "o" | "g" if self.objects_seen == MAX_OBJECTS => {
+                return Err(format!("takes the map past its limit of {MAX_OBJECTS} objects and groups"));
+            }
+            "o" | "g" => self.objects_seen += 1,
+            "usemtl" => self.statement(line, keyword, rest)?,
             _ => {}
         }
         Ok(())
@@ -215,31 +234,43 @@ impl<'a> ObjReader<'a> {
     fn statement(&mut self, line: usize, keyword: &str, rest: &str) -> Result<(), String> {
         match keyword {
             "v" => {
-                // A vertex extends only the current object's marker. Exporters write an object's vertices after its
-                // name, but a group's vertices before its name.
-                self.extend_marker(self.object, self.vertices[self.vertices_seen]);
+                // A vertex belongs only to the current object. Exporters write an object's vertices after its name,
+                // but a group's vertices before its name.
+                if let Some(object) = self.object {
+                    self.add_point(object, self.vertices[self.vertices_seen]);
+                }
                 self.vertices_seen += 1;
             }
             "f" | "fo" => self.face(rest)?,
-            "p" | "l" if matches!(self.part(), Part::Marker(_)) => {
+            "p" | "l" => {
+                let node = self.node();
                 for word in words(rest) {
-                    self.extend_marker(self.part(), self.corner(word)?);
+                    if let Ok(point) = self.corner(word) {
+                        self.add_point(node, point);
+                    }
                 }
             }
-            "p" | "l" => {}
             "o" => {
-                self.object = self.part_named(rest)?;
-                self.group = Part::Fixed;
+                let mut node = Node::new(rest, None);
+                node.mover = self.scene.declared_mover(rest);
+                self.object = Some(self.scene.add_node(node));
+                self.group = None;
+                self.group_name = None;
             }
-            "g" if self.object == Part::Fixed => self.group = self.group_named(rest)?,
-            "g" => {}
+            // Some exporters repeat the name of a group for each of its materials.
+            "g" if self.group_name.as_deref() == Some(rest) && self.group_start == self.vertices_seen => {}
+            "g" => {
+                self.group = None;
+                self.group_name = Some(rest.to_owned());
+                self.group_start = self.vertices_seen;
+            }
             "usemtl" => {
                 // Blender writes these two for a face with no material.
                 let unnamed = matches!(rest, "" | "(null)" | "None");
                 self.material.replace_range(.., if unnamed { DEFAULT_SURFACE } else { rest });
                 self.surface = None;
             }
-            "mtllib" => self.check_library(rest),
+            "mtllib" => self.read_libraries(rest),
             "surf" => self.scene.warnings.add("free-form surfaces are left out; convert them to polygons"),
             _ if IGNORED.contains(&keyword) => {}
             _ => self.unknown(line, keyword)?,
@@ -247,34 +278,22 @@ impl<'a> ObjReader<'a> {
         Ok(())
     }
 
-    fn part(&self) -> Part {
-        if self.object == Part::Fixed { self.group } else { self.object }
+    /// Returns the node that a face or a point belongs to here.
+    fn node(&mut self) -> usize {
+        if let Some(known) = self.group.or(self.object.filter(|_| self.group_name.is_none())) {
+            return known;
+        }
+        let names = self.group_name.as_deref().unwrap_or_default();
+        let mut node = Node::new(names, self.object);
+        // By the standard `g` lists several names, but tools also write one name with spaces in it.
+        let mut spellings = [names].into_iter().chain(names.split_whitespace());
+        node.mover = spellings.find_map(|name| self.scene.declared_mover(name));
+        *self.group.insert(self.scene.add_node(node))
     }
 
-    fn part_named(&mut self, name: &str) -> Result<Part, String> {
-        match self.scene.declared_mover(name) {
-            Some(mover) => Ok(mover),
-            None if is_spawn_name(name) => self.scene.add_marker(name, Bounds::EMPTY, 0.0),
-            None => Ok(Part::Fixed),
-        }
-    }
-
-    /// By the standard `g` lists several names, but tools also write one name with spaces in it.
-    fn group_named(&mut self, names: &str) -> Result<Part, String> {
-        for name in [names].into_iter().chain(names.split_whitespace()) {
-            match self.part_named(name)? {
-                Part::Fixed => {}
-                part => return Ok(part),
-            }
-        }
-        Ok(Part::Fixed)
-    }
-
-    fn extend_marker(&mut self, part: Part, point: Vec3) {
-        if let Part::Marker(index) = part {
-            let points = &mut self.scene.markers[index].points;
-            *points = points.union(Bounds::of([point]));
-        }
+    fn add_point(&mut self, node: usize, point: Vec3) {
+        let points = &mut self.scene.nodes[node].points;
+        *points = points.union(Bounds::of([point]));
     }
 
     fn face(&mut self, rest: &str) -> Result<(), String> {
@@ -286,7 +305,7 @@ impl<'a> ObjReader<'a> {
             return Err("a face needs three corners; is the file cut short?".into());
         }
         let surface = self.surface()?;
-        let part = self.part();
+        let part = Part::Node(self.node());
         polygon::triangulate(&self.corners, |corners| {
             self.scene.add_triangle(part, Triangle { corners, surface })
         })
@@ -307,16 +326,36 @@ impl<'a> ObjReader<'a> {
         })
     }
 
-    /// Warns if a material library is missing. It is never read, because only the names of materials are needed.
-    fn check_library(&mut self, names: &str) {
-        self.libraries += 1;
-        let exists = |name: &str| !is_missing(self.file, name.trim_matches('"'));
-        if self.libraries <= MAX_LIBRARIES_CHECKED && !exists(names) && !names.split_whitespace().all(exists)
-        {
-            self.scene
-                .warnings
-                .add(format_args!("{names:.200?} is missing; only materials' names are needed"));
+    /// Reads which materials are transparent. `names` is one file with spaces in its name, or several files.
+    fn read_libraries(&mut self, names: &str) {
+        if self.libraries >= MAX_LIBRARIES_CHECKED {
+            return;
         }
+        let is_one_file = !is_missing(self.file, names.trim_matches('"'));
+        let files = if is_one_file { vec![names] } else { names.split_whitespace().collect() };
+        for name in files.into_iter().take(MAX_LIBRARIES_CHECKED - self.libraries) {
+            self.libraries += 1;
+            let name = name.trim_matches('"');
+            if let Err(cause) = self.read_library(name) {
+                let name = if is_missing(self.file, name) { names } else { name };
+                self.scene
+                    .warnings
+                    .add(format_args!("{name:.200?} {cause}, so its materials count as opaque"));
+            }
+        }
+    }
+
+    fn read_library(&mut self, name: &str) -> Result<(), String> {
+        let path = match find_referenced(self.file, name) {
+            Ok(path) => path,
+            Err(_) if is_missing(self.file, name) => return Err("is missing".into()),
+            Err(_) => return Err("is outside the map's folder".into()),
+        };
+        let bytes = read_bytes(&path, self.library_bytes_left).map_err(|error| error.cause)?;
+        self.library_bytes_left -= bytes.len() as u64;
+        let text = decode_model(&path, bytes).map_err(|error| error.cause)?;
+        self.scene.transparent_in_library.extend(mtl::transparent_materials(&text));
+        Ok(())
     }
 
     /// Warns of the first unknown statement, since exporters add their own. A keyword that is not a word is an

@@ -9,8 +9,13 @@ use tickshot_sim::invalid::Invalid;
 use tickshot_sim::map::{Geometry, MAX_COORDINATE_M, MAX_MOVERS, Mover};
 use tickshot_sim::time::{TICK_HZ, TICK_S};
 
+use super::{MarkerSettings, PartSettings};
+
 /// The maximum number of spawn points in one map.
 pub(super) const MAX_SPAWNS: usize = 4_096;
+/// The maximum number of markers in the map file, and in the config.
+pub(super) const MAX_MARKERS: usize = 16_384;
+const MAX_PARTS: usize = 256;
 const MAX_DURATION_S: f32 = 3_600.0;
 const MAX_MOVER_SPEED_MPS: f32 = 20.0;
 
@@ -30,6 +35,10 @@ pub struct MapSettings {
     pub movers: Vec<MoverSettings>,
     /// Where players start. If there are any, they replace the map's own.
     pub spawns: Vec<SpawnSettings>,
+    /// Named points and boxes, in addition to those of the file.
+    pub markers: Vec<MarkerSettings>,
+    /// What to do with the nodes and materials that match some patterns. Later entries win.
+    pub parts: Vec<PartSettings>,
 }
 
 /// The axis that points up in a file.
@@ -73,11 +82,22 @@ pub struct SpawnSettings {
     /// The direction in which players face. 0 faces -Z, and 90 faces -X.
     #[serde(default)]
     pub yaw_deg: f32,
+    /// The number of the team that starts here, counted from 0.
+    #[serde(default)]
+    pub team: Option<u8>,
 }
 
 impl Default for MapSettings {
     fn default() -> Self {
-        Self { file: None, scale: 1.0, up: UpAxis::Y, movers: Vec::new(), spawns: Vec::new() }
+        Self {
+            file: None,
+            scale: 1.0,
+            up: UpAxis::Y,
+            movers: Vec::new(),
+            spawns: Vec::new(),
+            markers: Vec::new(),
+            parts: Vec::new(),
+        }
     }
 }
 
@@ -104,9 +124,12 @@ impl MapSettings {
     /// Checks every value that can be checked without reading the file.
     pub fn validate(&self) -> Result<(), Invalid> {
         Invalid::check("scale", self.scale, 0.000_001..=1_000_000.0)?;
-        for (key, count, limit) in
-            [("movers", self.movers.len(), MAX_MOVERS), ("spawns", self.spawns.len(), MAX_SPAWNS)]
-        {
+        for (key, count, limit) in [
+            ("movers", self.movers.len(), MAX_MOVERS),
+            ("spawns", self.spawns.len(), MAX_SPAWNS),
+            ("markers", self.markers.len(), MAX_MARKERS),
+            ("parts", self.parts.len(), MAX_PARTS),
+        ] {
             if count > limit {
                 return Err(Invalid::new(key, format!("has {count} entries, and the limit is {limit}")));
             }
@@ -120,6 +143,12 @@ impl MapSettings {
         }
         for (index, spawn) in self.spawns.iter().enumerate() {
             spawn.validate().map_err(|invalid| invalid.within(&format!("spawns[{index}]")))?;
+        }
+        for (index, marker) in self.markers.iter().enumerate() {
+            marker.validate().map_err(|invalid| invalid.within(&format!("markers[{index}]")))?;
+        }
+        for (index, part) in self.parts.iter().enumerate() {
+            part.validate().map_err(|invalid| invalid.within(&format!("parts[{index}]")))?;
         }
         Ok(())
     }
@@ -185,7 +214,7 @@ impl MoverSettings {
 impl SpawnSettings {
     /// A spawn point at `position_m`, turned `yaw_deg` to the left of -Z.
     pub fn new(position_m: Vec3, yaw_deg: f32) -> Self {
-        Self { position_m, yaw_deg }
+        Self { position_m, yaw_deg, team: None }
     }
 
     fn validate(&self) -> Result<(), Invalid> {
@@ -194,7 +223,7 @@ impl SpawnSettings {
     }
 }
 
-fn check_point(key: &str, point: Vec3) -> Result<(), Invalid> {
+pub(super) fn check_point(key: &str, point: Vec3) -> Result<(), Invalid> {
     for coordinate in point.to_array() {
         Invalid::check(key, coordinate, -MAX_COORDINATE_M..=MAX_COORDINATE_M)?;
     }

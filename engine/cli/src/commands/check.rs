@@ -8,6 +8,7 @@ use tickshot::assets::{Config, Loaded};
 use tickshot::settings::Settings;
 use tickshot_host::Playlist;
 use tickshot_sim::content::Content;
+use tickshot_tools::map::{DecisionSummary, decision_lines};
 
 use crate::config_args::ConfigArgs;
 use crate::program::Program;
@@ -40,6 +41,9 @@ struct Resolved<'a> {
     map: &'a str,
     /// This is hexadecimal text, because JSON's numbers hold too few bits.
     map_hash: String,
+    /// Whether the spawn points were found by a search, because the map names none.
+    spawns_guessed: bool,
+    decisions: Vec<DecisionSummary<'a>>,
     /// These are in the order of `content.surfaces`.
     surface_names: &'a [String],
     content: Content,
@@ -65,6 +69,8 @@ pub fn run(args: Args, program: &Program) -> anyhow::Result<CommandOutcome> {
             public_hosts: config.settings.server.public_hosts.iter().map(ToString::to_string).collect(),
             map: &map.name,
             map_hash: format!("{:016x}", map.hash),
+            spawns_guessed: map.spawns_are_guessed,
+            decisions: map.decisions.iter().map(DecisionSummary::of).collect(),
             surface_names: &map.map.surface_names,
             content,
             warnings: &warnings,
@@ -99,6 +105,12 @@ fn summarise(
     let server = &config.settings.server;
     row("server", &format!("{}, up to {} players", server.bind, server.max_players))?;
     row("map", &format!("{}, {} spawn points, hash {:016x}", map.name, map.map.spawns.len(), map.hash))?;
+    if map.spawns_are_guessed {
+        row("spawns", "guessed, since the map names none; add objects called `Spawn`, or [[map.spawns]]")?;
+    }
+    for line in decision_lines(&map.decisions) {
+        row("decision", &line)?;
+    }
     if !config.rotation.is_empty() {
         for entry in playlist.entries() {
             row("rotation", &format!("{}, rounds: {}", entry.loaded().map.name, entry.rounds()))?;

@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
+use tickshot::Blocks;
 use tickshot::assets::map::UpAxis;
 use tickshot::assets::{Config, LoadError};
 use tickshot_assets::map::MapModel;
-use tickshot_tools::map::{MapSummary, read_segments, write_crossings};
+use tickshot_tools::map::{MapSummary, Tracer, read_segments};
 
 use crate::{CommandOutcome, console};
 
@@ -33,7 +34,17 @@ enum MapCommand {
         /// CSV with the columns x0,y0,z0,x1,y1,z1, in metres with Y up
         #[arg(long, value_name = "FILE.csv")]
         segments: PathBuf,
+        /// List only the surfaces that this meets in a match [default: every triangle in the file]
+        #[arg(long)]
+        only: Option<Only>,
     },
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Only {
+    Bullets,
+    Sight,
+    Players,
 }
 
 #[derive(clap::Args)]
@@ -54,27 +65,32 @@ struct MapArgs {
 
 pub fn run(args: Args) -> anyhow::Result<CommandOutcome> {
     match args.action {
-        MapCommand::Info { map, json } => print_summary(&map.read()?, json)?,
-        MapCommand::Trace { map, segments } => {
+        MapCommand::Info { map, json } => print_summary(&read_model(&map.config()?)?, json)?,
+        MapCommand::Trace { map, segments, only } => {
             let segments = read_segments(&segments)?;
-            write_crossings(console::Stdout, &map.read()?, &segments)?;
+            tracer(&map.config()?, only)?.write_crossings(console::Stdout, &segments)?;
         }
     }
     Ok(CommandOutcome::Done)
 }
 
 impl MapArgs {
-    fn read(self) -> Result<MapModel, LoadError> {
-        let mut settings = self.config.map(Config::load).transpose()?.unwrap_or_default().map;
-        settings.file = self.file.or(settings.file);
+    fn config(self) -> Result<Config, LoadError> {
+        let mut config = self.config.map(Config::load).transpose()?.unwrap_or_default();
+        let settings = &mut config.map;
+        settings.file = self.file.or(settings.file.take());
         settings.scale = self.scale.unwrap_or(settings.scale);
         settings.up = self.up.unwrap_or(settings.up);
-        let model = MapModel::read(&settings)?;
-        for warning in model.warnings() {
-            console::warn(warning);
-        }
-        Ok(model)
+        Ok(config)
     }
+}
+
+fn read_model(config: &Config) -> Result<MapModel, LoadError> {
+    let model = MapModel::read(&config.map)?;
+    for warning in model.warnings() {
+        console::warn(warning);
+    }
+    Ok(model)
 }
 
 fn print_summary(model: &MapModel, json: bool) -> std::io::Result<()> {
@@ -86,4 +102,16 @@ fn print_summary(model: &MapModel, json: bool) -> std::io::Result<()> {
         console::print(format_args!("{name:<10} {value}"))?;
     }
     Ok(())
+}
+
+fn tracer(config: &Config, only: Option<Only>) -> anyhow::Result<Tracer> {
+    let model = read_model(config)?;
+    let blocks = match only {
+        None => return Tracer::of_file(&model),
+        Some(Only::Bullets) => Blocks::BULLETS,
+        Some(Only::Sight) => Blocks::SIGHT,
+        Some(Only::Players) => Blocks::PLAYERS,
+    };
+    let (content, _) = config.content_for(model.surface_names())?;
+    Tracer::of_match(&model, &content, blocks)
 }

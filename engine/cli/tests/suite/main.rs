@@ -2,6 +2,7 @@
 
 mod ballistics;
 mod config;
+mod exported_map;
 mod general;
 mod inspect;
 mod lab;

@@ -1,11 +1,11 @@
 //! Fuzzes the asset loaders: maps in OBJ, glTF and GLB, characters, configs and mods.
 //!
 //! The first part of an input is the file, and that part's first byte selects its kind. A second part is a glTF
-//! buffer.
+//! buffer, or the material library of an OBJ file.
 
 use std::path::{Path, PathBuf};
 
-use tickshot::assets::map::{MapSettings, load_map};
+use tickshot::assets::map::{MapSettings, PartSettings, load_map, load_map_from_bytes};
 use tickshot::assets::{Config, LoadError};
 use tickshot_assets::character::Character;
 use tickshot_sim::movement::Movement;
@@ -38,7 +38,10 @@ pub fn run(input: &[u8]) -> Result<(), String> {
         folder.path().join(name)
     };
     let loaded = match kind {
-        OBJ => map(write("a.obj", text)),
+        OBJ => {
+            write("a.mtl", buffer);
+            map(write("a.obj", text))
+        }
         GLTF => {
             write("a.bin", buffer);
             map(write("a.gltf", text))
@@ -52,10 +55,20 @@ pub fn run(input: &[u8]) -> Result<(), String> {
     loaded.map_err(|error| error.to_string())
 }
 
+/// Loads a map from its file and from its bytes. If both succeed, the hashes must be equal.
 fn map(file: PathBuf) -> Result<(), LoadError> {
+    let bytes = std::fs::read(&file).expect("it was just written");
+    let mut part = PartSettings::default();
+    part.nodes = vec!["*keep*".into()];
+    part.blocks_sight = Some(true);
     let mut settings = MapSettings::default();
     settings.file = Some(file);
-    load_map(&settings, &Movement::default()).map(drop)
+    settings.parts = vec![part];
+    let from_file = load_map(&settings, &Movement::default())?;
+    if let Ok(from_bytes) = load_map_from_bytes(&bytes, &settings, &Movement::default()) {
+        assert_eq!(from_bytes.hash, from_file.hash, "a map has one hash, however it is loaded");
+    }
+    Ok(())
 }
 
 fn character(file: &Path) -> Result<(), LoadError> {
@@ -85,12 +98,28 @@ pub fn seeds() -> Vec<Vec<u8>> {
     external["buffers"] = serde_json::json!([
         { "byteLength": buffer.len(), "uri": "a.bin" }, { "byteLength": 3, "uri": "data:;base64,AAEC" },
     ]);
+    let mut exported = map.clone();
+    exported["materials"][0] = serde_json::json!({ "name": "grass", "alphaMode": "MASK" });
+    exported["scenes"][0]["nodes"] = serde_json::json!([0, 1, 2, 3, 4, 5]);
+    exported["nodes"] = serde_json::json!([
+        { "name": "Ground_LOD0-col", "mesh": 0, "extensions": { "MSFT_lod": { "ids": [1] } } },
+        { "name": "Ground_LOD1", "mesh": 0, "extensions": { "KHR_node_visibility": { "visible": false } } },
+        { "name": "UCX_Ground_00", "mesh": 0 },
+        { "name": "Bush", "mesh": 0, "scale": [0.1, 1, 0.1], "rotation": [0.7, 0, 0, 0.7] },
+        { "name": "Site_A", "scale": [2, 1, 2], "extras": { "team": 1, "fuse": { "s": [40] } } },
+        { "name": "Spawns_Team2", "children": [6] },
+        { "translation": [1, 0, 1] },
+    ]);
+    let brushes = "mtllib a.mtl\nv -6 0 -6\nv -6 0 6\nv 6 0 6\nv 6 0 -6\nv 0 3 6\no ground\nusemtl pane\nf 1 2 3 4\n\
+        usemtl nodraw\nf 2 3 5\no keep\nusemtl trigger\nf 1 2 5\ng sky\nusemtl sky1\nf 3 4 5\no pool\nusemtl *water\nf 1 2 3\n";
     let obj = models::OBJ.replace("\\\n", "");
     let utf16: Vec<_> = format!("\u{feff}{obj}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     vec![
         seed(OBJ, obj.as_bytes(), &[]),
         seed(OBJ, models::OBJ.replace("mtllib yard.mtl", "f 1/1/1 2//1 5/1").as_bytes(), &[]),
         seed(OBJ, &utf16, &[]),
+        seed(OBJ, brushes.as_bytes(), b"newmtl pane\nd 0.5\nTr 0.5\nmap_d a.png\n"),
+        seed(GLB, exported.to_string().as_bytes(), &buffer),
         seed(GLTF, external.to_string().as_bytes(), &buffer),
         seed(GLTF, &models::glb(map.to_string().as_bytes(), &buffer), &[]),
         seed(GLB, map.to_string().as_bytes(), &buffer),

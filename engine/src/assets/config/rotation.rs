@@ -86,8 +86,8 @@ impl Config {
             maps.push(&builtin);
         }
         maps.sort_by_key(|map| Name::new(&map.name()) != wanted.name);
-        // The movement settings affect where spawn points are placed, and so the hash. If the mods fail to load,
-        // the defaults are used, because mods that are being edited rarely change movement.
+        // The movement settings affect where spawn points are placed, but not the hash. If the mods fail to load, the
+        // defaults are used.
         let movement =
             self.content_for(&[""; 0]).or_else(|_| Self::default().content_for(&[""; 0]))?.0.movement;
         let mut first_error = None;

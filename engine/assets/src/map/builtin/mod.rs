@@ -12,10 +12,11 @@ mod solids;
 use std::path::Path;
 
 use glam::{Vec2, Vec3};
-use tickshot_sim::map::{Bounds, Surface};
+use tickshot_sim::map::{Spawn, Surface};
 use tickshot_sim::random::Random;
 
 use super::MapSettings;
+use super::model::sort_key;
 use super::scene::{Part, Scene, yaw_rad};
 use solids::{MapMeshes, SolidBuilder};
 
@@ -72,7 +73,7 @@ fn add_depot(scene: &mut Scene) -> Result<(), String> {
         scene.add_triangle(Part::Fixed, triangle)?;
     }
     scene.generated_spawns = depot.spawns;
-    scene.generated_markers = depot.sites;
+    scene.markers = depot.sites;
     Ok(())
 }
 
@@ -110,18 +111,19 @@ fn add_village(scene: &mut Scene) -> Result<(), String> {
         scene.add_triangle(Part::Fixed, triangle)?;
     }
     for mover in meshes.movers {
-        let part =
+        let index =
             scene.declared_mover(&mover.settings.name).map_or_else(|| scene.add_mover(mover.settings), Ok)?;
         for triangle in mover.mesh.triangles {
-            scene.add_triangle(part, triangle)?;
+            scene.add_triangle(Part::Mover(index), triangle)?;
         }
     }
-    add_spawns(scene, pond)
+    add_spawns(scene, pond);
+    Ok(())
 }
 
 /// Adds a spawn point at every crossroads and halfway along every street. The outermost are in the open land around
 /// the village.
-fn add_spawns(scene: &mut Scene, pond: Vec2) -> Result<(), String> {
+fn add_spawns(scene: &mut Scene, pond: Vec2) {
     let mut random = Random::new(SEED);
     let line_m = |line: i32| {
         if line.abs() == 7 { OUTSKIRTS_M.copysign(line as f32) } else { line as f32 * PLOT_PITCH_M / 2.0 }
@@ -130,7 +132,7 @@ fn add_spawns(scene: &mut Scene, pond: Vec2) -> Result<(), String> {
     for (x, z) in crossings.filter(|(x, z)| x % 2 != 0 || z % 2 != 0) {
         let at = Vec2::new(line_m(x), line_m(z)) + 2.0 * Vec2::from(random.in_disc());
         let position = Vec3::new(at.x, ground::height_m(at, pond) + 0.2, at.y);
-        scene.add_marker("spawn", Bounds::of([position]), yaw_rad(-position))?;
+        scene.generated_spawns.push(Spawn::new(position, yaw_rad(-position)));
     }
-    Ok(())
+    scene.generated_spawns.sort_by_key(|spawn| sort_key(spawn.position));
 }

@@ -169,7 +169,7 @@ impl<'a> SolidBuilder<'a> {
             self.meshes.movers.iter().filter(|mover| mover.settings.name.starts_with(&settings.name));
         settings.name = format!("{}_{}", settings.name, same_name.count() + 1);
         settings.travel_m = self.rotate(settings.travel_m);
-        self.meshes.movers.push(MovingPart { settings, mesh: mover_meshes.fixed });
+        self.meshes.movers.push(MovingPart { mesh: mover_meshes.fixed, ..MovingPart::new(settings) });
     }
 
     fn add(&mut self, mut mesh: Mesh) {

@@ -25,10 +25,10 @@ fn it_is_a_kilometre_of_ground_with_every_material_and_kind_of_mover() {
     assert_eq!((map.movers.len(), name.as_str(), warnings), (8, "builtin", &vec![]));
 }
 
-/// Changing the map or the placement of spawn points changes this hash. Changing the platform must not.
+/// Changing the map changes this hash. Changing the platform must not.
 #[test]
 fn it_is_the_same_on_every_platform() {
-    assert_eq!(VILLAGE.hash, 0x10e8_b222_e642_aee9, "{:#x}", VILLAGE.hash);
+    assert_eq!(VILLAGE.hash, 0x949d_765d_cd6c_43ef, "{:#x}", VILLAGE.hash);
 }
 
 #[test]

@@ -12,7 +12,7 @@ const TRIANGLE: [[f32; 3]; 3] = [[0., 0., 0.], [0., 0., 5.], [5., 0., 0.]];
 #[derive(Clone)]
 pub(super) struct GltfBuilder {
     pub json: Value,
-    bytes: Vec<u8>,
+    pub bytes: Vec<u8>,
 }
 
 impl GltfBuilder {
@@ -34,7 +34,7 @@ impl GltfBuilder {
         self.push("bufferViews", view)
     }
 
-    fn floats<const N: usize>(&mut self, elements: &[[f32; N]]) -> usize {
+    pub fn floats<const N: usize>(&mut self, elements: &[[f32; N]]) -> usize {
         let view = self.view(
             &elements.as_flattened().iter().flat_map(|number| number.to_le_bytes()).collect::<Vec<_>>(),
         );
@@ -54,7 +54,7 @@ impl GltfBuilder {
         self.with("/meshes/0/primitives/0/indices", json!(accessor))
     }
 
-    fn push(&mut self, list: &str, entry: Value) -> usize {
+    pub fn push(&mut self, list: &str, entry: Value) -> usize {
         let list = self.json[list].as_array_mut().unwrap();
         list.push(entry);
         list.len() - 1
@@ -74,7 +74,7 @@ impl GltfBuilder {
         [b"glTF", &word(2), &word(12 + chunks.len()), &chunks[..]].concat()
     }
 
-    fn text(&self, uri: &str) -> Vec<u8> {
+    pub fn text(&self, uri: &str) -> Vec<u8> {
         self.clone().with("/buffers/0/uri", json!(uri)).json.to_string().into_bytes()
     }
 

@@ -1,8 +1,11 @@
 //! Helpers for the map tests, which load maps from files as users do.
 
 mod builtin;
+mod conventions;
 mod depot;
 mod gltf;
+mod level;
+mod markers;
 mod obj;
 mod play;
 

@@ -36,7 +36,7 @@ fn named_objects_are_spawn_points_and_not_solid_unless_they_are_large() {
     assert_eq!(spawns(&loaded), [([20, 0, 20], 0), ([70, 0, 70], 0)]);
     assert_eq!((loaded.map.geometry.triangles().count(), loaded.name.as_str()), (3, "yard"));
     assert_warned(&loaded.warnings, "\"spawn_lost\" is left out");
-    assert_warned(&loaded.warnings, "\"SpawnRoom\" is over 3 m across");
+    assert!(loaded.decisions.iter().any(|it| it.name == "SpawnRoom" && it.action == Action::Solid));
 }
 
 #[test]
