@@ -52,7 +52,23 @@ impl Elements<'_> {
     }
 }
 
-impl<const N: usize> Accessor<'_, N> {
+impl<'a, const N: usize> Accessor<'a, N> {
+    /// Reads `bytes` as elements with no gaps between them.
+    pub(super) fn packed(bytes: &'a [u8], component: ComponentType, normalised: bool) -> Self {
+        let stride = N * component.size();
+        Self {
+            count: bytes.len() / stride,
+            component,
+            normalised,
+            dense: Some(Elements { bytes, stride }),
+            sparse: None,
+        }
+    }
+
+    pub(super) fn is_normalised(&self) -> bool {
+        self.normalised
+    }
+
     /// How many elements it has.
     pub fn count(&self) -> usize {
         self.count
@@ -155,13 +171,8 @@ impl Gltf {
         count: usize,
         size: usize,
     ) -> Result<Elements<'_>, String> {
-        let view = self.root.buffer_views.get(index.value());
-        let view = view.ok_or_else(|| format!("refers to buffer view {index}, which does not exist"))?;
-        let buffer = self.buffers.as_ref().and_then(|buffers| buffers.get(view.buffer.value()));
-        let buffer =
-            buffer.ok_or_else(|| format!("refers to buffer {}, which does not exist", view.buffer))?;
-        let in_view = checked_slice(buffer, view.byte_offset.unwrap_or_default().0, view.byte_length.0)
-            .ok_or_else(|| format!("is in buffer view {index}, which runs past the end of its buffer"))?;
+        let in_view = self.view_content(index)?;
+        let view = &self.root.buffer_views[index.value()];
         // Older exporters write a stride of 0 for packed elements.
         let stride = view.byte_stride.map(|stride| stride.0).filter(|&stride| stride != 0).unwrap_or(size);
         if stride < size {
@@ -174,6 +185,32 @@ impl Gltf {
             .ok_or_else(|| format!("has {count} elements, which run past the end of buffer view {index}"))?;
         Ok(Elements { bytes, stride })
     }
+
+    /// Returns the bytes of a buffer view, after decoding them if meshopt compresses them.
+    pub(super) fn view_content(&self, index: Index<View>) -> Result<&[u8], String> {
+        let view = self.root.buffer_views.get(index.value());
+        let view = view.ok_or_else(|| format!("refers to buffer view {index}, which does not exist"))?;
+        let buffers = self.buffers.as_deref().unwrap_or_default();
+        if let Some(decoded) = self.meshopt.content(index.value(), buffers)? {
+            return Ok(decoded);
+        }
+        let offset = view.byte_offset.unwrap_or_default().0;
+        buffer_range(buffers, index.value(), view.buffer.value(), offset, view.byte_length.0)
+    }
+}
+
+/// Returns the part of `buffer` that buffer view `view` refers to.
+pub(super) fn buffer_range(
+    buffers: &[Vec<u8>],
+    view: usize,
+    buffer: usize,
+    offset: u64,
+    length: u64,
+) -> Result<&[u8], String> {
+    let bytes =
+        buffers.get(buffer).ok_or_else(|| format!("refers to buffer {buffer}, which does not exist"))?;
+    checked_slice(bytes, offset, length)
+        .ok_or_else(|| format!("is in buffer view {view}, which runs past the end of its buffer"))
 }
 
 fn checked_slice(bytes: &[u8], offset: u64, length: u64) -> Option<&[u8]> {

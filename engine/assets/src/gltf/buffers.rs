@@ -26,11 +26,12 @@ enum BufferSource<'a> {
 }
 
 /// Reads every buffer, and checks that each is at least as long as its declared length. If the `content` of `file` is
-/// given, no file is opened.
+/// given, no file is opened. The buffers that `skipped` marks are left empty.
 pub(super) fn read(
     file: &Path,
     content: Option<&[u8]>,
     buffers: &[json::Buffer],
+    skipped: &[bool],
     mut binary_chunk: Option<Range<u64>>,
     limit_bytes: u64,
 ) -> Result<Vec<Vec<u8>>, LoadError> {
@@ -42,6 +43,10 @@ pub(super) fn read(
     let mut sources = Vec::new();
     let mut total_bytes = 0_u64;
     for (index, buffer) in buffers.iter().enumerate() {
+        if skipped[index] {
+            sources.push(None);
+            continue;
+        }
         let source = BufferSource::locate(file, content.is_some(), buffer, &mut binary_chunk)
             .map_err(|cause| buffer_error(index, cause))?;
         total_bytes = total_bytes.saturating_add(source.length());
@@ -51,10 +56,14 @@ pub(super) fn read(
                 format!("takes the buffers past their limit of {limit_bytes} bytes in all"),
             ));
         }
-        sources.push(source);
+        sources.push(Some(source));
     }
     let mut contents = Vec::new();
     for (index, (source, buffer)) in sources.into_iter().zip(buffers).enumerate() {
+        let Some(source) = source else {
+            contents.push(Vec::new());
+            continue;
+        };
         let bytes = source.read(file, content, limit_bytes).map_err(|cause| buffer_error(index, cause))?;
         let declared = buffer.byte_length.0;
         if (bytes.len() as u64) < declared {

@@ -4,6 +4,7 @@ use std::io::{Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::Path;
 
+use super::integers;
 use super::schema::{Root, VersionHeader};
 use crate::{LoadError, file};
 
@@ -112,7 +113,9 @@ fn parse(file: &Path, text: &str) -> Result<Root, LoadError> {
         LoadError::at_line(file, error.line(), format_args!("{problem}: {:.200}", error.to_string()))
     };
     match serde_json::from_str::<VersionHeader>(text).map_err(malformed)?.asset {
-        Some(asset) if asset.version.starts_with('2') => serde_json::from_str(text).map_err(malformed),
+        Some(asset) if asset.version.starts_with('2') => {
+            serde_json::from_str(&integers::normalize(text)).map_err(malformed)
+        }
         Some(asset) => Err(LoadError::new(file, wrong_version(format_args!("{:.16?}", asset.version)))),
         None => Err(LoadError::new(file, "is JSON, but not glTF: it has no `asset` entry")),
     }

@@ -6,10 +6,15 @@
 mod accessor;
 mod buffers;
 mod container;
+mod draco;
+mod integers;
+mod meshopt;
 mod nodes;
 mod primitive;
 mod reference;
 mod schema;
+#[cfg(test)]
+mod tests;
 
 pub use ::gltf::json;
 pub use accessor::Accessor;
@@ -25,6 +30,8 @@ use std::io::{Cursor, Read, Seek};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use self::draco::DracoMeshes;
+use self::meshopt::MeshoptViews;
 use super::LoadError;
 
 /// The maximum number of textures whose existence is checked, since each check accesses the disk.
@@ -39,12 +46,15 @@ pub struct Gltf {
     limit_bytes: u64,
     binary_chunk: Option<Range<u64>>,
     buffers: Option<Vec<Vec<u8>>>,
+    meshopt: MeshoptViews,
+    draco: DracoMeshes,
     sparse_entries_read: Cell<usize>,
 }
 
 impl Gltf {
     /// Reads the JSON document in `file`. The content, not the file name, decides whether it is binary or text.
-    /// `limit_bytes` applies to the file, and separately to the total size of its buffers.
+    /// `limit_bytes` applies to the file, and separately to the total sizes of its buffers and of the data that is
+    /// decompressed from them.
     ///
     /// Until [`Self::read_buffers`] is called, accessors have the right count but all their elements read as zero.
     pub fn open(file: &Path, limit_bytes: u64) -> Result<Self, LoadError> {
@@ -67,7 +77,16 @@ impl Gltf {
         let (root, binary_chunk) = container::read(file, opened, length)?;
         root.check_supported().map_err(|cause| LoadError::new(file, cause))?;
         let file = file.to_owned();
-        Ok(Self { root, file, limit_bytes, binary_chunk, buffers: None, sparse_entries_read: Cell::new(0) })
+        Ok(Self {
+            root,
+            file,
+            limit_bytes,
+            binary_chunk,
+            buffers: None,
+            meshopt: MeshoptViews::default(),
+            draco: DracoMeshes::default(),
+            sparse_entries_read: Cell::new(0),
+        })
     }
 
     /// Reads the buffers into memory.
@@ -78,10 +97,20 @@ impl Gltf {
     /// Like [`Self::read_buffers`]. If `content` holds the bytes that [`Self::from_bytes`] was given, no file is
     /// opened.
     pub fn read_buffers_from(&mut self, content: Option<&[u8]>) -> Result<(), LoadError> {
+        self.meshopt = MeshoptViews::of(&self.root).map_err(|cause| self.error(cause))?;
+        let bytes_left = self.limit_bytes.checked_sub(self.meshopt.decoded_bytes());
+        let bytes_left = bytes_left.ok_or_else(|| self.over_decoded_limit())?;
+        self.draco = DracoMeshes::new(self.root.buffer_views.len(), bytes_left);
         let Self { root, file, limit_bytes, binary_chunk, .. } = self;
-        self.buffers = Some(buffers::read(file, content, &root.buffers, binary_chunk.clone(), *limit_bytes)?);
+        let skipped = self.meshopt.fallback_buffers(root);
+        self.buffers =
+            Some(buffers::read(file, content, &root.buffers, &skipped, binary_chunk.clone(), *limit_bytes)?);
         self.sparse_entries_read.set(0);
         Ok(())
+    }
+
+    fn over_decoded_limit(&self) -> LoadError {
+        self.error(format_args!("is over the limit of {} bytes once it is decompressed", self.limit_bytes))
     }
 
     /// Returns an error about this file.

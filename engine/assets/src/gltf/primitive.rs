@@ -3,11 +3,8 @@
 use ::gltf::json::mesh::{Mode, Primitive, Semantic};
 use ::gltf::json::validation::Checked::Valid;
 
-use super::schema::unsupported_extension;
 use super::{Accessor, Gltf};
 use crate::LoadError;
-
-const DRACO: &str = "KHR_draco_mesh_compression";
 
 impl Gltf {
     /// One of a primitive's vertex attributes, if it has it.
@@ -16,34 +13,39 @@ impl Gltf {
         primitive: &Primitive,
         semantic: Semantic,
     ) -> Result<Option<Accessor<'_, N>>, LoadError> {
-        let Some(&index) = primitive.attributes.get(&Valid(semantic)) else { return Ok(None) };
-        let compressed =
-            primitive.extensions.as_ref().is_some_and(|extensions| extensions.others.contains_key(DRACO));
-        if compressed && self.item(&self.root.accessors, "accessor", index.value())?.buffer_view.is_none() {
-            return Err(self.error(unsupported_extension(DRACO)));
-        }
-        self.accessor(index).map(Some)
+        let Some(&index) = primitive.attributes.get(&Valid(semantic.clone())) else { return Ok(None) };
+        let declared = self.accessor(index)?;
+        Ok(Some(self.draco_attribute(primitive, &semantic, &declared)?.unwrap_or(declared)))
     }
 
     /// The triangles of a primitive that has this many `vertices`. Points and lines have none.
     pub fn faces(&self, primitive: &Primitive, vertices: usize) -> Result<Faces<'_>, LoadError> {
+        let list: fn(usize) -> [usize; 3] = |face| [3 * face, 3 * face + 1, 3 * face + 2];
+        if let Some(indices) = self.draco_indices(primitive)? {
+            let count = indices.count() / 3;
+            return Ok(Faces { gltf: self, indices: Some(indices), vertices, count, corner_positions: list });
+        }
         let indices = primitive.indices.map(|index| self.accessor::<1>(index)).transpose()?;
-        let listed = indices.as_ref().map_or(vertices, Accessor::count);
-        let (count, corner_positions): (usize, fn(usize) -> [usize; 3]) = match primitive.mode {
-            Valid(Mode::Triangles) if listed % 3 != 0 => {
-                return Err(
-                    self.error(format_args!("has a list of {listed} corners, which is not whole triangles"))
-                );
-            }
-            Valid(Mode::Triangles) => (listed / 3, |face| [3 * face, 3 * face + 1, 3 * face + 2]),
-            Valid(Mode::TriangleStrip) => {
-                (listed.saturating_sub(2), |face| [face, face + 1 + face % 2, face + 2 - face % 2])
-            }
-            Valid(Mode::TriangleFan) => (listed.saturating_sub(2), |face| [face + 1, face + 2, 0]),
-            Valid(_) => (0, |_| [0; 3]),
-            _ => return Err(self.error("has a primitive of an unknown `mode`")),
+        let count = self.triangle_count(primitive, indices.as_ref().map_or(vertices, Accessor::count))?;
+        let corner_positions: fn(usize) -> [usize; 3] = match primitive.mode {
+            Valid(Mode::TriangleStrip) => |face| [face, face + 1 + face % 2, face + 2 - face % 2],
+            Valid(Mode::TriangleFan) => |face| [face + 1, face + 2, 0],
+            _ => list,
         };
         Ok(Faces { gltf: self, indices, vertices, count, corner_positions })
+    }
+
+    /// Returns the number of triangles in a primitive that lists this many `corners`.
+    pub(super) fn triangle_count(&self, primitive: &Primitive, corners: usize) -> Result<usize, LoadError> {
+        match primitive.mode {
+            Valid(Mode::Triangles) if !corners.is_multiple_of(3) => {
+                Err(self.error(format_args!("has a list of {corners} corners, which is not whole triangles")))
+            }
+            Valid(Mode::Triangles) => Ok(corners / 3),
+            Valid(Mode::TriangleStrip | Mode::TriangleFan) => Ok(corners.saturating_sub(2)),
+            Valid(_) => Ok(0),
+            _ => Err(self.error("has a primitive of an unknown `mode`")),
+        }
     }
 }
 

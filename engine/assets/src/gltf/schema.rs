@@ -7,7 +7,10 @@ use ::gltf::json;
 use serde::Deserialize;
 
 /// The prefixes of required extensions that are supported or that affect only appearance.
-const READABLE_EXTENSIONS: [&str; 11] = [
+const READABLE_EXTENSIONS: [&str; 14] = [
+    "KHR_draco_mesh_compression",
+    "EXT_meshopt_compression",
+    "KHR_meshopt_compression",
     "KHR_mesh_quantization",
     "EXT_mesh_gpu_instancing",
     "KHR_materials_",
@@ -96,23 +99,11 @@ impl Root {
     /// Refuses a document that cannot be read without an extension that is not implemented here.
     pub(super) fn check_supported(&self) -> Result<(), String> {
         let readable = |name: &&String| READABLE_EXTENSIONS.iter().any(|prefix| name.starts_with(prefix));
-        self.extensions_required
-            .iter()
-            .find(|name| !readable(name))
-            .map_or(Ok(()), |name| Err(unsupported_extension(name)))
-    }
-}
-
-/// Returns the error message for a file that requires an unsupported `extension`.
-pub(super) fn unsupported_extension(extension: &str) -> String {
-    let scheme = match extension {
-        "KHR_draco_mesh_compression" => "Draco",
-        "EXT_meshopt_compression" | "KHR_meshopt_compression" => "meshopt",
-        _ => {
-            return format!(
-                "needs the extension {extension:.80?}, which is not supported; export without it"
-            );
+        match self.extensions_required.iter().find(|name| !readable(name)) {
+            Some(name) => {
+                Err(format!("needs the extension {name:.80?}, which is not supported; export without it"))
+            }
+            None => Ok(()),
         }
-    };
-    format!("uses {scheme} compression ({extension}), which is not supported; export with compression off")
+    }
 }

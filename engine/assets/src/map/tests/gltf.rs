@@ -266,8 +266,6 @@ fn a_broken_or_unsupported_document_is_refused_with_its_location_and_cause() {
     let doubling: Vec<Value> =
         (1..60).map(|next| json!({ "children": [next, next] })).chain([json!({ "mesh": 0 })]).collect();
     for (pointer, value, expected) in [
-        ("/extensionsRequired", json!(["KHR_draco_mesh_compression"]), "uses Draco compression"),
-        ("/extensionsRequired", json!(["EXT_meshopt_compression"]), "uses meshopt compression"),
         ("/extensionsRequired", json!(["ACME_voxels"]), "needs the extension \"ACME_voxels\""),
         ("/asset/version", json!("1.0"), "only version 2"),
         ("/nodes", json!([{ "children": [1] }, { "children": [0], "name": "b" }]), "is its own ancestor"),
