@@ -67,9 +67,9 @@ pub(super) fn bake(
         })
         .collect::<Result<_, _>>()?;
 
-    let humanoid = Humanoid::new(&skeleton, &file.hitboxes, &limb_bones);
+    let humanoid = Humanoid::new(&skeleton, &file.hitboxes, &limb_bones, model.map(|model| &model.surface));
     let (stances, state_clips) =
-        states::assign(file, ClipLibrary::new(file, &skeleton, model)?, &humanoid, sizes)?;
+        states::assign(file, ClipLibrary::new(file, &skeleton, model)?, &skeleton, &humanoid, sizes)?;
     let clips = state_clips.iter().map(|clip| {
         let mut joints = Vec::new();
         for pose in clip.keys(&skeleton, &humanoid) {

@@ -16,6 +16,8 @@ use super::{BuildError, find};
 pub(super) const REST: &str = "rest";
 /// The number of keyframes sampled from one cycle of a glTF animation.
 const BAKED_KEYS: usize = 16;
+/// The mean error of those keyframes in a short loop, as a fraction of the character's height.
+const MAX_LOOP_ERROR: f64 = 0.02;
 /// The maximum number of keyframes in a clip that the file defines.
 const MAX_WRITTEN_KEYS: usize = 64;
 /// The maximum number of poses and clips that the file defines.
@@ -47,6 +49,31 @@ impl ClipSource {
             Self::Gltf(animation) => animation.sample(phase),
         }
     }
+}
+
+/// Returns whether `animation` is a loop that [`BAKED_KEYS`] keyframes can follow. It is judged by how far `bones`
+/// stray from a straight line between one keyframe and the next, apart from the root motion.
+pub(super) fn is_short_loop(
+    animation: &Animation,
+    skeleton: &Skeleton,
+    bones: &[usize],
+    height_m: f64,
+) -> bool {
+    let Some(&root) = bones.iter().min() else { return true };
+    let travel =
+        animation.sample(1.0).position(skeleton, root) - animation.sample(0.0).position(skeleton, root);
+    let positions = |key: f64| -> Vec<_> {
+        let phase = (key / BAKED_KEYS as f64).fract();
+        let pose = animation.sample(phase);
+        bones.iter().map(|&bone| pose.position(skeleton, bone) - travel.with_y(0.0) * phase).collect()
+    };
+    let error_m = |key: usize| {
+        let [before, between, after] = [0.0, 0.5, 1.0].map(|step| positions(key as f64 + step));
+        (0..bones.len())
+            .map(|bone| between[bone].distance(before[bone].midpoint(after[bone])))
+            .fold(0.0, f64::max)
+    };
+    (0..BAKED_KEYS).map(error_m).sum::<f64>() / BAKED_KEYS as f64 <= MAX_LOOP_ERROR * height_m
 }
 
 /// All the poses and clips that a character file can refer to.

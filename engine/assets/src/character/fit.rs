@@ -1,136 +1,195 @@
-//! Chooses hitboxes for a model and fits them to its mesh.
+//! Fits hitboxes to a model's mesh.
 //!
-//! Only a limb's silhouette decides whether a shot hits it. Each primitive is therefore fitted, by min_points
-//! squares, to the limb's width in many directions. Hidden surfaces and the density of the mesh do not affect
-//! the result.
+//! Only a limb's silhouette decides whether a shot hits it. Each primitive is therefore fitted, by least squares,
+//! to the limb's width in many directions. Hidden surfaces and the density of the mesh do not affect the result.
+//! If that fit is poor, it is improved against the silhouettes themselves.
 
-use glam::{DMat3, DQuat, DVec3};
+use glam::{DMat3, DQuat, DVec2, DVec3};
 use tickshot_sim::invalid::Invalid;
 
 use super::format::{HitboxEntry, ShapeKind};
-use super::skeleton::{Skeleton, degrees_from_rotation};
-use super::skin::Skin;
-use super::{hitboxes, infer, rounded};
+use super::hitboxes::{self, limb_of};
+use super::rounded;
+use super::silhouette::{Cloud, Primitive, Silhouettes, directions};
+use super::skeleton::{Skeleton, SkeletonPose, degrees_from_rotation};
+use super::surface::SurfaceSamples;
+use super::symmetry::{self, mirrored};
 
-/// The number of points sampled on the mesh.
-const SURFACE_POINTS: usize = 12_000;
 /// The number of directions in which a limb's width is measured.
 const DIRECTIONS: usize = 96;
-/// The maximum number of hitboxes that are chosen automatically.
-const MAX_CHOSEN: usize = 16;
-/// A bone that moves a smaller fraction of the surface than this is merged into its parent's hitbox.
-const MIN_SURFACE_FRACTION: f64 = 0.012;
-/// That threshold is multiplied by this for a bone whose child has a hitbox, because one hitbox cannot bend
-/// at a joint such as the knee.
-const PARENT_THRESHOLD_FACTOR: f64 = 0.25;
+/// A limb's widths are measured on about this many of its points.
+const WIDTH_POINTS: usize = 1_000;
+/// A fit whose [`Silhouettes::cost`] is below this is not improved.
+const GOOD_COST: f64 = 0.12;
+/// An improved fit is used only if it lowers the cost by this much, and likewise a more expensive primitive.
+const MIN_COST_GAIN: f64 = 0.02;
+/// Silhouettes with fewer pixels than this in all are too coarse to improve a fit.
+const MIN_PIXELS: usize = 200;
+/// Two limbs are mirror images if their outlines differ by no more than this on average.
+const MAX_ASYMMETRY_M: f64 = 0.01;
 /// A more expensive primitive is used only if its error is below this fraction of a cheaper one's.
 const MAX_ERROR_RATIO: f64 = 0.8;
 const MIN_SIZE_M: f64 = 0.01;
 
-/// Points spread evenly over the mesh in the rest pose, each with the bone that has the most weight there.
-pub(super) struct SurfaceSamples(Vec<(DVec3, usize)>);
-
-impl SurfaceSamples {
-    pub fn new(skin: &Skin, skeleton: &Skeleton) -> Self {
-        let vertices = skin.posed(&skeleton.at_rest());
-        let corners = |triangle: &[u32; 3]| triangle.map(|corner| vertices[corner as usize]);
-        let area = |[a, b, c]: [DVec3; 3]| (b - a).cross(c - a).length();
-        let total: f64 = skin.triangles.iter().map(|triangle| area(corners(triangle))).sum();
-        let mut points = Vec::new();
-        let mut covered = 0.0;
-        for triangle in &skin.triangles {
-            let [a, b, c] = corners(triangle);
-            covered += area([a, b, c]) / total;
-            while (points.len() as f64 + 0.5) < covered * SURFACE_POINTS as f64 {
-                // The R2 low-discrepancy sequence fills a square evenly. Folding the square gives a triangle.
-                let [u, v] =
-                    [0.754_877_666_2, 0.569_840_291].map(|step| (step * points.len() as f64).fract());
-                let (u, v) = if u + v > 1.0 { (1.0 - u, 1.0 - v) } else { (u, v) };
-                points.push((
-                    a + (b - a) * u + (c - a) * v,
-                    skin.heaviest_bone(*triangle, [1.0 - u - v, u, v]),
-                ));
+/// Fills in the shape and sizes that each entry leaves out. If the mesh of a left limb mirrors that of the right
+/// one, so do their hitboxes.
+pub(super) fn fit(
+    entries: &mut [HitboxEntry],
+    surface: &SurfaceSamples,
+    skeleton: &Skeleton,
+    poses: &[SkeletonPose],
+) -> Result<(), Invalid> {
+    let bones = hitboxes::bones_of(entries, skeleton)?;
+    let opposites = symmetry::opposite_bones(skeleton);
+    let owners: Vec<_> =
+        (0..skeleton.len()).map(|bone| limb_of(skeleton, &bones, bone).map(|limb| bones[limb])).collect();
+    let parent_limb = |bone: usize| owners[skeleton.parents[bone]?];
+    // This gives the points of the limb on `bone`, or of the limbs that adjoin it, as they move relative to `bone`.
+    let limb_points = |pose: &SkeletonPose, bone: usize, adjoining: bool| -> Vec<DVec3> {
+        let to_rest = pose.0[bone].inverse();
+        let is_wanted = |owner: usize| {
+            if adjoining {
+                parent_limb(bone) == Some(owner) || parent_limb(owner) == Some(bone)
+            } else {
+                owner == bone
             }
+        };
+        let own = surface.points.iter().filter(|(_, moved_by)| owners[*moved_by].is_some_and(is_wanted));
+        own.map(|&(point, moved_by)| {
+            let posed = to_rest.transform_point3(pose.0[moved_by].transform_point3(point));
+            if posed.is_finite() { posed } else { point }
+        })
+        .collect()
+    };
+    let points_in = |pose: &SkeletonPose, bone: usize| limb_points(pose, bone, false);
+    let at_rest = skeleton.at_rest();
+    let mut fits: Vec<(usize, Vec<ShapeKind>, HitboxEntry)> = Vec::new();
+    for (entry, &bone) in entries.iter_mut().zip(&bones) {
+        if hitboxes::shape_of(entry, DVec3::ZERO).is_ok() {
+            continue;
         }
-        Self(points)
-    }
-
-    /// Returns an entry, with no shape yet, for each bone that moves enough of the surface.
-    pub fn choose(&self, skeleton: &Skeleton) -> Vec<HitboxEntry> {
-        let mut min_points = MIN_SURFACE_FRACTION * SURFACE_POINTS as f64;
-        let bones = loop {
-            let mut counts = vec![0.0; skeleton.len()];
-            for &(_, bone) in &self.0 {
-                counts[bone] += 1.0;
-            }
-            let mut thresholds = vec![min_points; skeleton.len()];
-            for bone in (0..skeleton.len()).rev() {
-                match skeleton.parents[bone] {
-                    Some(parent) if counts[bone] < thresholds[bone] => counts[parent] += counts[bone],
-                    Some(parent) => thresholds[parent] = min_points * PARENT_THRESHOLD_FACTOR,
-                    None => {}
+        let points = points_in(&at_rest, bone);
+        if points.is_empty() {
+            let cause =
+                "moves none of the mesh, so there is nothing to fit; give the hitbox's shape and sizes";
+            return Err(Invalid::new(format!("hitboxes.{}.bone", entry.name), cause));
+        }
+        let kinds: &[_] = match (entry.kind(), entry.radius_m, entry.center_m) {
+            (Some(kind), ..) => &[kind],
+            (None, Some(_), _) => &[ShapeKind::Sphere, ShapeKind::Capsule],
+            (None, _, Some(_)) => &[ShapeKind::Sphere, ShapeKind::Box],
+            _ => &[ShapeKind::Sphere, ShapeKind::Capsule, ShapeKind::Box],
+        };
+        let opposite = opposites[bone].filter(|&opposite| {
+            have_same_outline(
+                &points,
+                &points_in(&at_rest, opposite).into_iter().map(mirrored).collect::<Vec<_>>(),
+            )
+        });
+        let opposite_fit = fits.iter().find(|fit| Some(fit.0) == opposite && fit.1 == kinds);
+        let fitted = match opposite_fit {
+            Some((.., fitted)) => mirrored_entry(fitted.clone()),
+            None => {
+                let cloud = |pose, bone| {
+                    let limb = points_in(pose, bone);
+                    Cloud { neighbours: near(&limb, limb_points(pose, bone, true)), limb }
+                };
+                let mut clouds: Vec<_> = poses.iter().map(|pose| cloud(pose, bone)).collect();
+                if let Some(opposite) = opposite {
+                    for pose in poses {
+                        let Cloud { limb, neighbours } = cloud(pose, opposite);
+                        let [limb, neighbours] =
+                            [limb, neighbours].map(|points| points.into_iter().map(mirrored).collect());
+                        clouds.push(Cloud { limb, neighbours });
+                    }
                 }
-            }
-            let bones: Vec<_> =
-                (0..skeleton.len()).filter(|&bone| counts[bone] >= thresholds[bone]).collect();
-            if bones.len() <= MAX_CHOSEN {
-                break bones;
-            }
-            min_points *= 1.1;
-        };
-        let top = self.0.iter().max_by(|a, b| a.0.y.total_cmp(&b.0.y));
-        let highest = top.and_then(|&(_, bone)| limb_of(skeleton, &bones, bone)).map(|limb| bones[limb]);
-        let head = bones.iter().copied().find(|&bone| infer::is_head(&skeleton.names[bone])).or(highest);
-        let entry = |&bone: &usize| {
-            let name = if Some(bone) == head { "head" } else { &skeleton.names[bone] };
-            HitboxEntry {
-                name: name.into(),
-                bone: Some(skeleton.names[bone].clone()),
-                damage_scale: Some(infer::damage_scale(name)),
-                ..HitboxEntry::default()
+                to_entry(best_primitive(&clouds, surface.point_m2, kinds))
             }
         };
-        bones.iter().map(entry).collect()
+        fits.push((bone, kinds.to_vec(), fitted.clone()));
+        *entry = entry.clone().over(HitboxEntry { name: entry.name.clone(), ..fitted });
     }
+    Ok(())
+}
 
-    /// Fills in the shape and sizes that each entry leaves out.
-    pub fn fit(&self, entries: &mut [HitboxEntry], skeleton: &Skeleton) -> Result<(), Invalid> {
-        let bones = hitboxes::bones_of(entries, skeleton)?;
-        let owners: Vec<_> = (0..skeleton.len()).map(|bone| limb_of(skeleton, &bones, bone)).collect();
-        for (entry, &bone) in entries.iter_mut().zip(&bones) {
-            if hitboxes::shape_of(entry, DVec3::ZERO).is_ok() {
-                continue;
+/// Fits each of `kinds`, which are listed cheapest first, to a limb's points in several poses. Returns the best.
+fn best_primitive(clouds: &[Cloud], point_m2: f64, kinds: &[ShapeKind]) -> Primitive {
+    let points: Vec<_> = clouds.iter().flat_map(|cloud| cloud.limb.iter().copied()).collect();
+    let profile = WidthProfile::of(&thinned(&points));
+    let fits: Vec<_> = kinds.iter().flat_map(|&kind| profile.fits(kind)).collect();
+    let best =
+        fits.iter().copied().reduce(|best, next| if next.0 < best.0 * MAX_ERROR_RATIO { next } else { best });
+    let (_, by_widths) = best.expect("there is at least one kind");
+
+    let silhouettes = Silhouettes::new(clouds, point_m2);
+    let mut best = (silhouettes.cost(&by_widths), by_widths);
+    if silhouettes.pixel_count() >= MIN_PIXELS && best.0 > GOOD_COST {
+        for (_, start) in fits {
+            let refined = silhouettes.refine(start);
+            if refined.0 < best.0 - MIN_COST_GAIN {
+                best = refined;
             }
-            let own = self
-                .0
-                .iter()
-                .filter(|(_, moved_by)| owners[*moved_by].is_some_and(|limb| bones[limb] == bone));
-            let points: Vec<_> = own.map(|(point, _)| *point).collect();
-            if points.is_empty() {
-                let cause =
-                    "moves none of the mesh, so there is nothing to fit; give the hitbox's shape and sizes";
-                return Err(Invalid::new(format!("hitboxes.{}.bone", entry.name), cause));
-            }
-            let kinds: &[_] = match (entry.kind(), entry.radius_m, entry.center_m) {
-                (Some(kind), ..) => &[kind],
-                (None, Some(_), _) => &[ShapeKind::Sphere, ShapeKind::Capsule],
-                (None, _, Some(_)) => &[ShapeKind::Sphere, ShapeKind::Box],
-                _ => &[ShapeKind::Sphere, ShapeKind::Capsule, ShapeKind::Box],
-            };
-            let fitted =
-                HitboxEntry { name: entry.name.clone(), ..WidthProfile::of(&points).best_fit(kinds) };
-            *entry = entry.clone().over(fitted);
         }
-        Ok(())
+    }
+    best.1
+}
+
+fn to_entry(Primitive { kind, center, axes, sizes }: Primitive) -> HitboxEntry {
+    let point = |point: DVec3| Some(point.map(rounded));
+    let size = |size_m: f64| rounded(size_m.max(MIN_SIZE_M));
+    let entry = HitboxEntry { shape: Some(kind), ..HitboxEntry::default() };
+    match kind {
+        ShapeKind::Sphere => HitboxEntry { center_m: point(center), radius_m: Some(size(sizes.x)), ..entry },
+        ShapeKind::Capsule => {
+            let [from_m, to_m] = [-sizes.y, sizes.y].map(|end| point(center + axes.x_axis * end));
+            HitboxEntry { from_m, to_m, radius_m: Some(size(sizes.x)), ..entry }
+        }
+        ShapeKind::Box => HitboxEntry {
+            center_m: point(center),
+            size_m: Some((sizes * 2.0).map(size)),
+            turn_deg: (axes != DMat3::IDENTITY)
+                .then(|| degrees_from_rotation(DQuat::from_mat3(&axes)).round()),
+            ..entry
+        },
     }
 }
 
-/// Returns the hitbox that covers `bone`. It is the first one on that bone, or on the nearest ancestor that
-/// has one.
-pub(super) fn limb_of(skeleton: &Skeleton, limb_bones: &[usize], bone: usize) -> Option<usize> {
-    skeleton
-        .ancestors(bone)
-        .find_map(|ancestor| limb_bones.iter().position(|&attached_to| attached_to == ancestor))
+/// Returns those of `others` that a hitbox for `limb` might cover.
+fn near(limb: &[DVec3], mut others: Vec<DVec3>) -> Vec<DVec3> {
+    let low = limb.iter().copied().fold(DVec3::INFINITY, DVec3::min);
+    let high = limb.iter().copied().fold(DVec3::NEG_INFINITY, DVec3::max);
+    let margin_m = (high - low).min_element() / 2.0;
+    others.retain(|point| point.cmpge(low - margin_m).all() && point.cmple(high + margin_m).all());
+    others
+}
+
+fn thinned(points: &[DVec3]) -> Vec<DVec3> {
+    points.iter().copied().step_by((points.len() / WIDTH_POINTS).max(1)).collect()
+}
+
+fn have_same_outline(first: &[DVec3], second: &[DVec3]) -> bool {
+    let [first, second] = [first, second].map(thinned);
+    let difference_m =
+        |direction| (extent(&first, direction) - extent(&second, direction)).abs().element_sum();
+    directions(DIRECTIONS).map(difference_m).sum::<f64>() < MAX_ASYMMETRY_M * 2.0 * DIRECTIONS as f64
+}
+
+fn mirrored_entry(entry: HitboxEntry) -> HitboxEntry {
+    HitboxEntry {
+        center_m: entry.center_m.map(mirrored),
+        from_m: entry.from_m.map(mirrored),
+        to_m: entry.to_m.map(mirrored),
+        turn_deg: entry.turn_deg.map(|degrees| DVec3::ZERO - mirrored(degrees)),
+        ..entry
+    }
+}
+
+/// Returns the lowest and the highest position of `points` along `direction`.
+fn extent(points: &[DVec3], direction: DVec3) -> DVec2 {
+    let positions = points.iter().map(|point| point.dot(direction));
+    positions.fold(DVec2::new(f64::INFINITY, f64::NEG_INFINITY), |extent, position| {
+        DVec2::new(extent.x.min(position), extent.y.max(position))
+    })
 }
 
 /// The width of a point cloud in each sampled direction.
@@ -148,14 +207,8 @@ impl WidthProfile {
         let mut widths = Vec::new();
         let mut middles = DVec3::ZERO;
         let mut spread = DMat3::ZERO;
-        for step in 0..DIRECTIONS {
-            // The directions follow a golden-angle spiral over a hemisphere.
-            let y = (step as f64 + 0.5) / DIRECTIONS as f64;
-            let direction = DQuat::from_rotation_y(2.399_963_229_7 * step as f64)
-                * DVec3::new((1.0 - y * y).sqrt(), y, 0.0);
-            let projections = || points.iter().map(|point| (*point - mean).dot(direction));
-            let low = projections().fold(f64::INFINITY, f64::min);
-            let high = projections().fold(f64::NEG_INFINITY, f64::max);
+        for direction in directions(DIRECTIONS) {
+            let [low, high] = (extent(points, direction) - mean.dot(direction)).to_array();
             widths.push((direction, (high - low) / 2.0));
             middles += direction * (high + low) / 2.0;
             spread += outer_product(direction);
@@ -167,51 +220,21 @@ impl WidthProfile {
         Self { center: mean + spread.inverse() * middles, widths, axes }
     }
 
-    /// Fits each of `kinds`, which are listed cheapest first, and returns the best.
-    fn best_fit(&self, kinds: &[ShapeKind]) -> HitboxEntry {
-        let fits = kinds.iter().flat_map(|kind| match kind {
-            ShapeKind::Sphere => vec![self.sphere()],
-            ShapeKind::Capsule => vec![self.capsule()],
-            ShapeKind::Box => vec![self.cuboid(DMat3::IDENTITY), self.cuboid(self.axes)],
-        });
-        let best = fits.reduce(|best, next| if next.0 < best.0 * MAX_ERROR_RATIO { next } else { best });
-        best.map(|(_, entry)| entry).unwrap_or_default()
-    }
-
-    fn sphere(&self) -> (f64, HitboxEntry) {
-        let (error, sizes) = self.solve(|_| DVec3::X);
-        let center_m = Some(self.center.map(rounded));
-        let radius_m = Some(rounded(sizes.x.max(MIN_SIZE_M)));
-        (error, HitboxEntry { shape: Some(ShapeKind::Sphere), center_m, radius_m, ..HitboxEntry::default() })
-    }
-
-    fn capsule(&self) -> (f64, HitboxEntry) {
-        let (error, sizes) =
-            self.solve(|direction| DVec3::new(1.0, direction.dot(self.axes.x_axis).abs(), 0.0));
-        let [from_m, to_m] =
-            [-sizes.y, sizes.y].map(|end| Some((self.center + self.axes.x_axis * end).map(rounded)));
-        let radius_m = Some(rounded(sizes.x.max(MIN_SIZE_M)));
-        (
-            error,
-            HitboxEntry { shape: Some(ShapeKind::Capsule), from_m, to_m, radius_m, ..HitboxEntry::default() },
-        )
-    }
-
-    fn cuboid(&self, axes: DMat3) -> (f64, HitboxEntry) {
-        let (error, half) = self.solve(|direction| (axes.transpose() * direction).abs());
-        let turn_deg = if axes == DMat3::IDENTITY {
-            None
+    /// Returns the primitives of one kind that match the widths best, each with its error.
+    fn fits(&self, kind: ShapeKind) -> Vec<(f64, Primitive)> {
+        let along = |axes: DMat3| {
+            let (error, sizes) = self.solve(|direction| match kind {
+                ShapeKind::Sphere => DVec3::X,
+                ShapeKind::Capsule => DVec3::new(1.0, direction.dot(axes.x_axis).abs(), 0.0),
+                ShapeKind::Box => (axes.transpose() * direction).abs(),
+            });
+            (error, Primitive { kind, center: self.center, axes, sizes })
+        };
+        if kind == ShapeKind::Box {
+            vec![along(DMat3::IDENTITY), along(self.axes)]
         } else {
-            Some(degrees_from_rotation(DQuat::from_mat3(&axes)).round())
-        };
-        let entry = HitboxEntry {
-            shape: Some(ShapeKind::Box),
-            center_m: Some(self.center.map(rounded)),
-            size_m: Some((half * 2.0).map(|size| rounded(size.max(MIN_SIZE_M)))),
-            turn_deg,
-            ..HitboxEntry::default()
-        };
-        (error, entry)
+            vec![along(self.axes)]
+        }
     }
 
     /// Solves for a primitive's sizes by least squares, and returns the error and the sizes. The primitive's

@@ -121,6 +121,21 @@ pub(super) struct ClipEntry {
     pub keys: Vec<PoseEntry>,
 }
 
+impl CharacterFile {
+    /// Returns whether the file gives a position or rotation that would land elsewhere on the model if the model
+    /// were turned about the vertical.
+    pub fn depends_on_facing(&self) -> bool {
+        let is_off_axis = |vector: DVec3| vector.x != 0.0 || vector.z != 0.0;
+        let hitbox_vectors =
+            self.hitboxes.iter().flat_map(|entry| [entry.center_m, entry.from_m, entry.to_m, entry.turn_deg]);
+        let offset_m = self.model.as_ref().and_then(|model| model.offset_m);
+        let poses = self.poses.values().chain(self.clips.values().flat_map(|clip| &clip.keys));
+        let pose_tables = poses.flat_map(|pose| [&pose.turn_deg, &pose.move_m, &pose.hold_m, &pose.reach_m]);
+        let pose_vectors = pose_tables.flat_map(|table| table.values().copied());
+        hitbox_vectors.flatten().chain(offset_m).chain(pose_vectors).any(is_off_axis)
+    }
+}
+
 impl HitboxEntry {
     /// Fills in whatever this entry leaves out from `base`. If the entry sets a different shape, it inherits
     /// none of the dimensions.

@@ -62,6 +62,14 @@ pub(super) fn bones_of(entries: &[HitboxEntry], skeleton: &Skeleton) -> Result<V
     entries.iter().map(bone).collect()
 }
 
+/// Returns the hitbox that covers `bone`. It is the first one on that bone, or on the nearest ancestor that
+/// has one.
+pub(super) fn limb_of(skeleton: &Skeleton, limb_bones: &[usize], bone: usize) -> Option<usize> {
+    skeleton
+        .ancestors(bone)
+        .find_map(|ancestor| limb_bones.iter().position(|&attached_to| attached_to == ancestor))
+}
+
 /// Converts `entry` to a limb on the rig's bone `bone`, whose rest position is `origin`.
 pub(super) fn limb(
     entry: &HitboxEntry,

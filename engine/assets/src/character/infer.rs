@@ -5,6 +5,7 @@ use super::format::{ByBone, CharacterFile, GaitEntry, StanceEntry};
 use super::humanoid::Humanoid;
 use super::skeleton::Skeleton;
 use super::{BodySizes, rounded};
+use crate::LoadError;
 
 /// A clip whose name has one of these words is not a movement state, whatever else the name says.
 const ACTIONS: &[&str] = &[
@@ -16,12 +17,17 @@ const PROPS: &[&str] =
     &["axe", "bow", "cape", "cloak", "gun", "knife", "pistol", "rifle", "shield", "sword", "weapon"];
 /// An unskinned mesh is also a prop if the name of one of its ancestors has one of these words.
 const PROP_PARENTS: &[&str] = &["hand", "handslot", "prop", "weapon", "wrist"];
+/// The beginnings of words that put a bone on the left, and their counterparts on the right.
+const SIDES: [(&str, &str); 3] = [("left", "right"), ("l", "r"), ("左", "右")];
+/// The number of words in one name that are tried as its side.
+const MAX_SIDE_WORDS: usize = 4;
 
 /// The words of a name, in lower case: `CrouchWalk_Left2` has `crouch`, `walk` and `left`.
-struct Words(Vec<String>);
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Words(Vec<String>);
 
 impl Words {
-    fn of(name: &str) -> Self {
+    pub fn of(name: &str) -> Self {
         let mut spaced = String::new();
         let mut after_lower = false;
         for letter in name.chars() {
@@ -34,8 +40,26 @@ impl Words {
         Self(spaced.split_whitespace().map(String::from).collect())
     }
 
+    /// Returns each name that the opposite bone would have, if this is the name of a bone on the left. Most of them
+    /// belong to no bone: `LeftLeg` gives `right leg`, but also `left reg`.
+    pub fn on_right_side(&self) -> Vec<Self> {
+        let swap = |(index, word): (usize, &String)| {
+            let swapped = SIDES
+                .iter()
+                .find_map(|(left, right)| Some(format!("{right}{}", word.strip_prefix(left)?)))?;
+            let mut words = self.clone();
+            words.0[index] = swapped;
+            Some(words)
+        };
+        self.0.iter().enumerate().filter_map(swap).take(MAX_SIDE_WORDS).collect()
+    }
+
     fn has(&self, words: &[&str]) -> bool {
         self.0.iter().any(|own| words.contains(&own.as_str()))
+    }
+
+    fn has_ending(&self, endings: &[&str]) -> bool {
+        self.0.iter().any(|own| endings.iter().any(|ending| own.ends_with(ending)))
     }
 
     fn has_stem(&self, stems: &[&str]) -> bool {
@@ -55,16 +79,23 @@ pub(super) fn is_head(name: &str) -> bool {
     Words::of(name).has(&["head"])
 }
 
+pub(super) fn is_hand_or_foot(name: &str) -> bool {
+    Words::of(name).has_ending(&["hand", "wrist", "foot", "ankle"])
+}
+
+pub(super) fn is_foot_or_toe(name: &str) -> bool {
+    Words::of(name).has_ending(&["foot", "ankle", "ball", "toe", "toes"])
+}
+
 /// Returns the default damage multiplier for a hitbox called `name`.
 pub(super) fn damage_scale(name: &str) -> f64 {
     let words = Words::of(name);
-    let limb = ["arm", "hand", "wrist", "leg", "thigh", "shin", "calf", "foot", "toe", "toes"];
-    let is_limb = words.0.iter().any(|word| limb.iter().any(|ending| word.ends_with(ending)));
+    let limb = ["arm", "hand", "wrist", "leg", "thigh", "shin", "calf", "ankle", "foot", "toe", "toes"];
     if words.has(&["head"]) {
         4.0
     } else if words.has(&["neck"]) {
         2.0
-    } else if is_limb {
+    } else if words.has_ending(&limb) {
         0.6
     } else {
         1.0
@@ -107,11 +138,20 @@ fn classify(name: &str) -> Option<(usize, MovementState)> {
     Some((stance, state))
 }
 
-/// Fills in each stance that `file` leaves out and that the model has clips for.
-pub(super) fn stances(file: &mut CharacterFile, clips: &[String], sizes: &BodySizes) {
+/// Fills in each stance that `file` leaves out and that the model has clips for. `is_short_loop` is asked about the
+/// model's only clip, if the name of that clip says nothing.
+pub(super) fn stances(
+    file: &mut CharacterFile,
+    clips: &[String],
+    sizes: &BodySizes,
+    is_short_loop: impl FnOnce() -> Result<bool, LoadError>,
+) -> Result<(), LoadError> {
     let mut classes: Vec<_> = clips.iter().map(|name| classify(name)).collect();
-    // If the model has a single clip and its name says nothing, it is taken to be a forward walk.
-    if let [only @ None] = &mut classes[..] {
+    // Such a clip is taken to be a forward walk, unless it is something like a dance or a fall.
+    if let [only @ None] = &mut classes[..]
+        && file.standing.is_none()
+        && is_short_loop()?
+    {
         *only = Some((0, MovementState::Moving { pace: 0, direction: 0 }));
     }
     for (stance, entry) in [&mut file.standing, &mut file.crouched, &mut file.prone].into_iter().enumerate() {
@@ -142,12 +182,13 @@ pub(super) fn stances(file: &mut CharacterFile, clips: &[String], sizes: &BodySi
             entry.get_or_insert(inferred);
         }
     }
+    Ok(())
 }
 
 /// Fills in `[aim]` and `[lean_deg]` if `file` leaves them out. Both use the head and the lowest bone of the
 /// spine.
 pub(super) fn aim_and_lean(file: &mut CharacterFile, skeleton: &Skeleton, humanoid: &Humanoid) {
-    let above_legs: Vec<_> = humanoid.legs.iter().flat_map(|leg| skeleton.ancestors(leg[0])).collect();
+    let above_legs: Vec<_> = humanoid.legs.iter().flat_map(|leg| skeleton.ancestors(leg.hip)).collect();
     let spine = skeleton.ancestors(humanoid.head_bone).skip(1).take_while(|bone| !above_legs.contains(bone));
     let spine = if above_legs.is_empty() { None } else { spine.last() };
     let table = |on_spine: f64, on_head: f64| {

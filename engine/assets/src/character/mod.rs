@@ -7,17 +7,24 @@
 
 mod animation;
 mod bake;
+mod choose;
 mod clips;
+mod crouch;
+mod facing;
 mod fit;
 mod format;
 mod hitboxes;
 mod humanoid;
 mod infer;
 mod model;
+mod outline;
 mod preview;
+mod silhouette;
 mod skeleton;
 mod skin;
 mod states;
+mod surface;
+mod symmetry;
 #[cfg(test)]
 mod tests;
 
@@ -31,11 +38,10 @@ use tickshot_sim::movement::Movement;
 use tickshot_sim::rig::Rig;
 
 use self::bake::RigSource;
-use self::fit::SurfaceSamples;
 use self::format::{CharacterFile, HitboxEntry, ModelEntry};
 use self::humanoid::Humanoid;
 use self::model::Model;
-use self::skeleton::Skeleton;
+use self::skeleton::{Skeleton, SkeletonPose};
 use super::{Document, LoadError, names};
 
 /// The character file of the built-in human.
@@ -136,12 +142,13 @@ impl Character {
         material: MaterialLookup,
     ) -> Result<Self, BuildError> {
         let sizes = BodySizes::of(&movement);
+        let depends_on_facing = file.depends_on_facing();
         let (model, skeleton) = match &mut file.model {
             Some(_) if !file.bones.is_empty() => {
                 return Err(Invalid::new("bones", "and `model` both give the skeleton; keep one").into());
             }
             Some(entry) => {
-                let (model, skeleton) = Model::read(model_file, entry, sizes.height_m)?;
+                let (model, skeleton) = Model::read(model_file, entry, sizes.height_m, depends_on_facing)?;
                 complete_from_model(&mut file, &model, &skeleton, &sizes)?;
                 (Some(model), skeleton)
             }
@@ -250,11 +257,11 @@ fn complete_from_model(
     model: &Model,
     skeleton: &Skeleton,
     sizes: &BodySizes,
-) -> Result<(), Invalid> {
-    let surface = SurfaceSamples::new(&model.skin, skeleton);
+) -> Result<(), BuildError> {
     // The completed file lists the chosen hitboxes, so loading it must not choose them again.
     let choose = file.model.as_mut().and_then(|entry| entry.choose_hitboxes.replace(false)).unwrap_or(true);
-    let mut chosen = if choose { surface.choose(skeleton) } else { Vec::new() };
+    let mut chosen =
+        if choose { choose::hitboxes(&model.surface, skeleton, &file.hitboxes) } else { Vec::new() };
     // An entry with the name of a chosen hitbox modifies it. An entry with a new name on the same bone
     // replaces it.
     let same = |a: &str, b: &str| names::fold(a) == names::fold(b);
@@ -264,14 +271,35 @@ fn complete_from_model(
             || !file.hitboxes.iter().any(on_its_bone)
     });
     file.hitboxes = hitboxes::merge(chosen, &file.hitboxes)?;
-    surface.fit(&mut file.hitboxes, skeleton)?;
-    infer::stances(file, &model.animation_names, sizes);
+    let bones = hitboxes::bones_of(&file.hitboxes, skeleton)?;
+    let is_short_loop = || Ok(clips::is_short_loop(&model.animation(0)?, skeleton, &bones, sizes.height_m));
+    infer::stances(file, &model.animation_names, sizes, is_short_loop)?;
+    model.reset_animation_limit();
+    let poses = typical_poses(file, model, skeleton)?;
+    model.reset_animation_limit();
+    fit::fit(&mut file.hitboxes, &model.surface, skeleton, &poses)?;
     if !file.hitboxes.is_empty() {
-        let humanoid =
-            Humanoid::new(skeleton, &file.hitboxes, &hitboxes::bones_of(&file.hitboxes, skeleton)?);
+        let humanoid = Humanoid::new(skeleton, &file.hitboxes, &bones, None);
         infer::aim_and_lean(file, skeleton, &humanoid);
     }
     Ok(())
+}
+
+/// Returns the poses that hitboxes are fitted in, which are one from the standing idle clip and one from the first
+/// gait. A hand that is flat in the rest pose may be a fist in both.
+fn typical_poses(
+    file: &CharacterFile,
+    model: &Model,
+    skeleton: &Skeleton,
+) -> Result<Vec<SkeletonPose>, LoadError> {
+    let standing = file.standing.clone().unwrap_or_default();
+    let pose =
+        |name: Option<&String>| match name.and_then(|name| names::position(name, &model.animation_names)) {
+            Some(index) => Ok(model.animation(index)?.sample(0.25)),
+            None => Ok(skeleton.at_rest()),
+        };
+    let gait = standing.gaits.first().map(|gait| pose(Some(&gait.forward)));
+    [pose(standing.idle.as_ref())].into_iter().chain(gait).collect()
 }
 
 /// Returns the index of `name` in `known`. The error refers to `key`, and calls the missing item a `kind`.

@@ -2,17 +2,18 @@
 
 use std::cell::Cell;
 use std::collections::HashSet;
-use std::f64::consts::FRAC_PI_2;
 use std::path::Path;
 use std::sync::Arc;
 
-use glam::{DAffine3, DQuat, DVec3};
+use glam::{DAffine3, DVec3};
 use tickshot_sim::invalid::Invalid;
 
 use super::animation::{Animation, MAX_VALUES, NodeHierarchy};
+use super::facing::Facing;
 use super::format::ModelEntry;
 use super::skeleton::Skeleton;
 use super::skin::{MeshNode, Skin};
+use super::surface::SurfaceSamples;
 use super::{BuildError, find, infer, rounded};
 use crate::LoadError;
 use crate::gltf::{FlatNode, Gltf, local_transform};
@@ -31,6 +32,7 @@ pub(super) struct Model {
     gltf: Gltf,
     nodes: Arc<NodeHierarchy>,
     pub skin: Skin,
+    pub surface: SurfaceSamples,
     pub animation_names: Vec<String>,
     /// How many more keyframe values may be decoded, out of [`MAX_VALUES`].
     values_left: Cell<usize>,
@@ -38,8 +40,13 @@ pub(super) struct Model {
 
 impl Model {
     /// Reads `file`, and fills in whatever `entry` leaves out. If `entry` gives no size, the model is scaled
-    /// to be `height_m` tall.
-    pub fn read(file: &Path, entry: &mut ModelEntry, height_m: f64) -> Result<(Self, Skeleton), BuildError> {
+    /// to be `height_m` tall. `depends_on_facing` says whether the character file has coordinates that assume a facing.
+    pub fn read(
+        file: &Path,
+        entry: &mut ModelEntry,
+        height_m: f64,
+        depends_on_facing: bool,
+    ) -> Result<(Self, Skeleton), BuildError> {
         let mut gltf = Gltf::open(file, MAX_FILE_BYTES)?;
         if gltf.root.nodes.len() > MAX_NODES {
             return Err(gltf
@@ -72,9 +79,13 @@ impl Model {
         }
         let heights = || vertices.iter().map(|vertex| vertex.y);
         let span = [heights().fold(f64::INFINITY, f64::min), heights().fold(f64::NEG_INFINITY, f64::max)];
-        let to_character =
-            model_to_character(entry, span, height_m).map_err(|error| error.within("model"))?;
+        let mut surface = SurfaceSamples::new(&skin, &skeleton);
+        let infer_facing = || Facing::infer(&skeleton, &surface, span);
+        let to_character = facing(entry, infer_facing, depends_on_facing)
+            .and_then(|facing| model_to_character(entry, facing, span, height_m))
+            .map_err(|error| error.within("model"))?;
         skin.transform(to_character);
+        surface.transform(to_character);
         for position in &mut skeleton.rest {
             *position = to_character.transform_point3(*position);
         }
@@ -89,9 +100,21 @@ impl Model {
         let animation_names =
             distinct_names("clip", gltf.root.animations.iter().map(|animation| &animation.name).enumerate());
         Ok((
-            Self { gltf, nodes: Arc::new(nodes), skin, animation_names, values_left: MAX_VALUES.into() },
+            Self {
+                gltf,
+                nodes: Arc::new(nodes),
+                skin,
+                surface,
+                animation_names,
+                values_left: MAX_VALUES.into(),
+            },
             skeleton,
         ))
+    }
+
+    /// Lets the animations that were decoded for inference be decoded again for baking, within the same limit.
+    pub fn reset_animation_limit(&self) {
+        self.values_left.set(MAX_VALUES);
     }
 
     /// Decodes the animation at `index`.
@@ -145,9 +168,33 @@ fn body_parts(
     Ok(kept.map(|bone| MeshNode { bone, attached_to: joint(bone).unwrap_or(bone) }).collect())
 }
 
+/// Returns the facing that `entry` gives, or else infers it and fills it in.
+fn facing(
+    entry: &mut ModelEntry,
+    infer: impl FnOnce() -> Facing,
+    depends_on_facing: bool,
+) -> Result<Facing, Invalid> {
+    if let Some(text) = &entry.facing {
+        return Facing::parse(text);
+    }
+    let facing = infer();
+    // Such a file may have been written for either facing, and the wrong one would move its hitboxes off the body.
+    if depends_on_facing && facing != Facing::PlusZ {
+        let cause = format!(
+            "is needed, because the model seems to face {0} and this file gives positions or rotations; set it to \
+             \"{0}\", or to \"+z\" if they were written for a model that faces +z",
+            facing.name()
+        );
+        return Err(Invalid::new("facing", cause));
+    }
+    entry.facing = Some(facing.name().into());
+    Ok(facing)
+}
+
 /// Returns the transform from model space to character space, for a model that spans `[low, high]` along Y.
 fn model_to_character(
     entry: &mut ModelEntry,
+    facing: Facing,
     [low, high]: [f64; 2],
     height_m: f64,
 ) -> Result<DAffine3, Invalid> {
@@ -167,21 +214,12 @@ fn model_to_character(
         let cause = format!("makes the model {tall_m:.3} m tall, but it must be from 0.1 to 7 m");
         return Err(Invalid::new("scale", cause));
     }
-    // glTF's own convention is to face +Z.
-    let quarter_turns = match entry.facing.get_or_insert("+z".into()).trim().to_lowercase().as_str() {
-        "-z" => 0.0,
-        "+x" | "x" => 1.0,
-        "+z" | "z" => 2.0,
-        "-x" => 3.0,
-        _ => return Err(Invalid::new("facing", "must be \"+z\", \"-z\", \"+x\" or \"-x\"")),
-    };
     if (low * scale).abs() > tall_m * GROUND_TOLERANCE {
         entry.offset_m.get_or_insert(DVec3::Y * rounded(-low * scale));
     }
-    let rotation = DQuat::from_rotation_y(quarter_turns * FRAC_PI_2);
     Ok(DAffine3::from_scale_rotation_translation(
         DVec3::splat(scale),
-        rotation,
+        facing.to_character(),
         entry.offset_m.unwrap_or_default(),
     ))
 }

@@ -8,7 +8,7 @@ use tickshot_sim::pose::Figure;
 use tickshot_sim::rig::StanceClips;
 
 use super::Character;
-use super::fit::limb_of;
+use super::hitboxes::limb_of;
 use super::states::STANCE_NAMES;
 
 /// One movement state, sampled at a few phases of its clip.

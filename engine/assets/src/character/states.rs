@@ -5,6 +5,7 @@ use tickshot_sim::invalid::Invalid;
 use tickshot_sim::rig::{Gait, MAX_GAITS, StanceClips};
 
 use super::clips::{ClipLibrary, ClipSource, REST};
+use super::crouch::{Squat, StandingClip};
 use super::format::{CharacterFile, GaitEntry, StanceEntry};
 use super::humanoid::Humanoid;
 use super::skeleton::{Skeleton, SkeletonPose};
@@ -17,9 +18,7 @@ pub(super) const STANCE_NAMES: [&str; 3] = ["standing", "crouched", "prone"];
 enum Adjustment {
     None,
     /// Lowers a standing clip, for a character with no crouched clips.
-    Squat {
-        drop_m: f64,
-    },
+    Squat(Squat),
     /// Lays a standing pose face down, for a character with no prone clips.
     LayDown {
         height_m: f64,
@@ -73,15 +72,26 @@ impl StateClip {
             ClipSource::Keyframes(keys) => {
                 (0..keys.len()).map(|key| key as f64 / keys.len() as f64).collect()
             }
-            ClipSource::Gltf(_) => vec![0.03, 0.28, 0.53, 0.78],
+            // A reversed clip is compared at the same moments of the animation as the forward one.
+            ClipSource::Gltf(_) => [0.03, 0.28, 0.53, 0.78].map(|phase| self.source_phase(phase)).to_vec(),
         }
+    }
+
+    /// Converts between the phase of the stride and the phase of the source, in either direction.
+    fn source_phase(&self, phase: f64) -> f64 {
+        if !self.playback.reversed {
+            return phase;
+        }
+        // Mirroring the phase about 0.25 keeps each foot planted during the same half of the cycle. A
+        // reversed clip then blends correctly with the others for diagonal movement. Half a cycle is rounded to
+        // whole keyframes, so that each keyframe is played exactly once.
+        let keys = self.source.key_count();
+        (1.0 + keys.div_ceil(2) as f64 / keys as f64 - phase).fract()
     }
 
     /// Returns the adjusted pose at `phase`, which runs from 0 to 1.
     pub fn sample(&self, skeleton: &Skeleton, humanoid: &Humanoid, phase: f64) -> SkeletonPose {
-        // Mirroring the phase about 0.25 keeps each foot planted during the same half of the cycle. A
-        // reversed clip then blends correctly with the others for diagonal movement.
-        let phase = if self.playback.reversed { (1.5 - phase).fract() } else { phase };
+        let phase = self.source_phase(phase);
         let mut pose = self.source.sample(phase);
         if let ClipSource::Gltf(animation) = &self.source {
             // The simulation moves the player, so the clip's horizontal root motion is removed.
@@ -90,7 +100,7 @@ impl StateClip {
         }
         match self.playback.adjustment {
             Adjustment::None => {}
-            Adjustment::Squat { drop_m } => humanoid.squat(skeleton, &mut pose, drop_m),
+            Adjustment::Squat(squat) => squat.apply(skeleton, humanoid, &mut pose),
             Adjustment::LayDown { height_m } => humanoid.lay_down(&mut pose, height_m),
             Adjustment::Shift(by) => pose.transform(DAffine3::from_translation(by)),
         }
@@ -102,6 +112,7 @@ impl StateClip {
 pub(super) fn assign(
     file: &CharacterFile,
     library: ClipLibrary,
+    skeleton: &Skeleton,
     humanoid: &Humanoid,
     sizes: &BodySizes,
 ) -> Result<([StanceClips; 3], Vec<StateClip>), BuildError> {
@@ -116,11 +127,11 @@ pub(super) fn assign(
         None => {
             let slowest = standing.gaits.iter().min_by(|a, b| a.speed_mps.total_cmp(&b.speed_mps));
             let entry = StanceEntry { gaits: slowest.into_iter().cloned().collect(), ..standing.clone() };
-            assigner.stance(
-                "standing",
-                &entry,
-                Adjustment::Squat { drop_m: sizes.eyes_m[0] - sizes.eyes_m[1] },
-            )?
+            let first = assigner.state_clips.len();
+            let stance = assigner.stance("standing", &entry, Adjustment::Squat(Squat::NONE))?;
+            let wanted_m = sizes.eyes_m[0] - sizes.eyes_m[1];
+            lower(&mut assigner.state_clips[first..], skeleton, humanoid, wanted_m);
+            stance
         }
     };
     let prone = match &file.prone {
@@ -143,6 +154,21 @@ pub(super) fn assign(
         }
     };
     Ok(([stand, crouch, prone], assigner.state_clips))
+}
+
+/// Lowers the clips of a generated crouch by `wanted_m`, or as far as the legs and the floor allow.
+fn lower(clips: &mut [StateClip], skeleton: &Skeleton, humanoid: &Humanoid, wanted_m: f64) {
+    let mut standing = Vec::new();
+    for clip in clips.iter_mut() {
+        clip.playback.adjustment = Adjustment::None;
+        // The poses between the keyframes are checked too.
+        let count = 2 * clip.source.key_count();
+        let poses = (0..count).map(|step| clip.sample(skeleton, humanoid, step as f64 / count as f64));
+        standing.push(StandingClip { poses: poses.collect(), is_moving: clip.playback.looping });
+    }
+    for (clip, squat) in clips.iter_mut().zip(Squat::deepest(skeleton, humanoid, &standing, wanted_m)) {
+        clip.playback.adjustment = Adjustment::Squat(squat);
+    }
 }
 
 /// Returns the name of the stance's idle pose, or of its fallback.

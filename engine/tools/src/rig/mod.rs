@@ -5,6 +5,8 @@
 
 mod raster;
 mod svg;
+#[cfg(test)]
+mod tests;
 
 use glam::{Mat3, Vec3};
 use serde::Serialize;

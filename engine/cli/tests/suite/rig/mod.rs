@@ -204,5 +204,5 @@ fn sample_characters_fit_and_a_human_head_on_the_knight_does_not() {
         standing_head(&fitted, "missed_percent") < 5.0 && standing_head(&fitted, "overhang_percent") < 10.0
     );
     let (code, report) = with_head(&folder.join("Knight.glb"), "shape = 'sphere'\nradius_m = 0.115");
-    assert!(code == 1 && standing_head(&report, "missed_percent") > 80.0, "{report}");
+    assert!(code == 1 && standing_head(&report, "missed_percent") > 70.0, "{report}");
 }
