@@ -9,6 +9,8 @@ use super::{Bounds, Mesh, MeshError, Surface};
 const LEAF_TRIANGLES: usize = 12;
 /// Boxes are grown by this much before a segment is tested against them, which covers rounding error.
 const ROUNDING_M: f32 = 0.01;
+/// A player's body starts this far above their feet, so a volume that ends flush with the floor does not touch it.
+const FEET_CLEARANCE_M: f32 = 0.005;
 
 /// A region of space of any shape. Its queries never allocate, and give the same result on every machine.
 ///
@@ -89,6 +91,29 @@ impl Volume {
             self.crossings(from, to, |_| crosses = true);
         }
         crosses || self.contains(from)
+    }
+
+    /// Whether the line from a player's feet to their head touches the volume anywhere on a straight move of the feet.
+    pub(crate) fn touches_player(&self, from: Vec3, to: Vec3, height_m: f32) -> bool {
+        let [feet, head] = [FEET_CLEARANCE_M, height_m].map(|up_m| Vec3::Y * up_m);
+        let swept = [from + feet, to + feet, to + head, from + head];
+        let region = Bounds::of(swept).grown(ROUNDING_M);
+        if !self.bounds().touches(&region) {
+            return false;
+        }
+        let [a, b, c, d] = swept;
+        let mut touches = self.contains(a.midpoint(c));
+        // Two surfaces meet only if an edge of one crosses the other. A thin bar has only its own edges to show it.
+        let crosses =
+            |from: Vec3, to: Vec3, face| from != to && ShearedRay::new(from, to).cross(face).is_some();
+        self.triangles_near(0, &self.order, &region, &mut |face @ [p, q, r]| {
+            touches = touches
+                || [(a, b), (b, c), (c, d), (d, a)].into_iter().any(|(from, to)| crosses(from, to, face))
+                || [(p, q), (q, r), (r, p)]
+                    .into_iter()
+                    .any(|(from, to)| crosses(from, to, [a, b, c]) || crosses(from, to, [a, c, d]));
+        });
+        touches
     }
 
     /// Visits the normal of each triangle that the segment crosses.

@@ -10,7 +10,7 @@ use crate::content::Content;
 use crate::hitbox::{Hitboxes, MAX_HITBOXES, Shape, Span};
 use crate::input::PlayerId;
 use crate::line_of_sight::LineOfSight;
-use crate::map::{Blocks, Spawn};
+use crate::map::{Blocks, Marker, Spawn};
 use crate::player::Player;
 use crate::scoreboard::{Players, Scoreboard};
 use crate::time::TICK_HZ;
@@ -58,6 +58,29 @@ impl<'a> Game<'a> {
     /// The map's spawn points. There is at least one.
     pub fn spawns(&self) -> &'a [Spawn] {
         &self.assets.map.spawns
+    }
+
+    /// The map's named points and volumes.
+    pub fn markers(&self) -> &'a [Marker] {
+        &self.assets.map.markers
+    }
+
+    /// The first marker that has exactly this name.
+    pub fn marker(&self, name: &str) -> Option<&'a Marker> {
+        self.markers().iter().find(|marker| marker.name == name)
+    }
+
+    /// The living players for whom some point on the line from feet to head is in the volume of `marker`. There are
+    /// none if it has no volume.
+    pub fn players_in(&self, marker: &Marker) -> Players {
+        let is_inside = |player: &&Player| {
+            let body = player.body().cylinder(&self.content().movement, &self.assets.map, self.tick.moment());
+            marker
+                .volume
+                .as_ref()
+                .is_some_and(|volume| volume.touches_player(body.feet, body.feet, body.height_m))
+        };
+        self.living().filter(is_inside).map(|player| player.id).collect()
     }
 
     /// All players in the match, including those who are dead or away.
@@ -205,7 +228,8 @@ impl<'a> Game<'a> {
     /// The default way to start a life, with full health and every weapon.
     ///
     /// A player's first life in a round starts at a spawn point of their own, on their team's side of the map.
-    /// A later life starts at whichever of three random spawn points is furthest from enemies.
+    /// A later life starts at whichever of three random spawn points is furthest from enemies. If the map has
+    /// spawn points for the player's team, both use those.
     pub fn usual_life(&self, player: PlayerId) -> Life {
         let has_lived = self.occupied_slot(player).is_some_and(|player| player.has_lived);
         let spawn = if has_lived { self.spawn_far_from_enemies(player) } else { self.first_spawn(player) };
@@ -215,24 +239,56 @@ impl<'a> Game<'a> {
     fn first_spawn(&self, player: PlayerId) -> Spawn {
         let spawns = self.spawns();
         let scoreboard = self.scoreboard();
-        let by_id = spawns[player.index() % spawns.len()];
+        let usable = self.usable_spawns(player);
+        let by_id = usable.clone().cycle().nth(player.index()).copied().unwrap_or(spawns[0]);
         let Some(team) = scoreboard.team(player) else { return by_id };
+        let is_earlier_ally = |&other: &PlayerId| other < player && scoreboard.are_allies(player, other);
+        let index_in_team = scoreboard.players().filter(is_earlier_ally).count();
+
+        // A team that outnumbers its own points also uses those for no team that are nearer to them than to the enemy's.
+        let centre = |is_own: bool| {
+            let points =
+                spawns.iter().filter(|spawn| spawn.team.is_some_and(|other| (other == team.0) == is_own));
+            let count = points.clone().count();
+            if count == 0 {
+                None
+            } else {
+                Some(points.map(|spawn| spawn.position).sum::<Vec3>() / count as f32)
+            }
+        };
+        if let Some(home) = centre(true) {
+            let enemy = centre(false).unwrap_or(Vec3::INFINITY);
+            let overflow = spawns.iter().filter(|spawn| {
+                spawn.team.is_none() && spawn.position.distance(home) < spawn.position.distance(enemy)
+            });
+            return usable.chain(overflow).cycle().nth(index_in_team).copied().unwrap_or(by_id);
+        }
 
         // Split the spawn points along the longer horizontal axis of their bounds. Even teams get one half, and
         // odd teams get the other.
-        let positions = || spawns.iter().map(|spawn| spawn.position);
+        let positions = || usable.clone().map(|spawn| spawn.position);
         let min = positions().fold(by_id.position, Vec3::min);
         let max = positions().fold(by_id.position, Vec3::max);
         let axis = if max.x - min.x >= max.z - min.z { Vec3::X } else { Vec3::Z };
         let is_on_team_side =
             |spawn: &&Spawn| ((spawn.position - min.midpoint(max)).dot(axis) > 0.0) == (team.0 % 2 == 1);
-        let is_earlier_ally = |&other: &PlayerId| other < player && scoreboard.are_allies(player, other);
-        let index_in_team = scoreboard.players().filter(is_earlier_ally).count();
-        spawns.iter().filter(is_on_team_side).cycle().nth(index_in_team).copied().unwrap_or(by_id)
+        usable.filter(is_on_team_side).cycle().nth(index_in_team).copied().unwrap_or(by_id)
+    }
+
+    /// The spawn points of the player's team, if there are any. Otherwise they are those for no team, if the map has
+    /// one for each player slot, or else all of them.
+    fn usable_spawns(&self, player: PlayerId) -> impl Iterator<Item = &'a Spawn> + Clone + use<'a> {
+        let spawns = self.spawns();
+        let count = |team| spawns.iter().filter(|spawn| spawn.team == team).count();
+        let team = self.scoreboard().team(player).map(|team| team.0).filter(|&team| count(Some(team)) > 0);
+        let uses_all = team.is_none() && count(None) < self.players.len();
+        spawns.iter().filter(move |spawn| uses_all || spawn.team == team)
     }
 
     fn spawn_far_from_enemies(&self, player: PlayerId) -> Spawn {
         let spawns = self.spawns();
+        let usable = self.usable_spawns(player);
+        let count = usable.clone().count();
         let enemy_distance_squared = |spawn: &Spawn| {
             self.living()
                 .filter(|other| !self.scoreboard().are_allies(player, other.id))
@@ -240,9 +296,11 @@ impl<'a> Game<'a> {
                 .fold(f32::INFINITY, f32::min)
         };
         let mut random = self.seed.for_spawn(player, self.tick);
-        let candidates = [(); RESPAWN_CANDIDATES].map(|()| spawns[random.below(spawns.len())]);
+        let candidates = [(); RESPAWN_CANDIDATES].map(|()| usable.clone().nth(random.below(count)));
         candidates
             .into_iter()
+            .flatten()
+            .copied()
             .max_by(|a, b| enemy_distance_squared(a).total_cmp(&enemy_distance_squared(b)))
             .unwrap_or(spawns[0])
     }

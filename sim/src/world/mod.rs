@@ -8,6 +8,7 @@ mod bullet_source;
 mod checkpoint;
 mod emitters;
 mod fire;
+mod kill_volumes;
 mod player_phases;
 mod rules_dispatch;
 mod serialize;
@@ -25,6 +26,7 @@ use std::sync::Arc;
 use tickshot_profiling::{Phase, PhaseClock};
 
 use self::emitters::Emitters;
+use self::kill_volumes::MoveStarts;
 use self::player_phases::{record_poses, run_commands, update_poses};
 use self::rules_dispatch::RulesDispatch;
 use crate::audience::FieldAudiences;
@@ -139,8 +141,12 @@ impl World {
             .begin_tick(inputs);
         });
 
-        // Move the players, and validate their weapon actions.
-        clock.time(Phase::Move, || run_commands(context, inputs, players, attempts));
+        // Move the players, and validate their weapon actions. Note who touched a kill volume on the way.
+        let in_kill_volumes = clock.time(Phase::Move, || {
+            let starts = MoveStarts::new(context, players);
+            run_commands(context, inputs, players, attempts);
+            starts.victims(context, players)
+        });
 
         // Store this tick's poses and broadphase for lag compensation, unless rollback is re-simulating it.
         clock.time(Phase::History, || {
@@ -181,7 +187,7 @@ impl World {
                 events,
                 &mut notes_left,
             )
-            .end_tick(inputs, bullets.hits(), bullets.impacts(), &rewind);
+            .end_tick(inputs, bullets.hits(), bullets.impacts(), &in_kill_volumes, &rewind);
         });
     }
 

@@ -65,14 +65,21 @@ impl<'a> RulesDispatch<'a> {
     }
 
     /// Runs the calls that come after bullets have flown.
-    pub fn end_tick(&mut self, inputs: &[TickInput], hits: &[Hit], impacts: &[Impact], rewind: &Rewind<'_>) {
+    pub fn end_tick(
+        &mut self,
+        inputs: &[TickInput],
+        hits: &[Hit],
+        impacts: &[Impact],
+        in_kill_volumes: &[PlayerId],
+        rewind: &Rewind<'_>,
+    ) {
         for hit in hits {
             self.apply_hit(hit, rewind);
         }
         for impact in impacts {
             self.report_impact(impact);
         }
-        self.kill_players_below_the_map();
+        self.kill_players_out_of_bounds(in_kill_volumes);
         self.deliver_notes(inputs);
         self.call(|rules, game| rules.tick(game));
         self.update_round_clock();
@@ -239,11 +246,14 @@ impl<'a> RulesDispatch<'a> {
         self.call(|rules, game| rules.struck(game, &strike));
     }
 
-    fn kill_players_below_the_map(&mut self) {
+    /// Kills the players who have fallen out of the map or touched a kill volume.
+    fn kill_players_out_of_bounds(&mut self, in_kill_volumes: &[PlayerId]) {
         for id in self.game.living_players() {
             let player = &self.game.players[id.index()];
             // The rules may have killed this player in response to an earlier death in this loop.
-            if player.is_alive() && player.body().fell_out(&self.game.assets.map) {
+            if player.is_alive()
+                && (player.body().fell_out(&self.game.assets.map) || in_kill_volumes.contains(&id))
+            {
                 self.call(|_, game| game.kill(id, None));
             }
         }

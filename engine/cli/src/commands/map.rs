@@ -1,12 +1,14 @@
 //! `tickshot map`, which describes a map or traces line segments through it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use anyhow::Context;
 use tickshot::Blocks;
 use tickshot::assets::map::UpAxis;
 use tickshot::assets::{Config, LoadError};
 use tickshot_assets::map::MapModel;
-use tickshot_tools::map::{MapSummary, Tracer, read_segments};
+use tickshot_tools::map::{MapSummary, Tracer, plot, read_segments};
 
 use crate::{CommandOutcome, console};
 
@@ -19,13 +21,16 @@ pub struct Args {
 
 #[derive(clap::Subcommand)]
 enum MapCommand {
-    /// Print a map's size, materials, movers and spawn points
+    /// Print a map's size, materials, movers, spawn points and markers
     Info {
         #[command(flatten)]
         map: MapArgs,
         /// Print one JSON object
         #[arg(long)]
         json: bool,
+        /// Draw each floor from above, with spawn points, the walkable area, markers, and what is not solid
+        #[arg(long, value_name = "FILE.svg", value_parser = super::svg_file)]
+        plot: Option<PathBuf>,
     },
     /// Print every surface that each segment crosses, nearest first, as CSV
     Trace {
@@ -65,7 +70,14 @@ struct MapArgs {
 
 pub fn run(args: Args) -> anyhow::Result<CommandOutcome> {
     match args.action {
-        MapCommand::Info { map, json } => print_summary(&read_model(&map.config()?)?, json)?,
+        MapCommand::Info { map, json, plot } => {
+            let config = map.config()?;
+            let model = read_model(&config)?;
+            if let Some(file) = plot {
+                write_plot(&config, &model, &file)?;
+            }
+            print_summary(&model, json)?;
+        }
         MapCommand::Trace { map, segments, only } => {
             let segments = read_segments(&segments)?;
             tracer(&map.config()?, only)?.write_crossings(console::Stdout, &segments)?;
@@ -91,6 +103,24 @@ fn read_model(config: &Config) -> Result<MapModel, LoadError> {
         console::warn(warning);
     }
     Ok(model)
+}
+
+/// Draws the map as a server with this config would play it. A map with no usable spawn point is drawn without any.
+fn write_plot(config: &Config, model: &MapModel, file: &Path) -> anyhow::Result<()> {
+    let (mut map, content) = match config.prepare() {
+        Ok(loaded) => (Arc::unwrap_or_clone(loaded.map.map), loaded.content),
+        Err(error) => {
+            let (content, _) = config.content_for(model.surface_names())?;
+            let map = model.build()?;
+            console::warn(error);
+            (map, content)
+        }
+    };
+    let blocks = content.surface_blocks(&map);
+    map.refit(&blocks);
+    let svg = plot(&config.map.name(), &map, &blocks, model.decisions(), &content.movement);
+    tickshot_assets::output_file::write(file, svg.as_bytes())
+        .with_context(|| format!("cannot write {}", file.display()))
 }
 
 fn print_summary(model: &MapModel, json: bool) -> std::io::Result<()> {

@@ -55,6 +55,30 @@ fn info_accepts_the_word_builtin() {
 }
 
 #[test]
+fn info_lists_markers() {
+    let info: Value =
+        serde_json::from_str(&tickshot(["map", "info", "builtin:depot", "--json"]).done()).unwrap();
+    let site = &info["markers"][1];
+    assert_eq!(
+        [&site["name"], &site["kind"], &site["properties"], &site["max"]],
+        [&json!("Site_B"), &json!("site"), &json!({"label": "B"}), &json!([35., 3., -18.])]
+    );
+    assert!(
+        tickshot(["map", "info", "builtin:depot"]).done().contains("Site_A: site at [-30.00, 0.00, -21.00]")
+    );
+}
+
+#[test]
+fn plot_draws_a_map_that_has_nowhere_to_stand() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("plan.svg");
+    with_walls("info", "", &["--plot", file.to_str().unwrap()]).done();
+    let svg = std::fs::read_to_string(&file).unwrap();
+    assert!(svg.contains("0 m² walkable") && svg.contains("class=\"line wall\" transform"), "{svg}");
+    assert!(with_walls("info", "", &["--plot", "walls.obj"]).refused().contains(".svg"));
+}
+
+#[test]
 fn trace_lists_crossings_nearest_first_from_any_usual_csv_with_names_kept_as_text() {
     let expected = "segment,distance_m,material\n0,1.5000,\"brick, red\"\n0,5.5000,'=cmd()\\u{1b}[2J\n\
                     2,3.0000,'=cmd()\\u{1b}[2J\n2,7.0000,\"brick, red\"\n";

@@ -10,10 +10,12 @@ use std::io::Read;
 use arrayvec::ArrayVec;
 use glam::Vec3;
 use tickshot_sim::map::{
-    BlockOverride, Blocks, Geometry, MAX_COORDINATE_M, MAX_MOVERS, Map, Mesh, Mover, Spawn, Surface, Triangle,
+    BlockOverride, Blocks, Geometry, MAX_COORDINATE_M, MAX_MOVERS, Map, Marker, Mesh, Mover, Spawn, Surface,
+    Triangle,
 };
 
 use super::chunk::{self, ChunkReader};
+use super::markers::{MarkerDecoder, encode_marker};
 use super::rows::{DecodedRow, Row, RowDecoder, RowEncoder, RowSink, fields, join, kind};
 use super::{FormatError, codec};
 use crate::recording::ReadError;
@@ -34,6 +36,8 @@ pub struct Scenery {
     pub movers: Vec<MovingPart>,
     /// The spawn points.
     pub spawns: Vec<Spawn>,
+    /// The named points and volumes. There are none in format 1.
+    pub markers: Vec<Marker>,
     /// For each surface, how the map changes what its material blocks. It is empty in format 1.
     pub surface_overrides: Vec<BlockOverride>,
 }
@@ -59,11 +63,16 @@ pub fn encode_map(map: &Map) -> (Vec<u8>, usize) {
     let mut file = Vec::new();
     let mut rows = RowEncoder::default();
     for spawn in &map.spawns {
-        rows.put(
-            kind::SPAWN,
-            0,
-            &join::<4>(&[&codec::encode_vec3(spawn.position), &[spawn.yaw_rad.to_bits().into()]]),
-        );
+        let rest = [spawn.yaw_rad.to_bits().into(), codec::encode_option(spawn.team)];
+        rows.put(kind::SPAWN, 0, &join::<5>(&[&codec::encode_vec3(spawn.position), &rest]));
+    }
+    for marker in &map.markers {
+        encode_marker(marker, |kind, fields| {
+            if rows.len_bytes() > CHUNK_BYTES {
+                chunk::put(&mut file, chunk::MAP, 0, &rows.take());
+            }
+            rows.put(kind, 0, fields);
+        });
     }
     for BlockOverride { set, clear } in map.surface_overrides.iter().take(SURFACE_COUNT) {
         rows.put(kind::SURFACE, 0, &[set.bits().into(), clear.bits().into()]);
@@ -107,13 +116,17 @@ impl Scenery {
         // declares.
         let mut scenery = Self::default();
         let mut mover_starts = Vec::new();
+        let mut markers = MarkerDecoder::default();
+        let mut last_offset = 0;
         scenery.fixed.triangles.reserve_exact(triangles);
         while scenery.fixed.triangles.len() < triangles {
             let (bytes, offset) = chunks.expect(chunk::MAP)?;
             scenery
-                .add_chunk(bytes, triangles, &mut mover_starts)
+                .add_chunk(bytes, triangles, &mut mover_starts, &mut markers)
                 .map_err(|error| ReadError::damaged(offset, error))?;
+            last_offset = offset;
         }
+        scenery.markers = markers.finish().map_err(|error| ReadError::damaged(last_offset, error))?;
         for (mover, start) in scenery.movers.iter_mut().zip(mover_starts).rev() {
             mover.mesh.triangles = scenery.fixed.triangles.drain(start..).collect();
         }
@@ -125,6 +138,7 @@ impl Scenery {
         bytes: Vec<u8>,
         triangles: usize,
         mover_starts: &mut Vec<usize>,
+        markers: &mut MarkerDecoder,
     ) -> Result<(), FormatError> {
         let mut rows = RowDecoder::new(bytes)?;
         let mut corners = ArrayVec::<Vec3, 3>::new();
@@ -133,7 +147,12 @@ impl Scenery {
                 kind::SPAWN if self.spawns.len() == MAX_SPAWNS => {
                     return Err("it has over 65,536 spawn points");
                 }
-                kind::SPAWN => self.spawns.push(Spawn::new(decode_point(row)?, codec::decode_float(row[3]))),
+                kind::SPAWN => {
+                    let mut spawn = Spawn::new(decode_point(row)?, codec::decode_float(row[3]));
+                    spawn.team = codec::decode_option(row[4]).map(|team| team as u8);
+                    self.spawns.push(spawn);
+                }
+                kind::MARKER | kind::MARKER_TEXT | kind::MARKER_TRIANGLE => markers.add_row(kind, row)?,
                 kind::SURFACE if self.surface_overrides.len() == SURFACE_COUNT => {
                     return Err("it has over 65,536 surfaces");
                 }
@@ -180,6 +199,7 @@ impl Scenery {
             movers.push(Mover::new(geometry(mesh)?, travel, travel_ticks, rest_ticks, phase_ticks));
         }
         let mut map = Map::new(geometry(&self.fixed)?, movers, self.spawns.clone(), surface_names.to_vec());
+        map.markers.clone_from(&self.markers);
         for (to, from) in map.surface_overrides.iter_mut().zip(&self.surface_overrides) {
             *to = *from;
         }

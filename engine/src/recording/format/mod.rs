@@ -8,6 +8,7 @@ pub(super) mod codec;
 pub(super) mod header;
 pub(super) mod inputs;
 pub(super) mod map;
+mod markers;
 pub(super) mod rows;
 
 /// Describes what is invalid in the payload of a chunk. The caller adds the chunk's offset.

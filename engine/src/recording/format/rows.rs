@@ -16,6 +16,9 @@ pub mod kind {
     pub const TRIANGLE: u8 = 2;
     pub const SPAWN: u8 = 3;
     pub const SURFACE: u8 = 4;
+    pub const MARKER: u8 = 5;
+    pub const MARKER_TEXT: u8 = 6;
+    pub const MARKER_TRIANGLE: u8 = 7;
 
     pub const TICK: u8 = 8;
     pub const JOINED: u8 = 9;

@@ -3,6 +3,7 @@
 mod audiences;
 mod files;
 mod full_server;
+mod markers;
 mod panics;
 mod replays;
 mod rollover;

@@ -8,6 +8,7 @@ const SOURCE: &str = concat!(
     include_str!("../../../../sim/src/rules/types.rs"),
     include_str!("../../../../sim/src/scoreboard.rs"),
     include_str!("../../../../sim/src/audience.rs"),
+    include_str!("../../../../sim/src/map/marker.rs"),
 );
 
 /// The public members of the first item in `text` that starts with `header`, sorted, without comments or bodies.
@@ -39,7 +40,9 @@ fn page_shows_the_real_signatures_and_fields() {
         "impl Game<'_> {",
         "impl Scoreboard {",
         "impl Projectile {",
+        "impl Property {",
         "pub struct Life {",
+        "pub struct Marker {",
         "pub struct PlayerState {",
         "pub struct Projectile {",
         "pub struct Standing {",

@@ -5,6 +5,7 @@ mod examples;
 mod game_api;
 mod manual;
 mod manual_example;
+mod markers;
 mod modes;
 
 use tickshot::PlayerId;

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use tickshot_sim::map::{Blocks, MarkerKind, Property};
+use tickshot_sim::movement::WalkableArea;
 
 use super::*;
 
@@ -69,6 +70,21 @@ fn spawn_points_are_indoors_and_apart_and_enough_for_the_largest_match() {
         assert!(geometry.is_blocked(feet + EYE, feet + 9.0 * Vec3::Y, Blocks::SIGHT), "{feet}");
         let apart_m = if index < 64 { 4.0 } else { 1.0 };
         assert!(spawns[..index].iter().all(|other| other.position.distance(feet) > apart_m), "{feet}");
+    }
+}
+
+#[test]
+fn every_spawn_point_and_site_can_be_walked_to_from_one_spawn_point() {
+    let mut map = Map::clone(&DEPOT.map);
+    map.spawns.retain(|spawn| spawn.team == Some(0));
+    map.spawns.truncate(1);
+    let area = WalkableArea::new(&map, &Movement::default());
+    assert!(area.all_places().iter().all(|place| place.has_way_back));
+    for spawn in &DEPOT.map.spawns {
+        assert!(area.places().any(|place| place.feet.distance(spawn.position) < 1.0), "{}", spawn.position);
+    }
+    for site in &map.markers {
+        assert!(area.places().any(|place| site.contains(place.feet + EYE)), "{}", site.name);
     }
 }
 
