@@ -1244,7 +1244,7 @@ namespace Tickshot
         /// </summary>
         public byte* config;
         /// <summary>
-        ///  A .glb, .gltf or .obj file, or "builtin".
+        ///  A .glb, .gltf or .obj file, "builtin" or "builtin:depot".
         /// </summary>
         public byte* map;
         /// <summary>

@@ -274,7 +274,7 @@ typedef struct TickshotFiles {
     uint32_t size;
     // A server's config file. Its map, mods, air and surface patterns are used.
     const char *config;
-    // A .glb, .gltf or .obj file, or "builtin".
+    // A .glb, .gltf or .obj file, "builtin" or "builtin:depot".
     const char *map;
     // A folder of mods, or one mod file.
     const char *mods;

@@ -20,7 +20,7 @@ pub struct TickshotFiles {
     pub size: u32,
     /// A server's config file. Its map, mods, air and surface patterns are used.
     pub config: *const c_char,
-    /// A .glb, .gltf or .obj file, or "builtin".
+    /// A .glb, .gltf or .obj file, "builtin" or "builtin:depot".
     pub map: *const c_char,
     /// A folder of mods, or one mod file.
     pub mods: *const c_char,
