@@ -54,8 +54,8 @@ fn a_compressed_map_has_the_triangles_of_its_uncompressed_twin() {
     let grid_triangles = |name: &str| {
         let settings = MapSettings { file: Some(sample(name)), ..MapSettings::default() };
         let mut all = Vec::new();
-        let geometry = MapModel::read(&settings).unwrap().geometry_at_rest().unwrap();
-        for triangle in geometry.triangles() {
+        let model = MapModel::read(&settings).unwrap();
+        for triangle in &model.written().mesh.triangles {
             let on_grid = triangle.corners.map(|corner| (corner * 10.0).round());
             assert!((0..3).all(|at| triangle.corners[at].abs_diff_eq(on_grid[at] / 10.0, 0.003)), "{name}");
             let mut corners = on_grid.map(|corner| corner.to_array().map(|number| number as i32));
