@@ -2,6 +2,7 @@
 
 mod audiences;
 mod line_of_sight;
+mod reappearing;
 mod shots;
 mod sounds;
 
