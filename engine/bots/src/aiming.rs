@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use glam::{Vec2, Vec3};
 use tickshot::client::Intent;
-use tickshot::{Aim, Content, FireMode};
+use tickshot::{Aim, FireMode};
 
 use crate::perception::Perception;
 use crate::random::Random;
@@ -36,11 +36,9 @@ pub(crate) struct AimTarget {
     pub may_fire: bool,
 }
 
-/// Sets a bot's aim, trigger, reload and weapon selection.
+/// Sets a bot's aim, trigger and reload.
 #[derive(Default)]
 pub(crate) struct AimController {
-    /// The loadout slot of the weapon to hold.
-    slot: u8,
     /// The current yaw and pitch.
     look_rad: Vec2,
     burst: Range<Duration>,
@@ -54,7 +52,6 @@ impl AimController {
     }
 
     pub fn think(&mut self, &Perception { me, content, .. }: &Perception<'_>, has_target: bool) {
-        self.slot = fastest_weapon(content);
         let is_low = f32::from(me.rounds) < RELOAD_FRACTION * f32::from(content.weapon(me.weapon).magazine);
         self.reload = !me.reloading && (me.rounds == 0 || is_low && !has_target);
     }
@@ -82,7 +79,6 @@ impl AimController {
         intent.aim = self.aim();
         intent.fire = aim_target.may_fire && self.burst.contains(&now) && holds;
         intent.reload = std::mem::take(&mut self.reload);
-        intent.weapon = self.slot;
     }
 
     /// Turns for one frame. Returns the angle that remained before the turn.
@@ -107,14 +103,4 @@ pub(crate) fn line_of_fire(
     let flight_s = line.length() / content.cartridge(content.weapon(me.weapon).ammo).muzzle_mps;
     // The aim lags behind a moving target by the settling time, so the lead includes that too.
     line + Vec3::new(velocity_mps.x, 0.0, velocity_mps.y) * (flight_s + SETTLE_S)
-}
-
-/// The loadout slot of the weapon with the highest rate of fire, reloads included.
-fn fastest_weapon(content: &Content) -> u8 {
-    let seconds_per_shot = |slot: &usize| {
-        let weapon = content.weapon(content.loadout[*slot]);
-        weapon.interval_s + weapon.reload_s / f32::from(weapon.magazine)
-    };
-    (0..content.loadout.len()).min_by(|a, b| seconds_per_shot(a).total_cmp(&seconds_per_shot(b))).unwrap_or(0)
-        as u8
 }

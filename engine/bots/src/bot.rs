@@ -17,6 +17,7 @@ use crate::navigation::Navigation;
 use crate::perception::Perception;
 use crate::random::Random;
 use crate::roaming::Roamer;
+use crate::weapons::Weapons;
 
 /// The interval between think steps.
 const THINK_INTERVAL_S: Range<f32> = 0.15..0.25;
@@ -50,6 +51,7 @@ pub struct Bot {
     random: Random,
     behaviour: Behaviour,
     aiming: AimController,
+    weapons: Weapons,
     last_frame: Duration,
     next_think: Duration,
     tally: Tally,
@@ -64,6 +66,7 @@ impl Bot {
             random: Random::new(seed),
             behaviour: Behaviour::LoadBehaviour(LoadBehaviour::default()),
             aiming: AimController::default(),
+            weapons: Weapons::default(),
             last_frame: Duration::ZERO,
             next_think: Duration::ZERO,
             tally: Tally::default(),
@@ -101,8 +104,12 @@ impl Bot {
         if now >= self.next_think {
             self.next_think = now + self.random.seconds(THINK_INTERVAL_S);
             let has_target = match &mut self.behaviour {
-                Behaviour::LoadBehaviour(load_bot) => load_bot.think(&perception, &mut self.random),
-                Behaviour::FairBehaviour(fair) => fair.think(&perception, &mut self.random),
+                Behaviour::LoadBehaviour(load_bot) => {
+                    load_bot.think(&perception, &mut self.weapons, &mut self.random)
+                }
+                Behaviour::FairBehaviour(fair) => {
+                    fair.think(&perception, &mut self.weapons, &mut self.random)
+                }
             };
             self.aiming.think(&perception, has_target);
         }
@@ -120,7 +127,7 @@ impl Bot {
             Behaviour::FairBehaviour(fair) => {
                 self.aiming.steer(
                     &perception,
-                    &fair.aim_target(&perception),
+                    &fair.aim_target(&perception, self.weapons.reach()),
                     frame,
                     &mut self.random,
                     &mut intent,
@@ -128,6 +135,7 @@ impl Bot {
                 fair.steer(&perception, &mut intent);
             }
         }
+        intent.weapon = self.weapons.slot;
         intent
     }
 

@@ -18,6 +18,7 @@ mod perception;
 mod random;
 mod roaming;
 mod swarm;
+mod weapons;
 
 pub use bot::{Bot, Tally};
 pub use navigation::Navigation;

@@ -10,6 +10,7 @@ use crate::aiming::{AimTarget, line_of_fire};
 use crate::perception::{Perception, chest};
 use crate::random::Random;
 use crate::roaming::Roamer;
+use crate::weapons::Weapons;
 
 /// One think step tests the line of sight to this many of the nearest players.
 const CANDIDATES: usize = 4;
@@ -27,9 +28,13 @@ pub(crate) struct LoadBehaviour {
 
 impl LoadBehaviour {
     /// Runs one think step, and returns whether the bot has a target.
-    pub fn think(&mut self, perception: &Perception<'_>, random: &mut Random) -> bool {
+    pub fn think(&mut self, perception: &Perception<'_>, weapons: &mut Weapons, random: &mut Random) -> bool {
         self.roamer.think(perception, random);
         self.target = self.choose_target(perception);
+        let figure = self.target.and_then(|target| perception.client.other(target));
+        let distance_m = figure.map(|figure| figure.position.distance(perception.me.feet));
+        // Switching weapons lowers the load, so this bot does so only if its shots would not arrive.
+        weapons.choose(perception, distance_m, |reach| reach.max_m);
         self.ahead = self.roamer.heading();
         self.error_rad = Vec2::new(random.symmetric(ERROR_RAD), random.symmetric(ERROR_RAD));
         self.target.is_some()

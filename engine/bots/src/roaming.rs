@@ -8,6 +8,7 @@ use std::ops::Range;
 use std::time::Duration;
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
+use tickshot::Blocks;
 use tickshot::client::{Intent, Stance};
 
 use crate::perception::Perception;
@@ -23,6 +24,8 @@ const PROBE_HEIGHT_M: f32 = 0.6;
 /// A second probe ray rises by this much, to allow for slopes and stairs.
 const PROBE_RISE_M: f32 = 0.8;
 const DEEPEST_DROP_M: f32 = 5.0;
+/// A cautious bot avoids a drop that it might not be able to jump back from.
+const CAUTIOUS_DROP_M: f32 = 1.4;
 /// Angles away from the goal, in the order in which they are tried.
 const DETOURS_RAD: [f32; 7] = [0.0, 0.6, 1.2, 1.8, -0.9, -1.8, PI];
 /// A bot that moves less than this between checks is stuck. Even a crawl covers more.
@@ -64,9 +67,23 @@ pub(crate) struct Roamer {
     /// When progress was last checked, and where.
     checked: Option<(Duration, Vec3)>,
     jump: bool,
+    /// Whether the bot only runs, and keeps away from every edge.
+    is_cautious: bool,
 }
 
 impl Roamer {
+    /// Creates a roamer that stays out of pits.
+    pub fn cautious() -> Self {
+        Self { is_cautious: true, ..Self::default() }
+    }
+
+    /// Creates a cautious roamer that jumps away from `feet` in a random direction.
+    pub fn escaping(feet: Vec3, now: Duration, random: &mut Random) -> Self {
+        let mut roamer = Self::cautious();
+        roamer.escape(feet.xz(), now, random);
+        roamer
+    }
+
     /// The horizontal direction of travel.
     pub fn heading(&self) -> Vec3 {
         horizontal(self.heading)
@@ -76,22 +93,20 @@ impl Roamer {
         let now = perception.now;
         let here = perception.me.feet.xz();
         if self.is_stuck(perception) {
-            self.set_goal(here + Vec2::from_angle(random.symmetric(PI)) * ESCAPE_M, now, random);
-            self.gait = Gait::Run;
-            self.gait_until = now + PROGRESS_CHECK;
-            self.jump = true;
+            self.escape(here, now, random);
         } else if now >= self.goal_until || here.distance(self.goal) < ARRIVED_M {
             let spawn = random.choose(&perception.map.spawns).map_or(here, |spawn| spawn.position.xz());
             // The goal is offset from the spawn point, so that the bot also roams a map that has
             // only one.
             self.set_goal(spawn + Vec2::from_angle(random.symmetric(PI)) * 2.0 * ARRIVED_M, now, random);
         }
-        if now >= self.gait_until {
+        if now >= self.gait_until && !self.is_cautious {
             self.gait = random.choose(&GAITS).copied().unwrap_or_default();
             self.gait_until = now + random.seconds(GAIT_S);
         }
-        self.jump |= matches!(self.gait, Gait::Run | Gait::Sprint) && random.chance(JUMP_CHANCE);
-        self.heading = avoid_obstacles(perception, (self.goal - here).normalize_or(Vec2::X), self.keeps_left);
+        self.jump |=
+            !self.is_cautious && matches!(self.gait, Gait::Run | Gait::Sprint) && random.chance(JUMP_CHANCE);
+        self.heading = self.avoid_obstacles(perception, (self.goal - here).normalize_or(Vec2::X));
     }
 
     /// Sets the movement input, relative to the aim that is already in `intent`.
@@ -105,6 +120,35 @@ impl Roamer {
             Gait::Crawl => intent.stance = Stance::Prone,
             Gait::Lean(side) => intent.lean = side,
         }
+    }
+
+    /// Returns the first heading that is clear and has a floor, starting with `direct` and turning
+    /// away from it.
+    fn avoid_obstacles(&self, perception: &Perception<'_>, direct: Vec2) -> Vec2 {
+        let at = perception.client.stats().input_time;
+        let blocks = |from, to| perception.map.is_blocked(from, to, at, Blocks::PLAYERS);
+        let from = perception.me.feet + Vec3::Y * PROBE_HEIGHT_M;
+        let drop = Vec3::NEG_Y * if self.is_cautious { CAUTIOUS_DROP_M } else { DEEPEST_DROP_M };
+        let is_open = |heading: &Vec2| {
+            let ahead = from + horizontal(*heading) * PROBE_M;
+            let above = ahead + Vec3::Y * PROBE_RISE_M;
+            let has_floor_at =
+                |fraction: f32| blocks(from.lerp(above, fraction), from.lerp(ahead, fraction) + drop);
+            (!blocks(from, ahead) || !blocks(from, above))
+                && has_floor_at(1.0)
+                && (!self.is_cautious || has_floor_at(0.3) && has_floor_at(0.6))
+        };
+        let side = if self.keeps_left { -1.0 } else { 1.0 };
+        let mut headings =
+            DETOURS_RAD.iter().map(|turn_rad| Vec2::from_angle(side * turn_rad).rotate(direct));
+        headings.find(is_open).unwrap_or(if self.is_cautious { Vec2::ZERO } else { direct })
+    }
+
+    fn escape(&mut self, here: Vec2, now: Duration, random: &mut Random) {
+        self.set_goal(here + Vec2::from_angle(random.symmetric(PI)) * ESCAPE_M, now, random);
+        self.gait = Gait::Run;
+        self.gait_until = now + PROGRESS_CHECK;
+        self.jump = true;
     }
 
     fn set_goal(&mut self, goal: Vec2, now: Duration, random: &mut Random) {
@@ -128,21 +172,6 @@ pub(crate) fn walk(heading: Vec2, intent: &mut Intent) {
     let (sin, cos) = intent.aim.yaw_rad().sin_cos();
     intent.forward = heading.dot(Vec2::new(-sin, -cos));
     intent.right = heading.dot(Vec2::new(cos, -sin));
-}
-
-/// Returns the first heading that is clear and has a floor, starting with `direct` and turning away
-/// from it.
-pub(crate) fn avoid_obstacles(perception: &Perception<'_>, direct: Vec2, keeps_left: bool) -> Vec2 {
-    let blocks = perception.occlusion_test();
-    let from = perception.me.feet + Vec3::Y * PROBE_HEIGHT_M;
-    let is_open = |heading: &Vec2| {
-        let ahead = from + horizontal(*heading) * PROBE_M;
-        let above = ahead + Vec3::Y * PROBE_RISE_M;
-        (!blocks(from, ahead) || !blocks(from, above)) && blocks(above, ahead - Vec3::Y * DEEPEST_DROP_M)
-    };
-    let side = if keeps_left { -1.0 } else { 1.0 };
-    let mut headings = DETOURS_RAD.iter().map(|turn_rad| Vec2::from_angle(side * turn_rad).rotate(direct));
-    headings.find(is_open).unwrap_or(direct)
 }
 
 fn horizontal(heading: Vec2) -> Vec3 {

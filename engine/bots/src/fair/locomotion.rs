@@ -1,5 +1,5 @@
-//! A fair bot's movement. It follows routes to an enemy's last known position, patrols when it
-//! knows of none, and strafes in a fight.
+//! Where a fair bot goes. It investigates enemies that it has seen or heard, patrols when it knows
+//! of none, and strafes in a fight.
 //!
 //! It falls back on roaming whenever it has no route: before the navigation graph is built, off the
 //! graph, or when it is stuck.
@@ -10,54 +10,76 @@ use std::time::Duration;
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use tickshot::client::{Intent, Stance};
 
-use crate::navigation::{Navigation, Terrain, Waypoint};
+use super::route::Route;
+use crate::navigation::{Navigation, Planner};
 use crate::perception::Perception;
 use crate::random::Random;
-use crate::roaming::{Roamer, avoid_obstacles, walk};
+use crate::roaming::Roamer;
 
-/// How close the bot must come to a waypoint. Cutting corners in the open straightens the grid's
-/// zigzag.
-const PASS_OPEN_M: f32 = 0.75;
-const PASS_TIGHT_M: f32 = 0.25;
-/// The bot looks at the waypoint that is this many ahead.
-const LOOK_AHEAD: usize = 5;
-/// The bot is stuck if it passes no waypoint in this time. It waits longer at a door, which may
-/// still open.
-const STUCK_TIMEOUT: Duration = Duration::from_millis(1_500);
-const DOOR_TIMEOUT: Duration = Duration::from_secs(12);
-const ESCAPE_S: Range<f32> = 0.8..2.0;
+const ESCAPE_S: Range<f32> = 0.4..1.2;
+/// A bot that is stuck this many times in a row stops trusting the graph, and roams for a moment.
+const MAX_RETRIES: u32 = 2;
+/// A bot that has come this far since it was last stuck is no longer stuck in the same place.
+const UNSTUCK_M: f32 = 2.0;
 /// A route to an enemy is kept for this long before a new sighting or sound can replace it.
 const PURSUIT_TIME: Duration = Duration::from_secs(3);
-/// Within this distance of an enemy, the bot stops approaching and strafes.
-const FIGHT_M: f32 = 35.0;
 const STRAFE_S: Range<f32> = 0.5..1.3;
 const CROUCH_CHANCE: f32 = 0.2;
-/// The fraction of patrols that go to a random waypoint, indoors included. The rest go to a spawn
-/// point.
+/// A bot that has strafed for this long without winning moves on for a while, still firing.
+const MAX_STRAFING_S: Range<f32> = 4.0..7.0;
+const REPOSITION_S: Range<f32> = 3.0..5.0;
+/// A bot alternates between hunting and sweeping, for these times. If it only hunted, all the bots
+/// would stay where the first fight was.
+const HUNT_S: Range<f32> = 45.0..60.0;
+const SWEEP_S: Range<f32> = 60.0..90.0;
+/// A sweeping bot leaves its route only for an enemy within this distance.
+const SWEEP_ALERT_M: f32 = 8.0;
+/// The fraction of a hunting bot's patrols that go to a random place, indoors included. The rest go
+/// to a spawn point.
 const ANYWHERE_CHANCE: f32 = 0.4;
-/// A patrol goes to the most central of this many candidates, so that a few players on a large map
-/// still meet.
+/// A hunting bot patrols to the most central of this many candidates, so that a few players on a
+/// large map still meet.
 const PATROL_CHOICES: usize = 3;
 
 enum MoveState {
     Following,
-    Strafing { heading: Vec2, stance: Stance, until: Duration },
+    Strafing { stance: Stance, until: Duration },
     Roaming { roamer: Roamer, until: Duration },
+}
+
+/// What a bot does between fights.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Errand {
+    /// It goes to any enemy that it sees or hears.
+    Hunt,
+    /// It goes to the parts of the map where no bot has been lately.
+    Sweep,
+}
+
+/// The enemy that a bot has in sight.
+#[derive(Clone, Copy)]
+pub(super) struct Target {
+    pub position: Vec3,
+    /// Whether the enemy is near enough to be fought from here.
+    pub is_in_range: bool,
 }
 
 /// Chooses where a fair bot goes, and sets its movement input.
 pub(super) struct Locomotion {
-    pub navigation: Navigation,
+    navigation: Navigation,
     is_graph_built: bool,
+    /// The errand and when it ends. It outlasts a life.
+    errand: Option<(Errand, Duration)>,
     state: MoveState,
-    /// The remaining waypoints in reverse order, so the next one is last.
-    route: Vec<Waypoint>,
-    passed_at: Duration,
+    route: Route,
     /// The last known position of an enemy, until a route to it is planned.
     enemy_position: Option<Vec3>,
     /// When the route was made, if it leads to an enemy.
     pursuing_since: Option<Duration>,
-    jump: bool,
+    /// The period in which the bot does not strafe, once its current fight has gone on until then.
+    reposition: Range<Duration>,
+    /// Where the bot was last stuck, and how many times in a row.
+    stuck: (Vec3, u32),
 }
 
 impl Locomotion {
@@ -65,66 +87,58 @@ impl Locomotion {
         Self {
             navigation,
             is_graph_built: false,
+            errand: None,
             state: MoveState::Following,
-            route: Vec::new(),
-            passed_at: Duration::ZERO,
+            route: Route::default(),
             enemy_position: None,
             pursuing_since: None,
-            jump: false,
+            reposition: Range::default(),
+            stuck: (Vec3::INFINITY, 0),
         }
+    }
+
+    pub fn start_life(&mut self) {
+        *self = Self { errand: self.errand, ..Self::new(self.navigation.clone()) };
     }
 
     /// Records that an enemy is at `position`. If there are several, the one nearest to `here` is
     /// followed up.
     pub fn report_enemy(&mut self, position: Vec3, here: Vec3, now: Duration) {
-        let is_busy = self.pursuing_since.is_some_and(|since| now < since + PURSUIT_TIME);
-        if !is_busy && self.enemy_position.is_none_or(|known| position.distance(here) < known.distance(here))
-        {
+        let is_busy = self.pursuing_since.is_some_and(|since| now < since + PURSUIT_TIME)
+            || self.reposition.contains(&now);
+        let is_nearest =
+            self.enemy_position.is_none_or(|known| position.distance(here) < known.distance(here));
+        if !is_busy && is_nearest && self.cares_about(position, here) {
             self.enemy_position = Some(position);
         }
     }
 
     /// The horizontal direction in which to look.
-    pub fn look_direction(&self, here: Vec3) -> Vec3 {
+    pub fn look_direction(&self, here: Vec3) -> Option<Vec3> {
         match &self.state {
-            MoveState::Roaming { roamer, .. } => roamer.heading(),
-            _ => {
-                let waypoint = self.route.get(self.route.len().saturating_sub(LOOK_AHEAD));
-                waypoint.map_or(Vec3::NEG_Z, |waypoint| (waypoint.feet - here).with_y(0.0))
-            }
+            MoveState::Roaming { roamer, .. } => Some(roamer.heading()),
+            _ => self.route.ahead().map(|ahead| (ahead - here).with_y(0.0)),
         }
     }
 
-    /// Runs one think step. `enemy` is the position of the enemy in sight, if there is one.
-    pub fn think(&mut self, perception: &Perception<'_>, enemy: Option<Vec3>, random: &mut Random) {
+    /// Runs one think step.
+    pub fn think(&mut self, perception: &Perception<'_>, target: Option<Target>, random: &mut Random) {
         let now = perception.now;
-        let here = perception.me.feet;
-        if let Some(enemy) = enemy.filter(|enemy| enemy.distance(here) < FIGHT_M) {
-            self.enemy_position = Some(enemy);
-            return self.strafe(perception, (enemy - here).xz(), random);
-        }
-        if let Some(enemy) = enemy {
-            self.report_enemy(enemy, here, now);
-        }
-        match &mut self.state {
-            MoveState::Roaming { roamer, until } if now < *until || !self.is_graph_built => {
-                return roamer.think(perception, random);
+        self.errand = match self.errand {
+            Some((Errand::Hunt, until)) if now >= until => {
+                Some((Errand::Sweep, now + random.seconds(SWEEP_S)))
             }
-            MoveState::Following if self.enemy_position.is_none() && !self.route.is_empty() => {
-                let is_at_a_door =
-                    self.route.iter().rev().take(2).any(|waypoint| waypoint.terrain == Terrain::NearMover);
-                if now < self.passed_at + if is_at_a_door { DOOR_TIMEOUT } else { STUCK_TIMEOUT } {
-                    return;
-                }
-                self.route.clear();
-                self.jump = true;
-            }
-            _ => self.plan(perception, random),
+            Some((_, until)) if now < until => self.errand,
+            _ => Some((Errand::Hunt, now + random.seconds(HUNT_S))),
+        };
+        let navigation = self.navigation.clone();
+        let plan = |planner: &mut Planner| self.plan(planner, perception, target, random);
+        self.is_graph_built = navigation.plan(perception.map, &perception.content.movement, plan).is_some();
+        if !self.is_graph_built && !matches!(self.state, MoveState::Roaming { .. }) {
+            self.state = MoveState::Roaming { roamer: Roamer::cautious(), until: now };
         }
-        if self.route.len() < 2 {
-            let mut roamer = Roamer::default();
+        if let MoveState::Roaming { roamer, .. } = &mut self.state {
             roamer.think(perception, random);
-            self.state = MoveState::Roaming { roamer, until: now + random.seconds(ESCAPE_S) };
         }
     }
 
@@ -134,73 +148,142 @@ impl Locomotion {
             self.is_graph_built || self.navigation.build_step(perception.map, &perception.content.movement);
         match &mut self.state {
             MoveState::Roaming { roamer, .. } => roamer.steer(intent),
-            MoveState::Strafing { heading, stance, .. } => {
-                walk(*heading, intent);
+            MoveState::Strafing { stance, .. } => {
                 intent.stance = *stance;
+                self.route.follow(perception, false, intent);
             }
-            MoveState::Following => self.follow(perception, intent),
-        }
-        intent.jump |= std::mem::take(&mut self.jump);
-    }
-
-    fn follow(&mut self, &Perception { now, me, .. }: &Perception<'_>, intent: &mut Intent) {
-        let offset = |waypoint: &Waypoint| (waypoint.feet - me.feet).xz();
-        while let Some(waypoint) = self.route.last() {
-            let pass_m = if waypoint.terrain == Terrain::Open { PASS_OPEN_M } else { PASS_TIGHT_M };
-            let is_overtaken =
-                self.route.iter().rev().nth(1).is_some_and(|next| offset(next).length() < PASS_TIGHT_M);
-            // A bot that has fallen off the stairs is under their waypoints, and has not passed
-            // them.
-            if offset(waypoint).length() > pass_m && !is_overtaken || waypoint.feet.y > me.eye.y {
-                intent.sprint =
-                    waypoint.terrain == Terrain::Open && self.pursuing_since.is_some() && !intent.fire;
-                return walk(offset(waypoint).normalize_or_zero(), intent);
+            MoveState::Following => {
+                let may_sprint = self.pursuing_since.is_some() || self.is_sweeping();
+                self.route.follow(perception, may_sprint, intent);
             }
-            self.route.pop();
-            self.passed_at = now;
         }
     }
 
-    fn plan(&mut self, perception: &Perception<'_>, random: &mut Random) {
-        self.route.clear();
-        if self.is_graph_built {
-            self.pursuing_since = self.enemy_position.map(|_| perception.now);
-            let goal = self.enemy_position.take().unwrap_or_else(|| self.patrol(perception, random));
-            self.route =
-                self.navigation.route(perception.map, &perception.content.movement, perception.me.feet, goal);
-            self.state = MoveState::Following;
-            self.passed_at = perception.now;
+    fn is_sweeping(&self) -> bool {
+        matches!(self.errand, Some((Errand::Sweep, _)))
+    }
+
+    fn cares_about(&self, enemy: Vec3, here: Vec3) -> bool {
+        !self.is_sweeping() || enemy.distance(here) < SWEEP_ALERT_M
+    }
+
+    /// Keeps the route, or replaces it.
+    fn plan(
+        &mut self,
+        planner: &mut Planner,
+        perception: &Perception<'_>,
+        target: Option<Target>,
+        random: &mut Random,
+    ) {
+        let now = perception.now;
+        let here = perception.me.feet;
+        planner.mark_patrolled(here);
+        if matches!(self.state, MoveState::Roaming { until, .. } if now < until) {
+            return;
+        }
+        if self.route.is_stuck(now) {
+            return self.recover(planner, perception, random);
+        }
+        if self.route.is_leaping() || !perception.me.grounded && self.route.next().is_some() {
+            return;
+        }
+        if let Some(target) = target {
+            if target.is_in_range
+                && self.cares_about(target.position, here)
+                && !self.reposition.contains(&now)
+            {
+                self.enemy_position = Some(target.position);
+                return self.strafe(planner, perception, (target.position - here).xz(), random);
+            }
+            self.report_enemy(target.position, here, now);
+        }
+        if self.reposition.contains(&now) {
+            self.enemy_position = None;
+        }
+        if matches!(self.state, MoveState::Following) && self.enemy_position.is_none() && self.route.len() > 1
+        {
+            return;
+        }
+        self.pursuing_since = self.enemy_position.map(|_| now);
+        let goal = self.enemy_position.take().or_else(|| self.patrol(planner, perception, random));
+        self.route = Route::new(planner.route(perception.map, here, goal.unwrap_or(here)), now);
+        self.state = MoveState::Following;
+        if self.route.next().is_none() {
+            self.escape(Roamer::default(), now, random);
         }
     }
 
-    fn patrol(&self, &Perception { map, content, me, .. }: &Perception<'_>, random: &mut Random) -> Vec3 {
+    /// Drops a route on which the bot makes no progress. The next think step plans another.
+    fn recover(
+        &mut self,
+        planner: &mut Planner,
+        &Perception { now, me, .. }: &Perception<'_>,
+        random: &mut Random,
+    ) {
+        if let Some(waypoint) = std::mem::take(&mut self.route).next() {
+            planner.mark_failed(waypoint);
+        }
+        let (there, times) = self.stuck;
+        let times = if there.distance(me.feet) < UNSTUCK_M { times + 1 } else { 1 };
+        self.stuck = (me.feet, times);
+        if times >= MAX_RETRIES {
+            // If caution does not free the bot either, it takes any way out.
+            let roamer = if times > 2 * MAX_RETRIES {
+                Roamer::default()
+            } else {
+                Roamer::escaping(me.feet, now, random)
+            };
+            self.escape(roamer, now, random);
+        }
+    }
+
+    fn escape(&mut self, roamer: Roamer, now: Duration, random: &mut Random) {
+        self.route = Route::default();
+        self.state = MoveState::Roaming { roamer, until: now + random.seconds(ESCAPE_S) };
+    }
+
+    fn patrol(
+        &self,
+        planner: &mut Planner,
+        &Perception { map, me, .. }: &Perception<'_>,
+        random: &mut Random,
+    ) -> Option<Vec3> {
+        if self.is_sweeping()
+            && let Some(goal) = planner.unpatrolled(me.feet, random)
+        {
+            return Some(goal);
+        }
         let middle = map.spawns.iter().map(|spawn| spawn.position).sum::<Vec3>() / map.spawns.len() as f32;
         let goes_anywhere = random.chance(ANYWHERE_CHANCE);
         let choices = (0..PATROL_CHOICES).filter_map(|_| {
             if goes_anywhere {
-                self.navigation
-                    .waypoint(map, &content.movement, random.in_range(0.0..1.0))
-                    .map(|waypoint| waypoint.feet)
+                planner.anywhere(random)
             } else {
                 random.choose(&map.spawns).map(|spawn| spawn.position)
             }
         });
-        let elsewhere = choices.filter(|goal| goal.distance(me.feet) > 1.0);
-        elsewhere.min_by_key(|goal| goal.distance(middle).to_bits()).unwrap_or(middle)
+        let elsewhere = choices.filter(|goal| goal.distance(me.feet) > UNSTUCK_M);
+        elsewhere.min_by_key(|goal| goal.distance(middle).to_bits())
     }
 
-    fn strafe(&mut self, perception: &Perception<'_>, to_enemy: Vec2, random: &mut Random) {
-        let (wanted, stance, until) = match self.state {
-            MoveState::Strafing { heading, stance, until } if perception.now < until => {
-                (heading, stance, until)
-            }
-            _ => (
-                to_enemy.normalize_or(Vec2::X).perp() * if random.chance(0.5) { 1.0 } else { -1.0 },
-                if random.chance(CROUCH_CHANCE) { Stance::Crouch } else { Stance::Stand },
-                perception.now + random.seconds(STRAFE_S),
-            ),
-        };
-        self.state =
-            MoveState::Strafing { heading: avoid_obstacles(perception, wanted, false), stance, until };
+    fn strafe(
+        &mut self,
+        planner: &Planner,
+        perception: &Perception<'_>,
+        to_enemy: Vec2,
+        random: &mut Random,
+    ) {
+        let now = perception.now;
+        if now >= self.reposition.end {
+            let start = now + random.seconds(MAX_STRAFING_S);
+            self.reposition = start..start + random.seconds(REPOSITION_S);
+        }
+        if matches!(self.state, MoveState::Strafing { until, .. } if now < until) && self.route.len() > 1 {
+            return;
+        }
+        let heading = to_enemy.normalize_or(Vec2::X).perp() * if random.chance(0.5) { 1.0 } else { -1.0 };
+        let stance = if random.chance(CROUCH_CHANCE) { Stance::Crouch } else { Stance::Stand };
+        self.route = Route::new(planner.strafe(perception.map, perception.me.feet, heading), now);
+        self.state = MoveState::Strafing { stance, until: now + random.seconds(STRAFE_S) };
     }
 }

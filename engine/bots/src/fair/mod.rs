@@ -1,23 +1,25 @@
 //! The behaviour of a bot that a person can play against.
 //!
-//! It uses only what a human player would know: what is in view, gunfire within earshot, and the
+//! It uses only what a human player would know: what is in view, the sounds within earshot, and the
 //! direction from which it is hit.
 
 mod locomotion;
+mod route;
 mod vision;
 
 use std::time::Duration;
 
 use glam::{Vec2, Vec3};
 
-use tickshot::client::{Client, Event, Intent};
+use tickshot::client::{Client, Event, Intent, SoundKind};
 
-use self::locomotion::Locomotion;
+use self::locomotion::{Locomotion, Target};
 use self::vision::Vision;
 use crate::aiming::{AimTarget, line_of_fire};
 use crate::navigation::Navigation;
 use crate::perception::{Perception, chest, is_enemy};
 use crate::random::Random;
+use crate::weapons::{Reach, Weapons};
 
 // Each of these four pairs gives the value at skill 0 and at skill 1.
 
@@ -30,9 +32,11 @@ const SETTLED_ERROR_RAD: [f32; 2] = [0.03, 0.003];
 /// The time constant with which the first error decays to the settled one.
 const SETTLING_S: [f32; 2] = [1.2, 0.4];
 
-/// A bot walks towards gunfire within this distance.
+/// A bot walks towards an enemy's sound within this distance.
 const EARSHOT_M: f32 = 120.0;
-/// A bot turns to look at gunfire within this distance.
+/// Within this distance of an enemy that its weapon reaches, a bot stops approaching and strafes.
+const FIGHT_M: f32 = 35.0;
+/// A bot turns to look at an enemy's sound within this distance.
 const GLANCE_RANGE_M: f32 = 25.0;
 const GLANCE_TIME: Duration = Duration::from_millis(1_200);
 /// A walking bot sweeps its view this far to each side, at the rate below.
@@ -49,8 +53,12 @@ pub(crate) struct FairBehaviour {
     vision: Vision,
     locomotion: Locomotion,
     error_rad: Vec2,
+    /// The distance to the latest target.
+    last_distance_m: Option<f32>,
     /// A point to look at, and the time until which to look at it.
     glance: Option<(Vec3, Duration)>,
+    /// Where and when an enemy's shot was last heard.
+    last_shot_heard: Option<(Vec3, Duration)>,
 }
 
 impl FairBehaviour {
@@ -61,37 +69,56 @@ impl FairBehaviour {
             vision: Vision::default(),
             locomotion: Locomotion::new(navigation),
             error_rad: Vec2::ZERO,
+            last_distance_m: None,
             glance: None,
+            last_shot_heard: None,
         }
     }
 
     pub fn start_life(&mut self) {
-        *self = Self::new(self.locomotion.navigation.clone(), self.skill);
+        self.vision = Vision::default();
+        self.locomotion.start_life();
+        self.glance = None;
     }
 
     pub fn handle_event(&mut self, event: &Event, client: &Client, now: Duration) {
         let Some(me) = client.me() else { return };
-        let (shooter, is_hit) = match *event {
-            Event::Fired { shooter, .. } => (Some(shooter), false),
-            Event::Hit(hit) if Some(hit.victim) == client.player() => (hit.shooter, true),
+        let position_of =
+            |player| client.other(player).filter(|_| is_enemy(client, player)).map(|figure| figure.position);
+        let (position, is_hit) = match *event {
+            Event::Fired { shooter, .. } => (position_of(shooter), false),
+            Event::Sound { kind, position, is_enemy: true, .. } => {
+                if matches!(kind, SoundKind::Shot(_)) {
+                    self.last_shot_heard = Some((position, now));
+                }
+                (Some(position), false)
+            }
+            Event::Hit(hit) if Some(hit.victim) == client.player() => {
+                // A shooter who is hidden is known only by the sound of the shot.
+                let heard = self.last_shot_heard.filter(|&(_, at)| now < at + GLANCE_TIME);
+                let is_hidden = |player| is_enemy(client, player) && client.other(player).is_none();
+                let guess =
+                    heard.filter(|_| hit.shooter.is_some_and(is_hidden)).map(|(position, _)| position);
+                (hit.shooter.and_then(position_of).or(guess), true)
+            }
             _ => return,
         };
-        let Some(enemy) =
-            shooter.filter(|&player| is_enemy(client, player)).and_then(|player| client.other(player))
-        else {
-            return;
-        };
-        let distance_m = enemy.position.distance(me.feet);
+        let Some(position) = position else { return };
+        let distance_m = position.distance(me.feet);
         if is_hit || distance_m < EARSHOT_M {
-            self.locomotion.report_enemy(enemy.position, me.feet, now);
+            self.locomotion.report_enemy(position, me.feet, now);
         }
-        if is_hit || distance_m < GLANCE_RANGE_M {
-            self.glance = Some((enemy.position + (me.eye - me.feet), now + GLANCE_TIME));
+        // A bot that is already looking at one sound turns away only for a nearer one.
+        let is_nearest = self
+            .glance
+            .is_none_or(|(point, until)| now >= until || distance_m < point.distance(me.eye) + 1.0);
+        if is_hit || distance_m < GLANCE_RANGE_M && is_nearest {
+            self.glance = Some((position + (me.eye - me.feet), now + GLANCE_TIME));
         }
     }
 
     /// Runs one think step, and returns whether the bot has a target.
-    pub fn think(&mut self, perception: &Perception<'_>, random: &mut Random) -> bool {
+    pub fn think(&mut self, perception: &Perception<'_>, weapons: &mut Weapons, random: &mut Random) -> bool {
         self.vision.search(perception);
         let tracked = self.vision.tracked;
         let watched_s = tracked.map_or(0.0, |tracked| (perception.now - tracked.since).as_secs_f32());
@@ -100,11 +127,18 @@ impl FairBehaviour {
         let max_error_rad =
             settled_rad + (first_rad - settled_rad) * (-watched_s / self.by_skill(SETTLING_S)).exp();
         self.error_rad = Vec2::new(random.symmetric(max_error_rad), random.symmetric(max_error_rad));
-        self.locomotion.think(perception, tracked.map(|tracked| tracked.figure.position), random);
+        let distance_m = tracked.map(|tracked| tracked.point.distance(perception.me.eye));
+        // Between targets the bot keeps its weapon, since an enemy who hides often comes back.
+        self.last_distance_m = distance_m.or(self.last_distance_m);
+        weapons.choose(perception, self.last_distance_m, |reach| reach.effective_m);
+        let fight_m = FIGHT_M.min(weapons.reach().effective_m);
+        let is_in_range = distance_m.is_some_and(|distance_m| distance_m < fight_m);
+        let target = tracked.map(|tracked| Target { position: tracked.figure.position, is_in_range });
+        self.locomotion.think(perception, target, random);
         tracked.is_some()
     }
 
-    pub fn aim_target(&mut self, perception: &Perception<'_>) -> AimTarget {
+    pub fn aim_target(&mut self, perception: &Perception<'_>, reach: Reach) -> AimTarget {
         let Perception { now, me, .. } = *perception;
         let is_in_sight = self.vision.track(perception);
         let reaction = Duration::from_secs_f32(self.by_skill(REACTION_S));
@@ -114,13 +148,19 @@ impl FairBehaviour {
             return AimTarget {
                 line: line_of_fire(perception, tracked.point, tracked.figure.velocity_mps),
                 error_rad: self.error_rad,
-                may_fire: is_in_sight && now >= tracked.since + reaction && !endangers_an_ally(perception),
+                may_fire: is_in_sight
+                    && tracked.point.distance(me.eye) <= reach.max_m
+                    && now >= tracked.since + reaction
+                    && !endangers_an_ally(perception),
             };
         }
         let scan_rad = SCAN_RAD * (now.as_secs_f64() * SCAN_RAD_PER_S).sin() as f32;
         let line = match self.glance.filter(|&(_, until)| now < until) {
             Some((point, _)) => point - me.eye,
-            None => self.locomotion.look_direction(me.feet).rotate_y(scan_rad),
+            None => match self.locomotion.look_direction(me.feet).filter(|&line| line != Vec3::ZERO) {
+                Some(line) => line.rotate_y(scan_rad),
+                None => perception.facing.with_y(0.0),
+            },
         };
         AimTarget { line, error_rad: Vec2::ZERO, may_fire: false }
     }

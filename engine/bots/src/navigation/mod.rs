@@ -1,23 +1,19 @@
-//! Pathfinding for fair bots.
+//! Pathfinding for fair bots, over the map's walkable area.
 //!
-//! The navigation graph is derived from the map's triangles alone. It is built in small steps
-//! during the frames of the bots that share it. A large map therefore never stalls a connection,
-//! and the same match always gives the same graph.
+//! The area is built in small steps during the frames of the bots that share it. A large map
+//! therefore never stalls a connection, and the same match always gives the same area.
 
-mod graph;
+mod planner;
 mod search;
 #[cfg(test)]
 mod tests;
-mod walkability;
 
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
-use glam::Vec3;
 use tickshot::{Map, Movement};
+use tickshot_sim::movement::WalkableAreaBuilder;
 
-use self::graph::Graph;
-pub(crate) use self::graph::{Terrain, Waypoint};
-use self::search::SearchBuffers;
+pub(crate) use self::planner::{Planner, Waypoint};
 
 /// During a map change, some bots are on the old map and some are on the new one.
 const MAX_MAPS: usize = 2;
@@ -31,27 +27,30 @@ pub struct Navigation(Arc<Mutex<Vec<MapGraph>>>);
 struct MapGraph {
     map: Weak<Map>,
     movement: Movement,
-    graph: Graph,
-    search: SearchBuffers,
+    /// It is present until the area is complete.
+    builder: Option<WalkableAreaBuilder>,
+    planner: Option<Planner>,
 }
 
 impl Navigation {
     /// Runs one step of building the graph for `map`, and returns whether the graph is complete.
     pub(crate) fn build_step(&self, map: &Arc<Map>, movement: &Movement) -> bool {
-        self.with(map, movement, |entry| entry.graph.build_step(map, movement))
-    }
-
-    /// Returns the route from `from` to `to`, or to the nearest point found, with the last waypoint
-    /// first.
-    pub(crate) fn route(&self, map: &Arc<Map>, movement: &Movement, from: Vec3, to: Vec3) -> Vec<Waypoint> {
-        self.with(map, movement, |entry| entry.search.route(&entry.graph, &map.geometry, from, to))
-    }
-
-    /// Returns the waypoint that is `fraction` of the way through the list of nodes.
-    pub(crate) fn waypoint(&self, map: &Arc<Map>, movement: &Movement, fraction: f32) -> Option<Waypoint> {
-        self.with(map, movement, |MapGraph { graph, .. }| {
-            graph.nodes.get((fraction * graph.nodes.len() as f32) as usize).map(|node| node.waypoint)
+        self.with(map, movement, |graph| {
+            if let Some(builder) = graph.builder.take_if(|builder| builder.step(map)) {
+                graph.planner = Some(Planner::new(builder.finish()));
+            }
+            graph.planner.is_some()
         })
+    }
+
+    /// Calls `plan` with the planner for `map`, if its graph is complete.
+    pub(crate) fn plan<T>(
+        &self,
+        map: &Arc<Map>,
+        movement: &Movement,
+        plan: impl FnOnce(&mut Planner) -> T,
+    ) -> Option<T> {
+        self.with(map, movement, |graph| graph.planner.as_mut().map(plan))
     }
 
     fn with<T>(&self, map: &Arc<Map>, movement: &Movement, visit: impl FnOnce(&mut MapGraph) -> T) -> T {
@@ -61,10 +60,12 @@ impl Navigation {
         if let Some(entry) = entries.iter_mut().find(is_match) {
             return visit(entry);
         }
-        let graph = Graph::new(map);
-        let search = SearchBuffers::default();
+        let builder = Some(WalkableAreaBuilder::new(map, movement));
         entries.truncate(MAX_MAPS - 1);
-        entries.insert(0, MapGraph { map: Arc::downgrade(map), movement: movement.clone(), graph, search });
+        entries.insert(
+            0,
+            MapGraph { map: Arc::downgrade(map), movement: movement.clone(), builder, planner: None },
+        );
         visit(&mut entries[0])
     }
 }

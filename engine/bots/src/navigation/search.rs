@@ -1,21 +1,27 @@
-//! Weighted A* over the navigation graph. After a fixed amount of work, it settles for the route to
-//! the nearest node found.
+//! Weighted A* over the walkable area. After a fixed amount of work, it settles for the route to
+//! the nearest place found.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use glam::Vec3;
-use tickshot::Blocks;
-use tickshot::Geometry;
-
-use super::graph::{Graph, Terrain, Waypoint};
+use tickshot_sim::movement::{Link, LinkKind, Terrain, WalkableArea};
 
 const MAX_EXPANSIONS: usize = 20_000;
-/// The weight of the heuristic. A route may be longer than the best by this factor, and takes far
-/// less work to find.
-const HEURISTIC_WEIGHT: f32 = 1.3;
-/// The height of the ray that tests whether a wall separates two positions.
-const WAIST_M: f32 = 0.7;
+/// The weight of the heuristic. A route may be longer than the best by about this factor, and takes
+/// far less work to find.
+const HEURISTIC_WEIGHT: f32 = 1.5;
+/// A metre that has been patrolled costs this much more, which spreads routes over the map.
+const PATROLLED_COST: f32 = 0.4;
+/// A place costs this many metres more for each time that a bot has failed to get to it.
+const FAILURE_COST_M: f32 = 3.0;
+
+/// What bots have learned about one place.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Costs {
+    pub is_patrolled: bool,
+    pub failures: u8,
+}
 
 #[derive(Clone, Copy, Default)]
 struct Visit {
@@ -23,7 +29,8 @@ struct Visit {
     /// searches.
     search: u64,
     cost_m: f32,
-    from: Option<u32>,
+    /// The place before this one, and how to get here from it.
+    from: Option<(u32, LinkKind)>,
     is_closed: bool,
 }
 
@@ -38,48 +45,39 @@ pub(super) struct SearchBuffers {
 }
 
 impl SearchBuffers {
-    /// Returns the route with its last waypoint first. It is empty if `from` is off the graph.
-    pub fn route(&mut self, graph: &Graph, geometry: &Geometry, from: Vec3, to: Vec3) -> Vec<Waypoint> {
-        let feet = |index: u32| graph.node(index).waypoint.feet;
-        let is_beside = |index: u32, point: Vec3, within_m: f32| {
-            feet(index).distance(point) < within_m
-                && geometry
-                    .first_crossing_of(
-                        feet(index) + Vec3::Y * WAIST_M,
-                        point + Vec3::Y * WAIST_M,
-                        Blocks::PLAYERS,
-                    )
-                    .is_none()
-        };
-        let near_start = graph.around(from).filter(|&index| is_beside(index, from, 2.0 * graph.cell_m));
-        let Some(mut nearest) = near_start.min_by_key(|&index| feet(index).distance(from).to_bits()) else {
-            return Vec::new();
-        };
+    /// Returns the links of a route with the last one first. The route begins with a walk to `start`.
+    /// It enters a place with no way back only if `start` is such a place.
+    pub fn route(&mut self, area: &WalkableArea, costs: &[Costs], start: u32, to: Vec3) -> Vec<Link> {
+        let feet = |index: u32| area.place(index).feet;
         self.count += 1;
-        self.visits.resize(graph.nodes.len(), Visit::default());
+        self.visits.resize(costs.len(), Visit::default());
         self.open.clear();
-        self.relax(nearest, None, 0.0, 0.0);
+        self.relax(start, None, 0.0, 0.0);
+        let mut nearest = start;
         for _ in 0..MAX_EXPANSIONS {
             let Some(index) = self.close_next() else { break };
-            let is_goal = is_beside(index, to, graph.cell_m);
-            if is_goal || feet(index).distance(to) < feet(nearest).distance(to) {
+            if feet(index).distance_squared(to) < feet(nearest).distance_squared(to) {
                 nearest = index;
             }
-            if is_goal {
+            if feet(index) == to {
                 break;
             }
-            for next in neighbours(graph, index) {
-                let Waypoint { feet: there, terrain } = graph.node(next).waypoint;
-                let cost_m = self.visits[index as usize].cost_m
-                    + cost_per_metre(terrain) * feet(index).distance(there);
-                self.relax(next, Some(index), cost_m, there.distance(to));
+            for link in links(area, index) {
+                let next = area.place(link.to);
+                if next.has_way_back || !area.place(index).has_way_back {
+                    let length_m = feet(index).distance(next.feet);
+                    let cost_m = self.visits[index as usize].cost_m
+                        + link_cost_m(link.kind, length_m, next.terrain, costs[link.to as usize]);
+                    self.relax(link.to, Some((index, link.kind)), cost_m, next.feet.distance(to));
+                }
             }
         }
-        let path = std::iter::successors(Some(nearest), |&index| self.visits[index as usize].from);
-        path.map(|index| graph.node(index).waypoint).collect()
+        let from = |index: u32| self.visits[index as usize].from;
+        let path = std::iter::successors(Some(nearest), |&index| from(index).map(|(before, _)| before));
+        path.map(|to| Link { to, kind: from(to).map_or(LinkKind::Walk, |(_, kind)| kind) }).collect()
     }
 
-    fn relax(&mut self, index: u32, from: Option<u32>, cost_m: f32, left_m: f32) {
+    fn relax(&mut self, index: u32, from: Option<(u32, LinkKind)>, cost_m: f32, left_m: f32) {
         let visit = &mut self.visits[index as usize];
         if visit.search != self.count || !visit.is_closed && cost_m < visit.cost_m {
             *visit = Visit { search: self.count, cost_m, from, is_closed: false };
@@ -87,7 +85,7 @@ impl SearchBuffers {
         }
     }
 
-    /// Pops the cheapest node that is not closed yet, and closes it.
+    /// Pops the cheapest place that is not closed yet, and closes it.
     fn close_next(&mut self) -> Option<u32> {
         while let Some(Reverse((_, index))) = self.open.pop() {
             let visit = &mut self.visits[index as usize];
@@ -100,25 +98,34 @@ impl SearchBuffers {
     }
 }
 
-/// The cost of one metre. Bots keep away from walls, and use a moving door only to avoid a long
-/// detour.
-fn cost_per_metre(terrain: Terrain) -> f32 {
-    match terrain {
+/// The cost of a link. Bots keep away from walls, and crouch, jump or use a moving door only to
+/// avoid a detour.
+fn link_cost_m(kind: LinkKind, length_m: f32, terrain: Terrain, costs: Costs) -> f32 {
+    let per_metre = match terrain {
         Terrain::Open => 1.0,
-        Terrain::Tight => 1.5,
+        Terrain::Tight => 1.6,
         Terrain::NearMover => 12.0,
-    }
+    };
+    let extra_m = match kind {
+        LinkKind::Walk => 0.0,
+        LinkKind::Crouch => 2.0 * length_m,
+        LinkKind::Jump | LinkKind::Drop => 5.0,
+    };
+    let patrolled = if costs.is_patrolled { PATROLLED_COST } else { 0.0 };
+    (per_metre + patrolled) * length_m + extra_m + FAILURE_COST_M * f32::from(costs.failures)
 }
 
-/// Returns a node's links. In the open, it adds each diagonal neighbour that both two-step paths
+/// Returns a place's links. In the open, it adds each diagonal neighbour that both two-step paths
 /// lead to.
-fn neighbours(graph: &Graph, index: u32) -> impl Iterator<Item = u32> + '_ {
-    let node = graph.node(index);
+fn links(area: &WalkableArea, index: u32) -> impl Iterator<Item = Link> + '_ {
+    let place = area.place(index);
     let diagonal = move |direction: usize| {
-        let turn = |first: usize, second: usize| graph.node(node.links[first % 4]?).links[second % 4];
-        turn(direction, direction + 1).filter(|&end| {
-            node.waypoint.terrain == Terrain::Open && Some(end) == turn(direction + 1, direction)
-        })
+        if place.terrain != Terrain::Open {
+            return None;
+        }
+        let turn = |first: usize, second: usize| area.place(place.links[first % 4]?.to).links[second % 4];
+        turn(direction, direction + 1)
+            .filter(|&end| end.kind == LinkKind::Walk && Some(end) == turn(direction + 1, direction))
     };
-    node.links.into_iter().chain((0..4).map(diagonal)).flatten()
+    place.links.into_iter().chain((0..4).map(diagonal)).flatten()
 }

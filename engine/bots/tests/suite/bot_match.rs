@@ -3,11 +3,12 @@
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
-use tickshot::Map;
+use tickshot::assets::map::LoadedMap;
 use tickshot::assets::{Config, Loaded};
 use tickshot::client::{Client, Intent};
 use tickshot::settings::Settings;
 use tickshot::simulated::{Conditions, Machine, Simulation, SimulationSettings};
+use tickshot::{Content, Map};
 use tickshot_bots::{Bot, Tally};
 
 static VILLAGE: LazyLock<Loaded> = LazyLock::new(|| Config::default().prepare().unwrap());
@@ -28,16 +29,28 @@ impl BotMatch {
         adjust: impl FnOnce(&mut Settings),
         bot: impl Fn(Arc<Map>, u64) -> Bot,
     ) -> Self {
+        Self::on_map(&VILLAGE.map, &VILLAGE.content, count, Duration::from_millis(8), adjust, bot)
+    }
+
+    /// Like `with_bots`, on any map and with any frame time.
+    pub fn on_map(
+        map: &LoadedMap,
+        content: &Content,
+        count: u32,
+        frame: Duration,
+        adjust: impl FnOnce(&mut Settings),
+        bot: impl Fn(Arc<Map>, u64) -> Bot,
+    ) -> Self {
         let mut start = SimulationSettings::default();
         start.settings.server.max_players = count as u16;
         adjust(&mut start.settings);
-        let mut simulation = Simulation::new(&start, &VILLAGE.map, &VILLAGE.content).unwrap();
+        let mut simulation = Simulation::new(&start, map, content).unwrap();
         let mut bots = Vec::new();
         for index in 0..count {
             let mut machine = Machine::new(Conditions::delayed(Duration::from_millis(75) * index / count));
-            machine.frame = Duration::from_millis(8);
-            simulation.add_client(&VILLAGE.map, Bot::client_settings(bots.len()), machine).unwrap();
-            bots.push(bot(VILLAGE.map.map.clone(), index.into()));
+            machine.frame = frame;
+            simulation.add_client(map, Bot::client_settings(bots.len()), machine).unwrap();
+            bots.push(bot(map.map.clone(), index.into()));
         }
         Self { simulation, bots }
     }

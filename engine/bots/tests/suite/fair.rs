@@ -8,7 +8,7 @@ use tickshot::assets::map::LoadedMap;
 use tickshot::client::{Client, ClientSettings, Event, Intent, Stance, Status};
 use tickshot::settings::{Mode, Settings};
 use tickshot::simulated::{Conditions, Machine, Simulation, SimulationSettings};
-use tickshot::{Aim, Geometry, Mesh, PlayerId, Spawn, Surface};
+use tickshot::{Aim, Content, Geometry, Mesh, PlayerId, Spawn, Surface};
 use tickshot_bots::{Bot, Navigation};
 use tickshot_sim::map::Mover;
 
@@ -46,15 +46,26 @@ impl Scenario {
         skill: f32,
         adjust: impl FnOnce(&mut Settings),
     ) -> Self {
+        let (content, _) = Config::default().content_for(&["steel"]).unwrap();
+        Self::with_content(mesh, movers, spawns, skill, &content, adjust)
+    }
+
+    fn with_content(
+        mesh: &Mesh,
+        movers: Vec<Mover>,
+        spawns: &[[f32; 3]],
+        skill: f32,
+        content: &Content,
+        adjust: impl FnOnce(&mut Settings),
+    ) -> Self {
         let spawn_points = spawns.iter().map(|&at| Spawn::new(at.into(), 0.0)).collect();
         let map = LoadedMap::from_mesh("yard", mesh, movers, spawn_points, &["steel"]).unwrap();
-        let (content, _) = Config::default().content_for(&["steel"]).unwrap();
         let mut start = SimulationSettings::default();
         start.settings.server.max_players = spawns.len() as u16;
         start.settings.server.max_bullets = 256;
         start.settings.rules.damage_scale = 0.0;
         adjust(&mut start.settings);
-        let mut simulation = Simulation::new(&start, &map, &content).unwrap();
+        let mut simulation = Simulation::new(&start, &map, content).unwrap();
         let mut machine = Machine::new(Conditions::default());
         machine.frame = Duration::from_millis(8);
         for (index, &spawn) in spawns.iter().enumerate() {
@@ -185,7 +196,7 @@ fn ambush(skill: f32) -> Scenario {
 
 /// From the bot's eye past the wall's end, the line reaches player 1's row at X = 1.09.
 fn is_past_the_wall(client: &Client) -> bool {
-    client.other(PlayerId(1)).unwrap().position.x > 1.05
+    client.other(PlayerId(1)).is_some_and(|figure| figure.position.x > 1.05)
 }
 
 #[test]
@@ -221,6 +232,48 @@ fn silent_enemy_is_not_noticed_outside_the_field_of_view() {
         record_first(&mut fired_s, intent.fire, elapsed_s);
     });
     assert!(fired_s.unwrap() - faced_s.unwrap() >= 0.2, "faced at {faced_s:?}, fired at {fired_s:?}");
+}
+
+#[test]
+fn bot_turns_toward_the_footsteps_of_an_enemy_behind_a_wall_and_goes_to_look() {
+    // The enemy runs to and fro in a closet behind the bot. The closet is open on its far side.
+    let mut mesh = yard();
+    block(&mut mesh, [-6.0, 0.0, 8.0], [6.0, 6.0, 8.2]);
+    for x in [-6.0, 5.8] {
+        block(&mut mesh, [x, 0.0, 8.0], [x + 0.2, 6.0, 16.0]);
+    }
+    let spawns = [[0.0; 3], [0.0, 0.0, 11.0]];
+    let script = |_: &mut Client, elapsed_s: f32| {
+        let mut intent = Intent::default();
+        intent.right = if (elapsed_s + 0.5) % 2.0 < 1.0 { 1.0 } else { -1.0 };
+        intent
+    };
+    Scenario::stationary(&mesh, &spawns, 0.5, |_| ()).play(6.0, script, |_, intent, elapsed_s| {
+        assert!(elapsed_s < 2.0 || intent.aim.direction().angle_between(Vec3::Z) < 0.8, "at {elapsed_s} s");
+    });
+    let mut scenario = Scenario::new(&mesh, Vec::new(), &spawns, 0.5, |_| ());
+    // The way round is about 22 m long.
+    scenario.play(8.0, script, |_, _, _| ());
+    assert!(scenario.bot.tally().shots > 0);
+}
+
+#[test]
+fn bot_holds_the_fastest_weapon_that_reaches_its_target() {
+    let (mut content, _) = Config::default().content_for(&["steel"]).unwrap();
+    content.loadout.truncate(2);
+    for (slot, interval_s, hitscan_m) in [(0, 0.02, 8.0), (1, 0.5, 100.0)] {
+        let weapon = &mut content.weapons[usize::from(content.loadout[slot].0)];
+        weapon.interval_s = interval_s;
+        weapon.hitscan_m = hitscan_m;
+    }
+    for (distance_m, slot) in [(4.0, 0), (15.0, 1)] {
+        let spawns = [[0.0; 3], [0.0, 0.0, -distance_m]];
+        let mut scenario = Scenario::with_content(&yard(), Vec::new(), &spawns, 1.0, &content, |_| ());
+        scenario.walks = false;
+        scenario.play(4.0, noisy, |_, _, _| ());
+        assert_eq!(scenario.simulation.client(0).me().unwrap().weapon, content.loadout[slot]);
+        assert!(scenario.bot.tally().hits > 0, "{distance_m} m");
+    }
 }
 
 #[test]

@@ -23,6 +23,13 @@ fn every_bot_fires_twice_a_second_and_they_hit_die_and_respawn() {
 }
 
 #[test]
+fn bot_that_is_told_of_nobody_still_fires_twice_a_second() {
+    let mut game = BotMatch::new(1, |_| ());
+    game.play(30, |_, client, _| assert_eq!(client.others().count(), 0));
+    assert!(game.tallies()[0].shots >= 60, "{:?}", game.tallies());
+}
+
+#[test]
 fn bots_roam_in_every_gait_and_are_never_stuck() {
     let mut game = BotMatch::new(8, |settings| settings.rules.damage_scale = 0.0);
     let mut seen = BTreeSet::new();

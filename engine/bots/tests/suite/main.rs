@@ -1,6 +1,7 @@
 //! Bots against a real server, in virtual time.
 
 mod bot_match;
+mod coverage;
 mod fair;
 mod load_bots;
 mod workload;

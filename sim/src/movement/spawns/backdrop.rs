@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 
 use glam::{Vec3, Vec3Swizzles};
 
+use super::nearest_crossings;
 use crate::map::{Bounds, Geometry, Shell};
 
 /// Only this many of the widest objects can be backdrops.
@@ -17,6 +18,10 @@ const MIN_WIDTH_RATIO: f32 = 2.0;
 const MIN_PLATFORM_M2: f32 = 100.0;
 /// A platform with nothing on it counts as a level only if it is this large.
 const MIN_BARE_PLATFORM_M2: f32 = 300.0;
+/// A backdrop fills at least this share of its bounding box when seen from above. A disc fills 78%.
+const MIN_FILL: f32 = 0.7;
+/// Anything that is nearer than this above a platform is its ceiling, however wide it is.
+const MAX_CEILING_M: f32 = 12.0;
 /// The most props and the most platforms that are looked at.
 const MAX_SAMPLES: usize = 512;
 
@@ -30,13 +35,23 @@ pub(super) struct Objects {
 impl Objects {
     pub fn new(geometry: &Geometry) -> Self {
         let mut bounds = BTreeMap::new();
+        let mut covered_m2 = BTreeMap::new();
         for (triangle, shell) in geometry.triangles_with_shells() {
             let entry = bounds.entry(shell).or_insert(Bounds::EMPTY);
             *entry = entry.union(Bounds::of(triangle.corners));
+            let [a, b, c] = triangle.corners;
+            let area_m2 = (b - a).cross(c - a).y / 2.0;
+            let [up_m2, down_m2] = covered_m2.entry(shell).or_insert([0.0_f64; 2]);
+            *up_m2 += f64::from(area_m2.max(0.0));
+            *down_m2 -= f64::from(area_m2.min(0.0));
         }
         let mut by_size: Vec<_> = bounds.iter().map(|(&shell, &bounds)| (shell, bounds)).collect();
         by_size.sort_by(|(_, a), (_, b)| plan_m2(b).total_cmp(&plan_m2(a)));
-        let largest = by_size.iter().take(MAX_BACKDROPS).map(|&(shell, _)| shell);
+        let is_filled = |(shell, bounds): &&(Shell, Bounds)| {
+            let [up_m2, down_m2]: [f64; 2] = covered_m2[shell];
+            up_m2.max(down_m2) as f32 >= MIN_FILL * plan_m2(bounds)
+        };
+        let largest = by_size.iter().take(MAX_BACKDROPS).filter(is_filled).map(|&(shell, _)| shell);
         let backdrops = largest.filter(|&shell| surrounds_a_level(geometry, &bounds, shell)).collect();
         Self { by_size, backdrops }
     }
@@ -60,9 +75,11 @@ fn surrounds_a_level(geometry: &Geometry, objects: &BTreeMap<Shell, Bounds>, gro
         let size = bounds.max - bounds.min;
         [[0.5, 0.5], [0.3, 0.3], [0.3, 0.7], [0.7, 0.3], [0.7, 0.7]].into_iter().any(|[x, z]| {
             let top = bounds.min + size * Vec3::new(x, 1.0, z) + Vec3::Y * 0.05;
-            let mut is_covered = false;
-            geometry.crossings(top, top.with_y(all.max.y), |crossing| is_covered |= is_part(crossing.shell));
-            !is_covered
+            let height_m = all.max.y - top.y;
+            let overhead = nearest_crossings(geometry, top, top + Vec3::Y * height_m);
+            !overhead
+                .iter()
+                .any(|crossing| is_part(crossing.shell) || crossing.along * height_m < MAX_CEILING_M)
         })
     };
     let platforms: BTreeMap<_, _> =
@@ -73,12 +90,10 @@ fn surrounds_a_level(geometry: &Geometry, objects: &BTreeMap<Shell, Bounds>, gro
     for (_, bounds) in props.iter().step_by(props.len().div_ceil(MAX_SAMPLES).max(1)) {
         // The ray starts at the top, because a prop may be sunk into what it stands on.
         let top = bounds.min.midpoint(bounds.max).with_y(bounds.max.y);
-        let mut base = None;
-        geometry.crossings(top, top.with_y(all.min.y), |crossing| {
-            if base.is_none() && (crossing.shell == ground || platforms.contains_key(&crossing.shell)) {
-                base = Some(crossing.shell);
-            }
-        });
+        let mut below = nearest_crossings(geometry, top, top.with_y(all.min.y))
+            .into_iter()
+            .map(|crossing| crossing.shell);
+        let base = below.find(|shell| *shell == ground || platforms.contains_key(shell));
         match base {
             Some(shell) if shell == ground => on_ground += 1,
             Some(_) => on_platforms += 1,

@@ -8,15 +8,16 @@ mod survey;
 
 use std::collections::BTreeSet;
 
+use arrayvec::ArrayVec;
 use glam::{Vec3, Vec3Swizzles};
 
-use self::backdrop::Objects;
 use self::survey::{Surroundings, Survey};
 use super::Movement;
 use super::walkable::{Components, Probe, Terrain, WalkableArea, WalkableAreaBuilder};
 use crate::aim::Aim;
-use crate::map::{Blocks, Bounds, Geometry, Map, Spawn};
+use crate::map::{Blocks, Bounds, Crossing, Geometry, Map, Spawn};
 use crate::random::Random;
+use crate::simd::Simd;
 
 /// How many starting points are drawn beside triangles, and how many above the largest objects.
 const SEEDS: usize = 256;
@@ -28,8 +29,10 @@ const SEED_WORK: usize = 10_000_000;
 /// The budget for exploring from one starting point. These places make a diamond about 200 m across.
 const FILL_PLACES: usize = 36_000;
 const FILL_WORK: usize = 20_000_000;
-/// The number of places explored from a starting point that looks much worse than the best one.
+/// Only this many places are explored from a starting point that looks much worse than the best one, and from only a
+/// few such points.
 const DOUBTFUL_FILL_PLACES: usize = 1_500;
+const MAX_DOUBTFUL_SEEDS: usize = 8;
 /// No further starting point is explored once there are this many places.
 const MAX_SEARCH_PLACES: usize = 80_000;
 /// Only this many of the largest components are scored, each from at most this many of its places.
@@ -40,9 +43,9 @@ const MAX_CANDIDATES: usize = 4_096;
 /// Open ground scores this much for each square metre, up to the area below. A plain is therefore worth more than a
 /// shed, but less than a hall.
 const OPEN_GROUND_SCORE: f32 = 0.25;
-const MAX_OPEN_GROUND_M2: f32 = 800.0;
+const MAX_OPEN_GROUND_M2: f32 = 1_600.0;
 /// The score of a component is multiplied by this if it is the top or the inside of one empty box.
-const BARE_WEIGHT: f32 = 0.05;
+const BARE_WEIGHT: f32 = 0.02;
 const BOX_WALLS: usize = 4;
 /// No spawn point is farther than this from the middle of them all.
 const MAX_REACH_M: f32 = 150.0;
@@ -62,23 +65,25 @@ pub fn settle(spawn: &Spawn, geometry: &Geometry, movement: &Movement) -> Option
 /// Returns up to `count` spawn points, spread over the playable part of `map` and facing its centre. A player can get
 /// from each to every other, and they are at most 300 m apart. The list is empty if there is nowhere to stand.
 pub fn find_spawns(map: &Map, movement: &Movement, count: usize) -> Vec<Spawn> {
-    let objects = Objects::new(&map.geometry);
-    let survey = Survey { map, movement, objects: &objects };
+    let survey = Survey::new(map, movement);
     let area = explore(&survey);
     let components = Components::new(&area);
     let mut largest: Vec<&[u32]> = components.iter().collect();
     largest.sort_by_key(|members| std::cmp::Reverse(members.len()));
-    let mut best: &[u32] = &[];
+    let mut best = Vec::new();
     let mut best_score = 0.0;
     for members in largest.into_iter().take(MAX_COMPONENTS) {
-        let score = score(&survey, &area, members);
+        // A player may be able to walk from an island onto the sea.
+        let mut members = members.to_vec();
+        prefer(&mut members, MIN_CANDIDATES, |&index| !survey.is_on_backdrop(area.place(index).feet));
+        let score = score(&survey, &area, &members);
         if score > best_score {
             best = members;
             best_score = score;
         }
     }
 
-    let mut candidates = sample(&survey, &area, best, MAX_CANDIDATES);
+    let mut candidates = sample(&survey, &area, &best, MAX_CANDIDATES);
     candidates.retain(|candidate| candidate.surroundings.weight > 0.0);
     let mut weights: Vec<f32> = candidates.iter().map(|candidate| candidate.surroundings.weight).collect();
     weights.sort_by(|a, b| b.total_cmp(a));
@@ -109,19 +114,25 @@ fn explore(survey: &Survey<'_>) -> WalkableArea {
         if probe.work < SEED_WORK
             && let Some(feet) = probe.settle(point.as_dvec3())
         {
-            let Surroundings { weight, enclosure, .. } = survey.look_around(feet.as_vec3());
-            seeds.push((feet.as_vec3(), weight, weight * (OPEN_GROUND_SCORE + enclosure)));
+            let surroundings = survey.look_around(feet.as_vec3());
+            let weight = surroundings.weight;
+            seeds.push((feet.as_vec3(), weight, weight * (OPEN_GROUND_SCORE + surroundings.interest())));
         }
     }
     seeds.sort_by(|a, b| b.2.total_cmp(&a.2));
     let best_weight = seeds.iter().map(|&(_, weight, _)| weight).fold(0.0, f32::max);
     let mut builder = WalkableAreaBuilder::empty(survey.map, survey.movement);
+    let mut doubtful_seeds = 0;
     for (feet, weight, _) in seeds {
         if weight == 0.0 || builder.is_exhausted() || builder.area.all_places().len() >= MAX_SEARCH_PLACES {
             break;
         }
-        let places = if weight < best_weight * 0.05 { DOUBTFUL_FILL_PLACES } else { FILL_PLACES };
-        builder.fill_from(survey.map, feet, places, FILL_WORK);
+        if weight >= best_weight * 0.05 {
+            builder.fill_from(survey.map, feet, FILL_PLACES, FILL_WORK);
+        } else if doubtful_seeds < MAX_DOUBTFUL_SEEDS {
+            doubtful_seeds += 1;
+            builder.fill_from(survey.map, feet, DOUBTFUL_FILL_PLACES, FILL_WORK);
+        }
     }
     builder.area
 }
@@ -145,15 +156,19 @@ fn seed_points(survey: &Survey<'_>) -> Vec<Vec3> {
                 random.range(bounds.min.z, bounds.max.z),
             );
             let bottom = top.with_y(bounds.min.y);
-            let last = points.len() + MAX_SEED_FLOORS;
-            geometry.crossings_of(top, bottom, Blocks::PLAYERS, |crossing| {
-                if points.len() < last {
-                    points.push(top.lerp(bottom, crossing.along));
-                }
-            });
+            for crossing in nearest_crossings(geometry, top, bottom).iter().take(MAX_SEED_FLOORS) {
+                points.push(top.lerp(bottom, crossing.along));
+            }
         }
     }
     points
+}
+
+/// The first few visible surfaces along a segment. The limit bounds the cost on a map of very many layers.
+fn nearest_crossings(geometry: &Geometry, from: Vec3, to: Vec3) -> ArrayVec<Crossing, 32> {
+    let mut found = ArrayVec::new();
+    geometry.nearest_crossings(Simd::detect(), from, to, &mut found);
+    found
 }
 
 /// Surveys up to `count` of the `members` at which there is room to stand.
@@ -177,18 +192,19 @@ fn score(survey: &Survey<'_>, area: &WalkableArea, members: &[u32]) -> f32 {
     let mut total = 0.0;
     let mut walls = BTreeSet::new();
     let mut is_bare = true;
+    let mut is_covered = true;
     for Candidate { surroundings, .. } in &samples {
-        // The outside of a building fills at most half of the view, so a high power tells it from the inside.
-        let enclosure = surroundings.enclosure;
-        total += surroundings.weight * (open_score + area_m2 * enclosure * enclosure * enclosure);
+        total += surroundings.weight * (open_score + area_m2 * surroundings.interest());
         walls.extend(surroundings.walls.into_iter().flatten());
         is_bare &= !surroundings.sees_other_object && walls.len() <= BOX_WALLS;
+        is_covered &= surroundings.is_covered;
     }
+    is_bare &= is_covered || walls.is_empty();
     total / samples.len().max(1) as f32 * if is_bare { BARE_WEIGHT } else { 1.0 }
 }
 
 /// Keeps only the candidates that are `better`, if that leaves enough of them.
-fn prefer(candidates: &mut Vec<Candidate>, count: usize, better: impl Fn(&Candidate) -> bool) {
+fn prefer<T>(candidates: &mut Vec<T>, count: usize, better: impl Fn(&T) -> bool) {
     if candidates.iter().filter(|candidate| better(candidate)).count() >= count.max(1) {
         candidates.retain(better);
     }

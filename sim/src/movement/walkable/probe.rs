@@ -215,7 +215,7 @@ impl<'a> Probe<'a> {
                 }
             }
         });
-        let is_open = floors_m.iter().all(|floor_m| top_m - floor_m < shape.step_m * 0.9);
+        let is_open = floors_m.iter().all(|floor_m| top_m - floor_m.min(0.0) < shape.step_m * 0.9);
         let feet = DVec3::new(goal.x, from.y + floors_m[SAMPLES - 1], goal.y);
         match is_open {
             true if top_m - floors_m[SAMPLES - 1] < HEIGHT_EPSILON_M => Some(feet),

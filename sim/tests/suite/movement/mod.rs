@@ -5,11 +5,12 @@ mod posture;
 mod prone;
 mod random_walks;
 mod spawns;
+mod walkable;
 mod walking;
 
 use glam::{Vec3, vec3};
 use tickshot_sim::aim::Aim;
-use tickshot_sim::map::{Geometry, Map, Mesh, Mover, Spawn, Surface};
+use tickshot_sim::map::{Geometry, Map, Marker, MarkerKind, Mesh, Mover, Spawn, Surface, Volume};
 use tickshot_sim::movement::{Body, Buttons, Controls, Cylinder, Movement};
 use tickshot_sim::time::{Moment, SUBTICKS};
 
@@ -48,6 +49,13 @@ fn moved(mut mesh: Mesh, offset: Vec3) -> Mesh {
 
 fn geometry(mesh: &Mesh) -> Geometry {
     Geometry::new(mesh).unwrap()
+}
+
+/// Builds a marker whose volume is a box.
+fn volume(kind: MarkerKind, min: [f32; 3], max: [f32; 3]) -> Marker {
+    let mut marker = Marker::new("volume", kind, Vec3::from(min).midpoint(max.into()));
+    marker.volume = Some(Volume::from_mesh(&boxes(&[(min, max)])).unwrap());
+    marker
 }
 
 /// Builds a mover that rests for a second at each end, and starts with that rest.
