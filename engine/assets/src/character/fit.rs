@@ -14,6 +14,7 @@ use super::silhouette::{Cloud, Primitive, Silhouettes, directions};
 use super::skeleton::{Skeleton, SkeletonPose, degrees_from_rotation};
 use super::surface::SurfaceSamples;
 use super::symmetry::{self, mirrored};
+use crate::names;
 
 /// The number of directions in which a limb's width is measured.
 const DIRECTIONS: usize = 96;
@@ -43,13 +44,15 @@ pub(super) fn fit(
     let opposites = symmetry::opposite_bones(skeleton);
     let owners: Vec<_> =
         (0..skeleton.len()).map(|bone| limb_of(skeleton, &bones, bone).map(|limb| bones[limb])).collect();
+    // No hitbox is encouraged to grow into the head, where it would take shots that are meant for the head.
+    let head = entries.iter().position(|entry| names::fold(&entry.name) == "head").map(|limb| bones[limb]);
     let parent_limb = |bone: usize| owners[skeleton.parents[bone]?];
     // This gives the points of the limb on `bone`, or of the limbs that adjoin it, as they move relative to `bone`.
     let limb_points = |pose: &SkeletonPose, bone: usize, adjoining: bool| -> Vec<DVec3> {
         let to_rest = pose.0[bone].inverse();
         let is_wanted = |owner: usize| {
             if adjoining {
-                parent_limb(bone) == Some(owner) || parent_limb(owner) == Some(bone)
+                Some(owner) != head && (parent_limb(bone) == Some(owner) || parent_limb(owner) == Some(bone))
             } else {
                 owner == bone
             }

@@ -8,7 +8,8 @@ use super::skin::Skin;
 /// The number of points sampled on the mesh.
 const SURFACE_POINTS: usize = 48_000;
 
-/// Points spread evenly over the mesh in the rest pose, each with the bone that has the most weight there.
+/// Points spread evenly over the mesh in the rest pose, each with the bone that has the most weight on its triangle.
+/// `tickshot rig` assigns a triangle to a limb in the same way.
 #[derive(Debug)]
 pub(super) struct SurfaceSamples {
     pub points: Vec<(DVec3, usize)>,
@@ -32,10 +33,7 @@ impl SurfaceSamples {
                 let [u, v] =
                     [0.754_877_666_2, 0.569_840_291].map(|step| (step * points.len() as f64).fract());
                 let (u, v) = if u + v > 1.0 { (1.0 - u, 1.0 - v) } else { (u, v) };
-                points.push((
-                    a + (b - a) * u + (c - a) * v,
-                    skin.heaviest_bone(*triangle, [1.0 - u - v, u, v]),
-                ));
+                points.push((a + (b - a) * u + (c - a) * v, skin.heaviest_bone(*triangle, [1.0; 3])));
             }
         }
         Self { points, point_m2: total / 2.0 / SURFACE_POINTS as f64 }
