@@ -13,6 +13,7 @@ use tickshot_profiling::PhaseClock;
 use tickshot_sim::bullets::Workers;
 use tickshot_sim::content::Content;
 use tickshot_sim::input::PlayerId;
+use tickshot_sim::player_set::PlayerSet;
 use tickshot_sim::time::{SUBTICKS, Tick, View};
 use tickshot_sim::world::World;
 
@@ -363,6 +364,12 @@ impl Simulation {
     #[doc(hidden)]
     pub fn network(&mut self) -> &mut SimulatedNetwork {
         &mut self.network
+    }
+
+    /// The players whose poses the client of `viewer` may be sent for the server's last tick.
+    #[doc(hidden)]
+    pub fn known_to(&self, viewer: PlayerId) -> PlayerSet {
+        self.server.known_to(viewer)
     }
 
     /// The events that the server sent to its clients in its last tick.

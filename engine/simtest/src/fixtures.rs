@@ -1,5 +1,5 @@
 //! The maps and content that the tests run on. The two small maps each have cover to shoot through and a lift to
-//! ride.
+//! ride. Far below each is a cellar, which nobody can see into or out of.
 
 use std::sync::LazyLock;
 
@@ -11,6 +11,7 @@ use tickshot_sim::map::{Geometry, Mesh, Mover, Surface};
 use tickshot_sim::rig::Rig;
 
 const SURFACES: [&str; 3] = ["earth", "steel", "wood"];
+const CELLAR_DEPTH_M: f32 = 60.0;
 
 pub(crate) static MAPS: LazyLock<[LoadedMap; 2]> =
     LazyLock::new(|| [fenced_map("near", 9.0), fenced_map("far", 16.0)]);
@@ -26,26 +27,37 @@ pub(crate) static LIGHT_CONTENT: LazyLock<Content> = LazyLock::new(|| {
     content
 });
 
-/// Builds a square of fenced ground that extends `half_width_m` from its centre.
+/// Whether a point of either map is in its cellar.
+pub(crate) fn is_in_cellar(point: Vec3) -> bool {
+    point.y < -CELLAR_DEPTH_M / 2.0
+}
+
+/// Builds a square of fenced ground that extends `half_width_m` from its centre, and a copy of it as the cellar.
 fn fenced_map(name: &str, half_width_m: f32) -> LoadedMap {
     let [earth, steel, wood] = [0, 1, 2].map(Surface);
     let mut mesh = Mesh::default();
     let mut lift = Mesh::default();
     let corner = Vec3::new(half_width_m, 0.0, half_width_m);
-    mesh.add_box(-corner - Vec3::ONE, corner + Vec3::new(1.0, 0.0, 1.0), earth);
-    for (along, across) in [(Vec3::X, Vec3::Z), (Vec3::Z, Vec3::X)] {
-        let size = along * 2.0 * half_width_m + across * 0.5 + Vec3::Y * 8.0;
-        for start in [-corner - across * 0.5, (across - along) * half_width_m] {
-            mesh.add_box(start, start + size, steel);
+    let cellar = Vec3::NEG_Y * CELLAR_DEPTH_M;
+    for floor in [Vec3::ZERO, cellar] {
+        mesh.add_box(floor - corner - Vec3::ONE, floor + corner + Vec3::new(1.0, 0.0, 1.0), earth);
+        for (along, across) in [(Vec3::X, Vec3::Z), (Vec3::Z, Vec3::X)] {
+            let size = along * 2.0 * half_width_m + across * 0.5 + Vec3::Y * 8.0;
+            for start in [-corner - across * 0.5, (across - along) * half_width_m] {
+                mesh.add_box(floor + start, floor + start + size, steel);
+            }
         }
     }
+    // This slab is too wide, and too far from both floors, for any margin around a player to reach past it.
+    mesh.add_box(cellar / 2.0 - 4.0 * corner - Vec3::Y, cellar / 2.0 + 4.0 * corner, earth);
     mesh.add_box(Vec3::new(-3.0, 0.0, 1.0), Vec3::new(-1.0, 1.2, 1.05), wood);
     lift.add_box(Vec3::new(1.0, 0.0, -3.0), Vec3::new(3.0, 0.2, -1.0), steel);
     let geometry = Geometry::new(&lift).expect("a box is a valid mesh");
     let lift = Mover::new(geometry, Vec3::Y * 2.0, 256, 128, 0);
     let spawn = |index: u8| {
         let (sin, cos) = (f32::from(index) * std::f32::consts::FRAC_PI_4).sin_cos();
-        Spawn::new((Vec3::new(sin, 0.0, cos) * (half_width_m - 2.0)).round(), 0.0)
+        let floor = if index % 4 == 3 { cellar } else { Vec3::ZERO };
+        Spawn::new(floor + (Vec3::new(sin, 0.0, cos) * (half_width_m - 2.0)).round(), 0.0)
     };
     LoadedMap::from_mesh(name, &mesh, vec![lift], (0..8).map(spawn).collect(), &SURFACES)
         .expect("the map is valid")

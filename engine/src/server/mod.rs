@@ -31,6 +31,7 @@ use std::time::Duration;
 use tickshot_net::{Counters, Inbox, Outbox, Transmit};
 use tickshot_profiling::PhaseClock;
 use tickshot_sim::input::{JoinId, PlayerId};
+use tickshot_sim::player_set::PlayerSet;
 use tickshot_sim::world::{Event, World};
 
 use self::admin::{AdminState, ControlEnd, Reclaimer};
@@ -160,6 +161,11 @@ impl Server {
     /// The events of the tick that has just closed, which are those that clients were last sent.
     pub fn announced(&self) -> &[Event] {
         self.current.timeline.closed_events()
+    }
+
+    /// The players whose poses the client of `viewer` may be sent for the last tick.
+    pub fn known_to(&self, viewer: PlayerId) -> PlayerSet {
+        self.current.visibility.known_to(viewer)
     }
 
     /// The network layer's counts of packets and drops.

@@ -91,6 +91,7 @@ fn peek(length: &str) {
     let output = LabOutput::of(&format!("peek --rtt-ms 35 {length}"));
     output.assert("peeks", 5.0..).assert("peeker_advantage_ms", 35.0..=35.0 + 3.0 * TICK_MS);
     output.assert_delays_are_bounded(35.0, 0.0);
+    output.assert("reveals", 10.0..).assert("late_reveals", ..=0.0).assert("withheld", 0.1..);
     // This compares two independent measurements. A peek reaches the holder after one input delay and one view delay.
     let both_ms = output.get("input_delay_ms") + output.get("view_delay_ms");
     output.assert("peeker_advantage_ms", both_ms - 2.0 * TICK_MS..=both_ms);
@@ -126,6 +127,36 @@ fn both_ends_agree_under_jitter_and_loss() {
 #[test]
 fn players_who_are_carried_or_pushed_are_not_corrected() {
     platform("--shots 400");
+}
+
+#[test]
+fn each_fog_of_war_figure_gets_worse_without_culling_or_without_look_ahead() {
+    let sight = |flags: &str| {
+        LabOutput::of(&format!(
+            "sight --map builtin:depot --players 12 --fps 60 --seconds 12 --rtt-ms 150 {flags}"
+        ))
+    };
+    let usual = sight("");
+    usual.assert("withheld", 0.75..).assert("missing", ..=0.002).assert("late_reveals", ..=0.0);
+    usual.assert("reveals", 30.0..);
+    sight("--visibility all").assert("withheld", ..=0.001).assert("missing", ..=usual.get("missing"));
+
+    let without_look_ahead = sight("--visibility-look-ahead-ms 0");
+    without_look_ahead.assert("missing", usual.get("missing") + 0.002..).assert("late_reveals", 0.05..);
+    without_look_ahead.assert("missing_examples/0/frames", 1.0..);
+}
+
+#[test]
+fn flags_that_do_not_apply_to_a_scenario_are_refused() {
+    for (args, expected) in [
+        ("duel --map builtin:depot", "apply only to sight"),
+        ("peek --players 4", "--players applies only"),
+        ("sight --players 255", "from 2 to 254"),
+        ("sight --shots 10", "nobody fires"),
+    ] {
+        let message = tickshot(["lab"].into_iter().chain(args.split(' '))).refused();
+        assert!(message.contains(expected), "{args}: {message}");
+    }
 }
 
 #[test]
@@ -321,7 +352,7 @@ fn an_impossible_flag_is_named_with_its_range() {
         ("--seconds 0", "--seconds is 0, but must be from 0.1 to 36000"),
         ("--buffer-ticks 40", "--buffer-ticks is 40, but must be from 0 to 32"),
         ("--drive fast", "`buffered`, `arrival`, `lockstep`, `rollback`"),
-        ("peak", "use duel, peek, platform or a TOML file"),
+        ("peak", "use duel, peek, platform, sight or a TOML file"),
         ("--report /no/such/folder/lab.html", "/no/such/folder/lab.html"),
     ] {
         let error = tickshot(["lab"].into_iter().chain(args.split(' '))).refused();

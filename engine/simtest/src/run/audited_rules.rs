@@ -2,11 +2,11 @@
 //!
 //! The record is part of the world state, so it stays correct under rollback. The rules also give clients a way to
 //! check the reliable stream: they broadcast a random beacon note at intervals, and echo each short note to its
-//! sender.
+//! sender. From time to time they reveal or conceal a player at random.
 
 use glam::{Vec2, Vec3Swizzles};
 use serde::{Deserialize, Serialize};
-use tickshot::rules::{Game, Life, Rulebook, Rules, Winner, Wound};
+use tickshot::rules::{Game, Life, Rulebook, Rules, Team, Winner, Wound};
 use tickshot::settings::{Drive, DriveSettings};
 use tickshot::{PlayerId, TICK};
 
@@ -17,6 +17,8 @@ pub(super) const BEACON_BYTES: usize = 12;
 /// The length of the notes that the rules echo.
 pub(super) const ECHO_BYTES: usize = 4;
 const BEACON_TICKS: i64 = 16;
+/// The interval between changes to whom the rules reveal and conceal.
+const OVERRIDE_TICKS: i64 = 96;
 /// How far the lift or another player may push a player.
 const MAX_PUSH_M: f32 = 1.0;
 
@@ -76,6 +78,19 @@ impl<R> AuditedRules<R> {
         record.excess_m = (record.excess_m + moved_m - sprint_mps * 1.01 * TICK.as_secs_f32()).max(0.0);
         let excess_m = record.excess_m;
         assert!(excess_m <= MAX_PUSH_M + sprint_mps * self.slack_s, "{id:?} outran a sprint by {excess_m} m");
+    }
+}
+
+/// Reveals or conceals a random player for a random team, or leaves them to line of sight again.
+fn override_visibility(game: &mut Game<'_>) {
+    let players = game.players().count();
+    let index = (game.random() * players as f32) as usize;
+    let Some(player) = game.players().nth(index) else { return };
+    let team = [None, Some(Team(0)), Some(Team(1))][(game.random() * 3.0) as usize % 3];
+    match (game.random() * 8.0) as u8 {
+        0 => game.conceal(player, team),
+        1 => game.reveal(player, team),
+        _ => game.reset_visibility(player, team),
     }
 }
 
@@ -142,6 +157,9 @@ impl<R: Rules> Rules for AuditedRules<R> {
             if self.heals_secretly {
                 game.set_health(id, 100);
             }
+        }
+        if game.tick() % OVERRIDE_TICKS == 0 {
+            override_visibility(game);
         }
         if game.tick() % BEACON_TICKS == 0 {
             let beacon: [u8; BEACON_BYTES] = std::array::from_fn(|_| (game.random() * 256.0) as u8);

@@ -187,10 +187,12 @@ impl CheckProgress {
         for age in (0..REORDER_WINDOW_TICKS).filter(|age| before >> age & 1 == 0) {
             let Some((poses, health, body)) = client.held_snapshot(newest - age) else { continue };
             let entry = server_log.tick(self.match_number, newest - age - skew_ticks);
-            let sent = &entry.expect("a client decoded a snapshot that was never sent").players;
-            let (_, sent_health, sent_body) = sent[self.player.index()];
-            let is_same =
-                sent.iter().map(|(pose, ..)| pose).eq(poses) && (health, body) == (sent_health, sent_body);
+            let entry = entry.expect("a client decoded a snapshot that was never sent");
+            let (_, sent_health, sent_body) = entry.players[self.player.index()];
+            let known = entry.known[self.player.index()];
+            let slots = entry.players.iter().zip(0..);
+            let sent_poses = slots.map(|((pose, ..), id)| pose.filter(|_| known.contains(PlayerId(id))));
+            let is_same = sent_poses.eq(poses.iter().copied()) && (health, body) == (sent_health, sent_body);
             assert!(is_same, "the snapshot of {:?} was not decoded as it was sent", newest - age);
             checked |= 1 << age;
         }

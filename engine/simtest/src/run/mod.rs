@@ -14,6 +14,7 @@ mod scenario;
 mod server_log;
 #[cfg(test)]
 mod tests;
+mod visibility_check;
 
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -49,6 +50,9 @@ enum InjectedBug {
     WrongScoreboard,
     SharedClientId,
     UnjustifiedKick,
+    NoCulling,
+    WithheldPlayer,
+    AllSeeingDead,
 }
 
 /// A broken invariant or a panic, with the seed that reproduces it.
@@ -79,6 +83,8 @@ pub struct RunStats {
     pub matches: u64,
     /// Snapshots compared with what was sent.
     pub snapshots: u64,
+    /// How often, in a tick, a client was rightly not sent a player who was concealed or in another sealed room.
+    pub withheld: u64,
     /// Reliable events compared with what was sent.
     pub events: u64,
     /// Ticks re-simulated from a recording.
@@ -143,7 +149,7 @@ impl Run {
             .collect();
         let replay_check = clients.is_none().then(|| ReplayCheck::start(&mut sim, &setup.settings, &content));
         let control = sim.control();
-        let server_log = ServerLog::default();
+        let server_log = ServerLog::new(bug);
         let stats = RunStats { joins: counts.honest.into(), ..RunStats::default() };
         Self {
             seed,
@@ -245,7 +251,7 @@ impl Run {
         match sim.step(|index, client| honest_clients[index].play(client, now, is_fault_phase, scenario)) {
             Happened::Frame(index) => honest_clients[index].check(sim, server_log, scenario, stats),
             _ => {
-                server_log.record(sim, control.overview());
+                server_log.record(sim, control.overview(), stats);
                 assert!(sim.largest_datagram_bytes() <= MAX_DATAGRAM_BYTES, "a datagram is too long");
                 while control.poll_notice().is_some() {}
                 for honest_client in honest_clients.iter_mut() {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use tickshot::client::{ClientSettings, Flying, Smoothing};
 use tickshot::rules::{Deathmatch, Elimination, TeamDeathmatch};
-use tickshot::settings::{Burst, Drive, Missing, Settings};
+use tickshot::settings::{Burst, Drive, Missing, Settings, VisibilityMode};
 use tickshot::simulated::{Conditions, Machine, SimulationSettings};
 
 use super::{InjectedBug, audited_rules};
@@ -63,6 +63,11 @@ impl ScenarioRng {
         server.max_ping_for_s = 3.0;
         server.rejoin_s = self.pick(&[0.0, 2.0, 6.0]);
         server.snapshot_hz = self.pick(&[128, 128, 64, 20]);
+        server.visibility_look_ahead_ms = self.pick(&[350, 350, 0, 1_000]);
+        server.visibility_margin_m = self.pick(&[0.0, 0.0, 2.0]);
+        if bug == Some(InjectedBug::NoCulling) {
+            server.visibility = VisibilityMode::All;
+        }
         drive.mode = self.pick(&[Drive::Buffered, Drive::Arrival, Drive::Lockstep, Drive::Rollback]);
         drive.buffer_ticks = self.pick(&[None, None, None, Some(0), Some(4)]);
         drive.burst = self.pick(&[Burst::All, Burst::Latest, Burst::Merge, Burst::Drop]);

@@ -8,11 +8,12 @@ use tickshot::control::{Overview, Presence};
 use tickshot::simulated::Simulation;
 use tickshot::{PlayerId, TICK};
 use tickshot_sim::movement::Body;
+use tickshot_sim::player_set::PlayerSet;
 use tickshot_sim::pose::{LifeId, Pose};
 use tickshot_sim::time::Tick;
-use tickshot_sim::world::Event;
+use tickshot_sim::world::{Event, World};
 
-use super::MAX_SLOTS;
+use super::{InjectedBug, MAX_SLOTS, RunStats, visibility_check};
 use crate::fixtures::CONTENT;
 
 /// How long ticks are kept. This is longer than any client is stalled or cut off.
@@ -26,6 +27,8 @@ pub(super) struct LogEntry {
     pub tick: Tick,
     /// The pose, health and body in each player slot.
     pub players: Vec<(Option<Pose>, u16, Body)>,
+    /// The players whose poses the client in each player slot was sent.
+    pub known: Vec<PlayerSet>,
     /// The id of the client that owns each player slot.
     pub owners: [Option<u64>; MAX_SLOTS as usize],
     pub events: Vec<Event>,
@@ -60,11 +63,16 @@ pub(super) struct ServerLog {
     first_number: usize,
     ticks: u64,
     fire_rates: [FireRate; MAX_SLOTS as usize],
+    bug: Option<InjectedBug>,
 }
 
 impl ServerLog {
+    pub fn new(bug: Option<InjectedBug>) -> Self {
+        Self { bug, ..Self::default() }
+    }
+
     /// Checks the player slots, and logs the tick that the server has just run, if it ran one.
-    pub fn record(&mut self, sim: &Simulation, overview: Overview) {
+    pub fn record(&mut self, sim: &Simulation, overview: Overview, stats: &mut RunStats) {
         let mut owners = [None; MAX_SLOTS as usize];
         for info in &overview.players {
             let has_two_slots = owners.contains(&Some(info.client_id));
@@ -95,12 +103,28 @@ impl ServerLog {
             world.players().iter().map(|player| (player.pose(), player.health(), *player.body())).collect();
         let match_number = self.overview.match_number;
         let events = sim.announced().to_vec();
-        let entry = LogEntry { match_number, tick: world.tick(), players, owners, events, at };
+        let known: Vec<_> = (0..world.players().len() as u8).map(|id| sim.known_to(PlayerId(id))).collect();
+        self.check_visibility(world, known.clone(), stats);
+        let entry = LogEntry { match_number, tick: world.tick(), players, known, owners, events, at };
         self.check_fire_rates(&entry);
         self.entries.push_back(entry);
         while self.entries[0].at + RETENTION < at {
             self.entries.pop_front();
             self.first_number += 1;
+        }
+    }
+
+    fn check_visibility(&self, world: &World, mut known: Vec<PlayerSet>, stats: &mut RunStats) {
+        let ids = (0..=u8::MAX).map(PlayerId).zip(world.players());
+        let living: PlayerSet = ids.filter(|(_, player)| player.pose().is_some()).map(|(id, _)| id).collect();
+        for info in self.overview.players.iter().filter(|info| info.presence == Presence::Playing) {
+            let own = &mut known[info.player.index()];
+            match self.bug {
+                Some(InjectedBug::WithheldPlayer) if info.player != PlayerId(1) => own.remove(PlayerId(1)),
+                Some(InjectedBug::AllSeeingDead) if !living.contains(info.player) => *own = living,
+                _ => {}
+            }
+            visibility_check::check(world, info.player, &known, stats);
         }
     }
 

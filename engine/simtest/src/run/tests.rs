@@ -5,6 +5,7 @@ use super::*;
 #[test]
 fn a_few_seeds_keep_every_invariant_through_real_fights() {
     let mut deaths = 0;
+    let mut withheld = 0;
     let mut forged = 0;
     let mut malformed = 0;
     for seed in 0..8 {
@@ -16,10 +17,12 @@ fn a_few_seeds_keep_every_invariant_through_real_fights() {
             "{stats:?}"
         );
         deaths += server_stats.deaths;
+        withheld += stats.withheld;
         forged += server_stats.views_forged;
         malformed += server_stats.payloads_malformed;
     }
     assert!(deaths > 20 && forged > 20 && malformed > 20, "{deaths}, {forged}, {malformed}");
+    assert!(withheld > 10_000, "{withheld}");
 }
 
 #[test]
@@ -44,8 +47,11 @@ fn each_invariant_detects_its_injected_bug() {
         (InjectedBug::WrongScoreboard, "never came to agree"),
         (InjectedBug::SharedClientId, "the player of another client"),
         (InjectedBug::UnjustifiedKick, "dropped without cause"),
+        (InjectedBug::NoCulling, "in another sealed room"),
+        (InjectedBug::WithheldPlayer, "in plain view"),
+        (InjectedBug::AllSeeingDead, "whom no team mate is"),
     ] {
-        let mut failures = (0..4).filter_map(|seed| {
+        let mut failures = (0..16).filter_map(|seed| {
             Run::with(seed, Some(ClientCounts { honest: 2, cheaters: 1 }), Some(bug)).cycle().err()
         });
         assert!(failures.any(|failure| failure.cause.contains(expected_message)), "{bug:?} went unnoticed");
