@@ -36,7 +36,7 @@ pub struct Args {
     /// The distance from the shooter to the target [default: 20]
     #[arg(long, value_name = "X")]
     range_m: Option<f32>,
-    /// The number of players in sight [default: 12]
+    /// The number of players in sight [default: 20]
     #[arg(long, value_name = "N")]
     players: Option<usize>,
     /// The measured time, after 3 s of warm-up [default: 120]

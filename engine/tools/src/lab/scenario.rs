@@ -19,7 +19,7 @@ use super::ClientSetup;
 pub(super) const MAX_SECONDS: f64 = 36_000.0;
 const MAX_SHOTS: u32 = 100_000;
 const MAX_RANGE_M: f32 = 1_500.0;
-const SIGHT_PLAYERS: usize = 12;
+const SIGHT_PLAYERS: usize = 20;
 /// Every frame of `sight` tests every enemy, so its clients run at a lower rate than the others do.
 const SIGHT_FPS: f64 = 144.0;
 /// The role name under `[client]` that applies to every client.
