@@ -8,7 +8,7 @@ use tickshot_sim::invalid::Invalid;
 use tickshot_sim::map::{BlockOverride, Blocks, MAX_COORDINATE_M, Marker, MarkerKind, Property, Volume};
 
 use super::properties::{MAX_PROPERTIES, MAX_PROPERTY_BYTES, is_oversized};
-use super::scene::MAX_NAME_BYTES;
+use super::scene::{MAX_NAME_BYTES, normalize_name};
 use super::settings::check_point;
 use crate::mods::surfaces::check_patterns;
 
@@ -78,7 +78,7 @@ impl MarkerSettings {
     }
 
     pub(super) fn marker(&self) -> Result<Marker, Invalid> {
-        let mut marker = Marker::new(&self.name, self.kind, self.position_m);
+        let mut marker = Marker::new(normalize_name(&self.name), self.kind, self.position_m);
         marker.yaw_rad = self.yaw_deg.to_radians();
         marker.team = self.team;
         marker.properties.clone_from(&self.properties);

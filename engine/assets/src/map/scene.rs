@@ -11,6 +11,7 @@ use glam::{DMat3, DVec3, Mat3, Vec2, Vec3};
 use tickshot_sim::map::{
     BlockOverride, Bounds, MAX_MOVERS, MAX_TRIANGLES, Marker, Mesh, Property, Spawn, Surface, Triangle,
 };
+use unicode_normalization::UnicodeNormalization;
 
 use super::settings::{MapSettings, MoverSettings};
 
@@ -78,7 +79,7 @@ impl Node {
     pub fn new(name: &str, parent: Option<usize>) -> Self {
         let end = (0..=MAX_NAME_BYTES).rev().find(|&end| name.is_char_boundary(end)).unwrap_or(0);
         Self {
-            name: name[..end].trim().to_owned(),
+            name: normalize_name(&name[..end]),
             parent,
             triangles: Vec::new(),
             points: Bounds::EMPTY,
@@ -281,6 +282,11 @@ fn index_of<T: Clone + Eq + std::hash::Hash>(
     list.push(item.clone());
     indices.insert(item, index);
     Some(index)
+}
+
+/// Gives names that look the same one spelling, so that rules find a marker however its name was typed.
+pub(super) fn normalize_name(name: &str) -> String {
+    name.trim().nfc().map(|letter| if letter.is_whitespace() { ' ' } else { letter }).collect()
 }
 
 /// The yaw that faces along `forward`.

@@ -134,6 +134,8 @@ fn the_config_adds_markers_and_team_spawn_points() {
     assert_eq!([[0., 1., 3.9], [1.1, 1., 0.]].map(|point| site.contains(point.into())), [true, false]);
     assert_eq!((site.property("fuse_s"), site.team), (Some(&Property::Number(40.0)), Some(1)));
     assert_eq!(teams(&model), [Some(1)]);
+    let retyped = yard_with(&[], &table.replace("'A'", "'Cafe\u{301}\u{a0}A'")).unwrap();
+    assert_eq!(retyped.markers()[0].name, "Caf\u{e9} A");
 }
 
 #[test]
