@@ -37,6 +37,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("network", server::network::run),
     ("bandwidth", server::bandwidth::run),
     ("phases", server::phases::run),
+    ("visibility", server::visibility::run),
     ("scaling", server::scaling::run),
     ("growth", server::growth::run),
 ];
@@ -57,7 +58,8 @@ struct Options {
     /// The benchmarks to run. The default is all of them except seeds, soak, flood, refusals and tracy.
     #[arg(value_parser = PossibleValuesParser::new(BENCHMARKS.iter().chain(LONG_RUNS).map(|&(name, _)| name)))]
     names: Vec<String>,
-    /// A folder whose `maps` subfolder holds dungeon.obj, nav_test.obj and terrain.glb, to run on those maps too.
+    /// A folder whose `maps` subfolder holds dungeon.obj, nav_test.obj and terrain.glb, and whose `levels` subfolder
+    /// holds the levels that `visibility` names, to run on those maps too.
     #[arg(long, value_name = "DIR")]
     data: Option<PathBuf>,
     /// Run the checks at a small size. The times then mean little.

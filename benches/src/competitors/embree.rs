@@ -83,6 +83,7 @@ unsafe extern "C" {
     fn rtcAttachGeometry(scene: Handle, geometry: Handle) -> u32;
     fn rtcReleaseGeometry(geometry: Handle);
     fn rtcIntersect1(scene: Handle, context: *mut Context, ray: *mut RayHit);
+    fn rtcOccluded1(scene: Handle, context: *mut Context, ray: *mut RayHit);
 }
 
 pub struct Scene {
@@ -127,8 +128,16 @@ impl Scene {
         }
     }
 
-    fn cast(&self, [from, to]: [Vec3; 2], found: Option<&mut Vec<f32>>) -> Option<f32> {
-        let mut ray = RayHit {
+    fn is_occluded(&self, ends: [Vec3; 2]) -> bool {
+        let (mut ray, mut context) = Self::query(ends);
+        // SAFETY: the scene is committed, and a `RayHit` starts with the `RTCRay` that this call takes.
+        unsafe { rtcOccluded1(self.plain, &raw mut context, &raw mut ray) };
+        // Embree marks an occluded ray by setting its far end to minus infinity.
+        ray.far < 0.0
+    }
+
+    fn query([from, to]: [Vec3; 2]) -> (RayHit, Context) {
+        let ray = RayHit {
             origin: from.to_array(),
             near: 0.0,
             direction: (to - from).to_array(),
@@ -140,8 +149,11 @@ impl Scene {
             geometry: NO_ID,
             instance: NO_ID,
         };
-        let mut context =
-            Context { flags: 0, filter: None, instance: NO_ID, min_width: 0.0, found: ptr::null_mut() };
+        (ray, Context { flags: 0, filter: None, instance: NO_ID, min_width: 0.0, found: ptr::null_mut() })
+    }
+
+    fn cast(&self, ends: [Vec3; 2], found: Option<&mut Vec<f32>>) -> Option<f32> {
+        let (mut ray, mut context) = Self::query(ends);
         let scene = if found.is_some() { self.filtered } else { self.plain };
         if let Some(found) = found {
             context.filter = Some(collect);
@@ -164,6 +176,10 @@ unsafe extern "C" fn collect(arguments: &FilterArguments) {
 impl RayCaster for Scene {
     fn first(&self, ends: [Vec3; 2]) -> Option<f32> {
         self.cast(ends, None)
+    }
+
+    fn count_occluded(&self, segments: &[[Vec3; 2]]) -> usize {
+        segments.iter().filter(|&&ends| self.is_occluded(ends)).count()
     }
 
     fn all(&self, ends: [Vec3; 2], found: &mut Vec<f32>) {

@@ -38,6 +38,11 @@ pub trait RayCaster {
     fn count_hits(&self, segments: &[[Vec3; 2]]) -> usize {
         segments.iter().filter(|&&ends| self.first(ends).is_some()).count()
     }
+
+    /// Like [`Self::count_hits`], with the library's occlusion query if it has one.
+    fn count_occluded(&self, segments: &[[Vec3; 2]]) -> usize {
+        self.count_hits(segments)
+    }
 }
 
 /// Embree, if it is in this build.

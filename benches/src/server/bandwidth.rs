@@ -8,10 +8,12 @@ use super::bot_match::{BotMatch, HEADER_BYTES, MatchPlan};
 use crate::Options;
 use crate::table::{Table, verdict};
 
-const TARGET_KBIT_PER_S: f64 = 512.0;
+const VILLAGE_KBIT_PER_S: f64 = 512.0;
+const DEPOT_KBIT_PER_S: f64 = 200.0;
 
 pub fn run(options: &Options) -> Result<Table> {
-    let headings = ["Round trip", "Bytes a tick", "kbit/s down", "kbit/s up", "Shots a second", "Target"];
+    let headings =
+        ["Map and round trip", "Bytes a tick", "kbit/s down", "kbit/s up", "Shots a second", "Target"];
     let bots = options.size(64, 4);
     let (warm_up, ticks) = options.size((256, 1_280), (32, 32));
     let mut table =
@@ -21,10 +23,16 @@ pub fn run(options: &Options) -> Result<Table> {
     // Dead players cost almost no bandwidth, and in a fight many are dead, so one case turns damage off.
     let mut immortal = plan(150..=150);
     immortal.start.settings.rules.damage_scale = 0.0;
-    for (name, plan) in [
-        ("0 to 150 ms", plan(0..=150)),
-        ("all at 150 ms", plan(150..=150)),
-        ("the same, and nobody dies", immortal),
+    let mut config = Config::default();
+    config.map.file = Some("builtin:depot".into());
+    let depot = config.prepare()?;
+    let indoors = |rtt_ms| MatchPlan { rtt_ms, ..MatchPlan::new(&depot.map, &depot.content, bots) };
+    for (name, plan, target) in [
+        ("village, 0 to 150 ms", plan(0..=150), VILLAGE_KBIT_PER_S),
+        ("village, all at 150 ms", plan(150..=150), VILLAGE_KBIT_PER_S),
+        ("the same, and nobody dies", immortal, VILLAGE_KBIT_PER_S),
+        ("depot, 0 to 150 ms", indoors(0..=150), DEPOT_KBIT_PER_S),
+        ("depot, all at 150 ms", indoors(150..=150), DEPOT_KBIT_PER_S),
     ] {
         let mut bot_match = BotMatch::open(&plan, false)?;
         bot_match.join()?;
@@ -41,7 +49,7 @@ pub fn run(options: &Options) -> Result<Table> {
             format!("{down:.0}"),
             format!("{:.0}", played.up.kbit_per_s()),
             format!("{:.1}", shots_per_s / bots as f64),
-            verdict(format_args!("under {TARGET_KBIT_PER_S} down"), down < TARGET_KBIT_PER_S),
+            verdict(format_args!("under {target} down"), down < target),
         ]);
     }
     table.note(

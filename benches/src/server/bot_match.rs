@@ -138,7 +138,7 @@ impl BotMatch {
     }
 
     /// Runs client frames up to and including the server's next tick.
-    fn tick(&mut self) -> TickSample {
+    pub fn tick(&mut self) -> TickSample {
         let net_before = self.sim.server_stats().network_time;
         loop {
             let now = self.sim.now();

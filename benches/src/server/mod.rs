@@ -8,3 +8,4 @@ pub mod phases;
 mod recorded_inputs;
 pub mod scaling;
 pub mod tracy;
+pub mod visibility;

@@ -7,6 +7,7 @@ mod content_layout;
 mod control;
 mod cover;
 mod drive_modes;
+mod fog_of_war;
 mod harness;
 mod map_traversal;
 mod prediction;

@@ -81,6 +81,17 @@ impl Coverage {
         any_extended.bits() != 0
     }
 
+    /// Whether a span reaches beyond the coverage of its row.
+    #[inline(always)]
+    pub fn ends_before<L: Lanes>(&self, spans: &Spans) -> bool {
+        let mut any_beyond = L::splat(0.0);
+        for group in 0..GROUPS {
+            let start = L::load(&spans.starts[group]).max(L::load(&self.covered[group]));
+            any_beyond = any_beyond | start.lt(L::load(&spans.ends[group]));
+        }
+        any_beyond.bits() != 0
+    }
+
     /// Returns the middle one of the first run of rows that are not yet covered, or `None` if all are covered.
     #[inline(always)]
     pub fn open_row<L: Lanes>(&self) -> Option<usize> {

@@ -39,6 +39,8 @@ pub const PERIOD_TICKS: i64 = 8;
 const MIN_PAIRS_PER_TICK: usize = 256;
 /// With fewer pairs than this to test, waking a worker costs more than it saves.
 const MIN_PARALLEL_PAIRS: usize = 128;
+/// A pair that several occluders hide together looks for a single one once in this many periods.
+const SEARCH_PERIODS: i64 = 3;
 /// A player who moves this far in one tick has been teleported, and is tested again at once.
 const TELEPORT_M: f32 = 0.5;
 
@@ -172,7 +174,10 @@ impl LineOfSight {
             for target in viewer.pending.iter() {
                 let body = &bodies[target.index()];
                 let cache = &mut viewer.caches[target.index()];
-                if workers.simd.run(ShaftTest { occluders, movers: &movers, eye: &viewer.eye, body, cache }) {
+                let searches_anew = (tick.0 / PERIOD_TICKS + i64::from(target.0)) % SEARCH_PERIODS == 0;
+                let test =
+                    ShaftTest { occluders, movers: &movers, eye: &viewer.eye, body, cache, searches_anew };
+                if workers.simd.run(test) {
                     viewer.visible.insert(target);
                     viewer.held.insert(target);
                 }

@@ -2,8 +2,10 @@
 //!
 //! A wall is usually many triangles. Merged into a few convex polygons, it can hide a player in one test.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
+use arrayvec::ArrayVec;
 use glam::Vec3;
 
 use super::polygon::{Polygon, merge_triangles};
@@ -14,16 +16,17 @@ const MAX_MERGED_TRIANGLES: usize = 400_000;
 /// A polygon of this area is worth trying as the only occluder between two players.
 const LARGE_M2: f32 = 2.0;
 const MAX_LARGE: usize = 8_192;
+const MAX_CROSSED: usize = 12;
 /// Marks a triangle that is in no merged polygon.
 const UNMERGED: u32 = u32::MAX;
 
 /// Identifies a static occluder. The merged polygons come first, largest first, and then the map's triangles.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct OccluderId(u32);
 
 /// A map's static surfaces that block sight, as convex polygons.
 pub(super) struct Occluders {
-    pub map: Arc<Map>,
+    map: Arc<Map>,
     merged: Vec<Polygon>,
     /// For each of the map's triangle ids, an index into `merged`, or [`UNMERGED`].
     merged_index: Vec<u32>,
@@ -68,18 +71,25 @@ impl Occluders {
         Self { map, merged, merged_index, large: large.unwrap_or_else(|_| Geometry::empty()) }
     }
 
-    #[inline]
-    pub fn polygon(&self, id: OccluderId) -> Polygon {
+    #[inline(always)]
+    pub fn polygon(&self, id: OccluderId) -> Cow<'_, Polygon> {
         match self.merged.get(id.0 as usize) {
-            Some(polygon) => *polygon,
-            None => Polygon::of_triangle(self.map.geometry.triangle(id.0 - self.merged.len() as u32)),
+            Some(polygon) => Cow::Borrowed(polygon),
+            None => {
+                Cow::Owned(Polygon::of_triangle(self.map.geometry.triangle(id.0 - self.merged.len() as u32)))
+            }
         }
     }
 
-    /// Visits each large occluder that the segment crosses.
-    pub fn visit_large(&self, from: Vec3, to: Vec3, mut visit: impl FnMut(OccluderId)) {
-        self.large
-            .crossings_of(from, to, Blocks::SIGHT, |crossing| visit(OccluderId(crossing.surface.0.into())));
+    /// Returns the large occluders that the segment crosses, largest first.
+    pub fn large_crossed(&self, from: Vec3, to: Vec3) -> ArrayVec<OccluderId, MAX_CROSSED> {
+        let mut crossed = ArrayVec::new();
+        self.large.find_triangle(from, to, Blocks::SIGHT, |triangle| {
+            crossed.push(OccluderId(self.large.surface_of(triangle).0.into()));
+            crossed.is_full()
+        });
+        crossed.sort_unstable();
+        crossed
     }
 
     /// Returns an occluder that the segment crosses, and a large one if it can.

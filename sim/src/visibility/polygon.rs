@@ -5,12 +5,14 @@ use std::collections::HashMap;
 use arrayvec::ArrayVec;
 use glam::Vec3;
 
-use crate::simd::{LANES, Points};
+use crate::simd::{LANES, Lanes, Vector};
 
 /// A vertex may be this far from a polygon's plane, or from the line of an edge that absorbs it.
 const TOLERANCE_M: f32 = 0.001;
-/// Triangles whose unit normals round to the same multiple of one over this may be merged.
+/// Triangles may be merged if their unit normals round to the same multiple of one over this, and their planes'
+/// distances from the origin to the same multiple of [`PLANE_STEP_M`].
 const NORMAL_STEPS: f32 = 512.0;
+const PLANE_STEP_M: f32 = 0.031;
 /// Each pass can merge every polygon with one neighbour, so this is enough for a wall of 65,536 triangles.
 const MAX_PASSES: usize = 16;
 
@@ -18,29 +20,47 @@ type Vertices = ArrayVec<Vec3, LANES>;
 /// A vertex's exact bits, for finding shared edges.
 type VertexKey = [u32; 3];
 
-/// A convex polygon with one edge in each lane. Spare lanes repeat an edge.
+/// A convex polygon with one edge in each lane. It fills two cache lines.
 #[derive(Clone, Copy, Debug)]
+#[repr(align(64))]
 pub(super) struct Polygon {
-    pub edge_starts: Points,
-    pub edge_ends: Points,
+    /// The X, Y and Z of the vertices. The first vertex is repeated after the last, up to the end.
+    coordinates: [[f32; LANES + 1]; 3],
     /// The unit normal, around which the edges run anticlockwise.
     pub normal: Vec3,
+    /// One bit for each lane that holds an edge.
+    pub edges: u8,
 }
 
 impl Polygon {
+    #[inline(always)]
     pub fn new(vertices: &[Vec3], normal: Vec3) -> Self {
-        let mut polygon = Self { edge_starts: Points::default(), edge_ends: Points::default(), normal };
-        for lane in 0..LANES {
-            let start = lane.min(vertices.len() - 1);
-            let end = if start + 1 == vertices.len() { 0 } else { start + 1 };
-            polygon.edge_starts.set(lane, vertices[start]);
-            polygon.edge_ends.set(lane, vertices[end]);
+        let mut coordinates = vertices[0].to_array().map(|first| [first; LANES + 1]);
+        for (index, vertex) in vertices.iter().enumerate() {
+            [coordinates[0][index], coordinates[1][index], coordinates[2][index]] = vertex.to_array();
         }
-        polygon
+        Self { coordinates, normal, edges: u8::MAX >> (LANES - vertices.len()) }
     }
 
+    #[inline(always)]
     pub fn of_triangle([a, b, c]: [Vec3; 3]) -> Self {
         Self::new(&[a, b, c], (b - a).cross(c - a).normalize_or_zero())
+    }
+
+    /// How far `point` is in front of the polygon's plane.
+    #[inline(always)]
+    pub fn distance(&self, point: Vec3) -> f32 {
+        self.normal
+            .dot(point - Vec3::new(self.coordinates[0][0], self.coordinates[1][0], self.coordinates[2][0]))
+    }
+
+    /// The start and the end of each edge.
+    #[inline(always)]
+    pub fn edge_vertices<L: Lanes>(&self) -> [Vector<L>; 2] {
+        let [[x @ .., _], [y @ .., _], [z @ .., _]] = &self.coordinates;
+        let starts = Vector { x: L::load(x), y: L::load(y), z: L::load(z) };
+        let [[_, x @ ..], [_, y @ ..], [_, z @ ..]] = &self.coordinates;
+        [starts, Vector { x: L::load(x), y: L::load(y), z: L::load(z) }]
     }
 }
 
@@ -101,23 +121,24 @@ pub(super) fn merge_triangles(triangles: impl Iterator<Item = (u32, [Vec3; 3])>)
         let is_reversed = normal.dot(Vec3::new(0.31, 0.83, 0.47)) < 0.0;
         let (normal, corners) = if is_reversed { (-normal, [a, c, b]) } else { (normal, [a, b, c]) };
         let polygon = MergedPolygon { vertices: corners.into_iter().collect(), normal, triangles: vec![id] };
-        keyed.push(((normal * NORMAL_STEPS).round().as_ivec3().to_array(), polygon));
+        let direction = (normal * NORMAL_STEPS).round().as_ivec3().to_array();
+        keyed.push(((direction, (normal.dot(a) / PLANE_STEP_M).round() as i32), polygon));
     }
-    keyed.sort_by_key(|&(direction, _)| direction);
+    keyed.sort_by_cached_key(|&(plane, _)| plane);
 
     let mut merged = Vec::new();
     let mut keyed = keyed.into_iter().peekable();
-    while let Some((direction, first)) = keyed.next() {
-        let mut parallel = vec![first];
-        while let Some((_, polygon)) = keyed.next_if(|(other, _)| *other == direction) {
-            parallel.push(polygon);
+    while let Some((plane, first)) = keyed.next() {
+        let mut coplanar = vec![first];
+        while let Some((_, polygon)) = keyed.next_if(|(other, _)| *other == plane) {
+            coplanar.push(polygon);
         }
         for _ in 0..MAX_PASSES {
-            if !merge_pairs(&mut parallel) {
+            if coplanar.len() == 1 || !merge_pairs(&mut coplanar) {
                 break;
             }
         }
-        merged.append(&mut parallel);
+        merged.append(&mut coplanar);
     }
     merged
 }
@@ -127,7 +148,7 @@ pub(super) fn merge_triangles(triangles: impl Iterator<Item = (u32, [Vec3; 3])>)
 /// The longest shared edges go first, which joins the two halves of a quad before anything else.
 fn merge_pairs(polygons: &mut Vec<MergedPolygon>) -> bool {
     let key = |vertex: Vec3| -> VertexKey { (vertex + Vec3::ZERO).to_array().map(f32::to_bits) };
-    let mut edges = HashMap::new();
+    let mut edges = HashMap::with_capacity(4 * polygons.len());
     let mut shared = Vec::new();
     for (index, polygon) in polygons.iter().enumerate() {
         for edge in 0..polygon.vertices.len() {

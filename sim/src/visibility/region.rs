@@ -12,9 +12,10 @@ use crate::map::{Blocks, Bounds, Geometry, Map};
 use crate::match_assets::MatchAssets;
 use crate::movement::{Body, Movement};
 use crate::pose::Figure;
+use crate::simd::{LANES, Lanes, Points, Vector};
 use crate::time::{Moment, SUBTICKS, TICK_S};
 
-const SIDES: usize = 8;
+const SIDES: usize = LANES;
 const DIRECTIONS: [Vec2; SIDES] = [
     Vec2::new(1.0, 0.0),
     Vec2::new(FRAC_1_SQRT_2, FRAC_1_SQRT_2),
@@ -36,6 +37,9 @@ const DESCENT_GRADIENT: f32 = 0.5;
 /// A player this near to a mover may step onto it or be pushed by it.
 const MOVER_REACH_M: f32 = 2.5;
 
+/// No vertex is this far from its region's centre, at any speed and latency.
+const MAX_EXTENT_M: f32 = 256.0;
+
 /// The outline of a region from one direction: bottom left, bottom right, top left and top right.
 pub(super) type Outline = [Vec3; 4];
 
@@ -45,7 +49,7 @@ pub(super) struct Region {
     /// A point that the eye or the torso occupies now.
     pub center: Vec3,
     /// The bottom vertices and then the top ones.
-    rings: [[Vec3; SIDES]; 2],
+    rings: [Points; 2],
 }
 
 /// A player, and the interval for which their region must hold.
@@ -143,7 +147,7 @@ impl Prediction<'_> {
             let offset = run + carry + direction * (extent.radius_m * CIRCUMSCRIBED);
             for (ring, height_m) in region.rings.iter_mut().zip(heights_m) {
                 let goal = feet + Vec3::new(offset.x, height_m, offset.y);
-                ring[side] = slide(region.center, goal, &first_wall);
+                ring.set(side, slide(region.center, goal, &first_wall));
             }
         }
         region
@@ -165,19 +169,22 @@ impl Prediction<'_> {
 
 impl Region {
     /// Returns the four vertices that are farthest out, in a view whose axes are `right` and `up`.
-    #[inline]
-    pub fn outline(&self, right: Vec3, up: Vec3) -> Outline {
+    #[inline(always)]
+    pub fn outline<L: Lanes>(&self, right: Vec3, up: Vec3) -> Outline {
+        let bottom = self.rings[0].load::<L>() - Vector::splat(self.center);
+        let top = self.rings[1].load::<L>() - Vector::splat(self.center);
         let mut outline = [self.center; 4];
-        let mut farthest = [f32::NEG_INFINITY; 4];
-        for &vertex in self.rings.as_flattened() {
-            let x = (vertex - self.center).dot(right);
-            let y = (vertex - self.center).dot(up);
-            for (corner, distance) in [-x - y, x - y, y - x, x + y].into_iter().enumerate() {
-                if distance > farthest[corner] {
-                    farthest[corner] = distance;
-                    outline[corner] = vertex;
-                }
+        let directions = [-right - up, right - up, up - right, right + up];
+        for (corner, &direction) in outline.iter_mut().zip(&directions) {
+            // The distances are made positive, so that their bits sort as they do. The low bits then carry the index.
+            let bottom = (bottom.dot(Vector::splat(direction)) + L::splat(MAX_EXTENT_M)).to_array();
+            let top = (top.dot(Vector::splat(direction)) + L::splat(MAX_EXTENT_M)).to_array();
+            let mut farthest = 0;
+            for side in 0..SIDES {
+                farthest = farthest.max(bottom[side].to_bits() & !15 | side as u32);
+                farthest = farthest.max(top[side].to_bits() & !15 | (SIDES + side) as u32);
             }
+            *corner = self.rings[farthest as usize / SIDES % 2].get(farthest as usize % SIDES);
         }
         outline
     }
@@ -216,4 +223,17 @@ fn slide(mut from: Vec3, mut goal: Vec3, first_wall: impl Fn(Vec3, Vec3) -> Opti
         goal -= normal * (goal - from).dot(normal);
     }
     from
+}
+
+#[cfg(test)]
+impl Region {
+    pub fn of_box(Bounds { min, max }: Bounds) -> Self {
+        let corner = |direction: Vec2| Vec2::select(direction.cmplt(Vec2::ZERO), min.xz(), max.xz());
+        let mut region = Self { center: min.midpoint(max), ..Self::default() };
+        for (side, corner) in DIRECTIONS.map(corner).into_iter().enumerate() {
+            region.rings[0].set(side, Vec3::new(corner.x, min.y, corner.y));
+            region.rings[1].set(side, Vec3::new(corner.x, max.y, corner.y));
+        }
+        region
+    }
 }

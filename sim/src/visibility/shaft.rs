@@ -9,10 +9,12 @@
 //!    that is still uncovered, and either gets through or finds the next occluder. These eight views together
 //!    cover the shaft's cross-section at every depth, so no hole in a wall is missed.
 
+use std::borrow::Cow;
+
 use arrayvec::ArrayVec;
 use glam::Vec3;
 
-use super::coverage::{Coverage, Spans};
+use super::coverage::{Coverage, ROWS, Spans};
 use super::occluders::{OccluderId, Occluders};
 use super::polygon::Polygon;
 use super::region::{Outline, Region};
@@ -43,6 +45,8 @@ pub(super) struct ShaftTest<'a> {
     pub eye: &'a Region,
     pub body: &'a Region,
     pub cache: &'a mut OccluderCache,
+    /// Whether to look for a single occluder, even if several together hid the pair last time.
+    pub searches_anew: bool,
 }
 
 /// One end of the shaft.
@@ -81,6 +85,8 @@ struct Occluder {
     /// This is `None` for part of a mover.
     id: Option<OccluderId>,
     is_used: bool,
+    /// One bit for each lane that holds an edge.
+    edges: u8,
     /// For each corner of the eye and of the body, the side on which their ray passes each edge. A ray that goes
     /// through the polygon along its normal has a positive value for every edge.
     sides: [[[f32; LANES]; 4]; 4],
@@ -96,32 +102,33 @@ impl Kernel for ShaftTest<'_> {
 
     #[inline(always)]
     fn run<L: Lanes>(self) -> bool {
-        let shaft = Shaft::new(self.eye, self.body);
+        let shaft = Shaft::new::<L>(self.eye, self.body);
         let mut found = ArrayVec::<Occluder, MAX_OCCLUDERS>::new();
-        if let Some(&id) = self.cache.first() {
+        for &id in self.cache.iter() {
             found.push(Occluder::new::<L>(Some(id), &self.occluders.polygon(id), &shaft));
-            if found[0].blocks_whole_shaft() {
-                return false;
-            }
+        }
+        if found.first().is_some_and(Occluder::blocks_whole_shaft) {
+            self.cache.truncate(1);
+            return false;
         }
 
-        let mut candidates = ArrayVec::<OccluderId, { MAX_OCCLUDERS / 2 }>::new();
-        self.occluders.visit_large(self.eye.center, self.body.center, |id| _ = candidates.try_push(id));
-        if candidates.is_empty() && self.cast(self.eye.center, self.body.center).is_none() {
-            self.cache.clear();
-            return true;
-        }
-        for &id in candidates.iter().chain(self.cache.iter()) {
-            if found.iter().any(|occluder| occluder.id == Some(id)) {
-                continue;
-            }
-            let occluder = Occluder::new::<L>(Some(id), &self.occluders.polygon(id), &shaft);
-            if occluder.blocks_whole_shaft() {
+        if found.len() <= 1 || self.searches_anew {
+            let large = self.occluders.large_crossed(self.eye.center, self.body.center);
+            if large.is_empty() && self.cast(self.eye.center, self.body.center).is_none() {
                 self.cache.clear();
-                self.cache.push(id);
-                return false;
+                return true;
             }
-            found.push(occluder);
+            for id in large {
+                let occluder = Occluder::new::<L>(Some(id), &self.occluders.polygon(id), &shaft);
+                if occluder.blocks_whole_shaft() {
+                    self.cache.clear();
+                    self.cache.push(id);
+                    return false;
+                }
+                if !self.cache.contains(&id) {
+                    found.push(occluder);
+                }
+            }
         }
 
         let mut rays_left = MAX_RAYS;
@@ -158,24 +165,30 @@ impl ShaftTest<'_> {
         }
         let width_m = bottom_left.distance(bottom_right).max(top_left.distance(top_right));
         let mut coverage = Coverage::new((CRACK_M / width_m).min(0.25));
-        let mut in_view = ArrayVec::<(usize, Spans), MAX_OCCLUDERS>::new();
+        // These are the occluders that begin beyond the coverage in some row, and so may extend it later.
+        let mut waiting = ArrayVec::<(usize, Spans), MAX_OCCLUDERS>::new();
+        let mut open_row = ROWS / 2;
         let mut rasterised = 0;
         loop {
-            for (index, occluder) in found.iter().enumerate().skip(rasterised) {
-                if let Some(spans) = occluder.rasterise::<L>(view) {
-                    in_view.push((index, spans));
+            while rasterised < found.len() {
+                let index = rasterised;
+                rasterised += 1;
+                let mut spans = Spans::FULL;
+                if !found[index].rasterise::<L>(view, &mut spans) {
+                    continue;
                 }
-            }
-            rasterised = found.len();
-
-            let mut is_extended = true;
-            let mut open_row = 0;
-            while is_extended {
-                is_extended = false;
-                for (index, spans) in &in_view {
-                    if coverage.extend::<L>(spans) {
-                        found[*index].is_used = true;
-                        is_extended = true;
+                let mut is_extended = coverage.extend::<L>(&spans);
+                found[index].is_used |= is_extended;
+                if coverage.ends_before::<L>(&spans) {
+                    waiting.push((index, spans));
+                }
+                while is_extended {
+                    is_extended = false;
+                    for (index, spans) in &waiting {
+                        if coverage.extend::<L>(spans) {
+                            found[*index].is_used = true;
+                            is_extended = true;
+                        }
                     }
                 }
                 match coverage.open_row::<L>() {
@@ -196,43 +209,47 @@ impl ShaftTest<'_> {
     }
 
     /// Returns an occluder between two points, or `None` if each can be seen from the other.
-    fn cast(&self, from: Vec3, to: Vec3) -> Option<(Option<OccluderId>, Polygon)> {
+    fn cast(&self, from: Vec3, to: Vec3) -> Option<(Option<OccluderId>, Cow<'_, Polygon>)> {
         if let Some(id) = self.occluders.any_crossed(from, to) {
             return Some((Some(id), self.occluders.polygon(id)));
         }
         self.movers.iter().find_map(|&RestingMover { geometry, offset }| {
             let triangle = geometry.any_triangle(from - offset, to - offset, Blocks::SIGHT)?;
-            Some((None, Polygon::of_triangle(geometry.triangle(triangle).map(|corner| corner + offset))))
+            let corners = geometry.triangle(triangle).map(|corner| corner + offset);
+            Some((None, Cow::Owned(Polygon::of_triangle(corners))))
         })
     }
 }
 
 impl Shaft {
     #[inline(always)]
-    fn new(eye: &Region, body: &Region) -> Self {
+    fn new<L: Lanes>(eye: &Region, body: &Region) -> Self {
         let forward = (body.center - eye.center).normalize_or(Vec3::NEG_Z);
         let right = forward.cross(Vec3::Y).normalize_or(Vec3::X);
         let up = right.cross(forward);
-        Self { eye: eye.outline(right, up), body: body.outline(right, up) }
+        Self { eye: eye.outline::<L>(right, up), body: body.outline::<L>(right, up) }
     }
 }
 
 impl Occluder {
     #[inline(always)]
     fn new<L: Lanes>(id: Option<OccluderId>, polygon: &Polygon, shaft: &Shaft) -> Self {
-        let distance = |corner: Vec3| polygon.normal.dot(corner - polygon.edge_starts.get(0));
         let mut occluder = Self {
             id,
             is_used: false,
+            edges: polygon.edges,
             sides: [[[0.0; LANES]; 4]; 4],
             negative: [[0; 4]; 4],
-            eye_distances: shaft.eye.map(distance),
-            body_distances: shaft.body.map(distance),
+            eye_distances: [0.0; 4],
+            body_distances: [0.0; 4],
         };
+        for corner in 0..4 {
+            occluder.eye_distances[corner] = polygon.distance(shaft.eye[corner]);
+            occluder.body_distances[corner] = polygon.distance(shaft.body[corner]);
+        }
+        let [starts, ends] = polygon.edge_vertices::<L>();
         for (eye_corner, &eye) in shaft.eye.iter().enumerate() {
-            let start = polygon.edge_starts.load::<L>() - Vector::splat(eye);
-            let edge = polygon.edge_ends.load::<L>() - polygon.edge_starts.load();
-            let edge_planes = start.cross(edge);
+            let edge_planes = (starts - Vector::splat(eye)).cross(ends - starts);
             for (body_corner, &body) in shaft.body.iter().enumerate() {
                 let sides = edge_planes.dot(Vector::splat(body - eye));
                 occluder.sides[eye_corner][body_corner] = sides.to_array();
@@ -253,15 +270,14 @@ impl Occluder {
         outside == [0; 4] && depths.iter().all(|&depth| depth > 0.0)
     }
 
-    /// Returns the part of the far outline that this occluder hides in `view`, or `None` if it is out of view.
+    /// Clips `spans` to the part of the far outline that this occluder hides. Returns false if it is out of view.
     #[inline(always)]
-    fn rasterise<L: Lanes>(&self, view: View) -> Option<Spans> {
+    fn rasterise<L: Lanes>(&self, view: View, spans: &mut Spans) -> bool {
         let (sign, outside, depths) = self.measure(view);
         let [a, b, c, d] = outside;
         if a & b & c & d != 0 || depths.iter().all(|&depth| depth <= 0.0) {
-            return None;
+            return false;
         }
-        let mut spans = Spans::FULL;
         if depths.iter().any(|&depth| depth <= 0.0) {
             spans.clip::<L>(depths);
         }
@@ -272,7 +288,7 @@ impl Occluder {
             };
             spans.clip::<L>([side(0), side(1), side(2), side(3)]);
         }
-        Some(spans)
+        true
     }
 
     /// Returns the sign that `sides` has for a ray of `view` that goes through the polygon. For each corner of the
@@ -286,9 +302,13 @@ impl Occluder {
         let is_along_normal = (apex_distance < 0.0) == (view.end == End::Eye);
         let outside = |far: usize| {
             let (eye, body) = view.ray(far);
-            if is_along_normal { self.negative[eye][body] } else { !self.negative[eye][body] }
+            let negative = self.negative[eye][body];
+            self.edges & if is_along_normal { negative } else { !negative }
         };
-        let depths = far_distances.map(|distance| if apex_distance < 0.0 { distance } else { -distance });
+        let mut depths = far_distances;
+        for depth in &mut depths {
+            *depth *= if apex_distance < 0.0 { 1.0 } else { -1.0 };
+        }
         (if is_along_normal { 1.0 } else { -1.0 }, [outside(0), outside(1), outside(2), outside(3)], depths)
     }
 }

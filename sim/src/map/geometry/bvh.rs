@@ -213,21 +213,22 @@ impl<F: FnMut([Vec3; 3])> Kernel for TrianglesNear<'_, F> {
     }
 }
 
-/// Finds the id of any triangle that a segment crosses. It stops at the first crossing that it meets, and so needs no
-/// order and no normal. It agrees exactly with [`NearestCrossings`].
-pub(super) struct AnyCrossing<'a> {
+/// Finds the id of any triangle that a segment crosses and that `accept` returns true for. It stops at the first
+/// that it meets, and so needs no order and no normal. It agrees exactly with [`NearestCrossings`].
+pub(super) struct AnyCrossing<'a, F> {
     pub bvh: &'a Bvh,
     pub from: Vec3,
     pub to: Vec3,
     pub blocks: Blocks,
+    pub accept: F,
 }
 
-impl Kernel for AnyCrossing<'_> {
+impl<F: FnMut(u32) -> bool> Kernel for AnyCrossing<'_, F> {
     type Output = Option<u32>;
 
     #[inline(always)]
     fn run<L: Lanes>(self) -> Option<u32> {
-        let Self { bvh, from, to, blocks } = self;
+        let Self { bvh, from, to, blocks, mut accept } = self;
         if !(from.abs() + to.abs()).element_sum().is_finite() {
             return None;
         }
@@ -247,8 +248,9 @@ impl Kernel for AnyCrossing<'_> {
                 }
                 let leaf = &bvh.leaves[(child ^ LEAF) as usize];
                 for lane in set_lanes(sheared.candidates::<L>(&leaf.corners) & leaf.lanes.of(blocks)) {
-                    if sheared.crosses(leaf.corners(lane)) {
-                        return Some((child ^ LEAF) * LANES as u32 + lane as u32);
+                    let triangle = (child ^ LEAF) * LANES as u32 + lane as u32;
+                    if sheared.crosses(leaf.corners(lane)) && accept(triangle) {
+                        return Some(triangle);
                     }
                 }
             }

@@ -272,7 +272,18 @@ impl Geometry {
 
     /// The id of a triangle that the segment crosses and that blocks any of `blocks`. It need not be the nearest.
     pub(crate) fn any_triangle(&self, from: Vec3, to: Vec3, blocks: Blocks) -> Option<u32> {
-        self.simd.run(bvh::AnyCrossing { bvh: &self.bvh, from, to, blocks })
+        self.find_triangle(from, to, blocks, |_| true)
+    }
+
+    /// Like [`Self::any_triangle`], but goes on until `accept` returns true for a triangle.
+    pub(crate) fn find_triangle(
+        &self,
+        from: Vec3,
+        to: Vec3,
+        blocks: Blocks,
+        accept: impl FnMut(u32) -> bool,
+    ) -> Option<u32> {
+        self.simd.run(bvh::AnyCrossing { bvh: &self.bvh, from, to, blocks, accept })
     }
 
     /// Iterates over the ids of the triangles that block any of `blocks`, in ascending order.
