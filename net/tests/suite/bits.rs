@@ -13,7 +13,7 @@ fn bit_string(write: impl Fn(&mut BitWriter)) -> String {
     let mut writer = BitWriter::new(&mut buffer);
     write(&mut writer);
     let count = writer.bits_written();
-    (13..end - 8).map(|bit| char::from(b'0' + (buffer[bit / 8] >> (bit % 8) & 1))).collect()
+    (0..count).map(|bit| char::from(b'0' + (buffer[bit / 8] >> (bit % 8) & 1))).collect()
 }
 
 #[test]
@@ -79,7 +79,7 @@ fn spliced_bits_equal_bits_written_in_place() {
     assert_eq!(
         bit_string(|w| {
             w.bits(5, 3);
-            w.splice(&shared, 0..count);
+            w.splice(&shared, 13..end - 8);
         }),
         format!("101{}", bit_string(body))
     );
