@@ -24,12 +24,15 @@ pub(super) struct Recipient {
     /// The players who were hidden from the client in each recent tick, as a ring. A dead player stays as they were
     /// when they died, because their bullets are still in flight.
     hidden: Box<[PlayerSet]>,
+    /// The players who were hidden from the client in the newest tick in which its own player was alive.
+    hidden_in_life: PlayerSet,
 }
 
 impl Recipient {
     pub fn new(player: PlayerId) -> Self {
         let hidden = vec![PlayerSet::EMPTY; BASELINE_TICKS].into();
-        Self { player, team: None, tick: Tick::default(), filled_ticks: 0, hidden }
+        let hidden_in_life = PlayerSet::EMPTY;
+        Self { player, team: None, tick: Tick::default(), filled_ticks: 0, hidden, hidden_in_life }
     }
 
     /// Starts again for a new connection or match.
@@ -42,6 +45,9 @@ impl Recipient {
     pub fn update(&mut self, tick: Tick, team: Option<Team>, alive: PlayerSet, known: PlayerSet) {
         let hidden = (alive - known) | (self.hidden_now() - alive);
         self.hidden[tick.slot(BASELINE_TICKS)] = hidden;
+        if alive.contains(self.player) || self.filled_ticks == 0 {
+            self.hidden_in_life = hidden;
+        }
         self.team = team;
         self.tick = tick;
         self.filled_ticks = (self.filled_ticks + 1).min(BASELINE_TICKS as i64);
@@ -107,7 +113,9 @@ impl Recipient {
                 // The point gives away a hidden victim. Several points give a victim the direction of a hidden
                 // shooter, and the spread of pellets gives the distance.
                 let withholds_point = if victim == self.player {
-                    shooter.is_some_and(|shooter| self.hidden_now().contains(shooter))
+                    // Dying hides the players whom the victim has just seen, so that alone withholds nothing.
+                    let hidden = self.hidden_now() & self.hidden_in_life;
+                    shooter.is_some_and(|shooter| hidden.contains(shooter))
                 } else {
                     is_me(shooter) && self.was_hidden(victim, at)
                 };

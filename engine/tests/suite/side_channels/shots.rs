@@ -120,6 +120,19 @@ fn a_killing_hit_on_a_visible_player_keeps_its_point_under_rollback() {
 }
 
 #[test]
+fn a_killing_hit_by_a_hidden_player_has_no_point_for_its_victim() {
+    for drive in [Drive::Buffered, Drive::Rollback] {
+        let mut setup = MatchSetup::duel(20.0);
+        setup.simulation.settings.drive.mode = drive;
+        setup.simulation.settings.rules.damage_scale = 100.0;
+        let mut harness = start_concealed(setup);
+        harness.fire_once(1, Vec3::Z);
+        assert!(harness.sim.client(0).me().is_none());
+        assert!(harness.hits(0)[0].is_hidden && !harness.hits(1)[0].is_hidden, "{drive:?}");
+    }
+}
+
+#[test]
 fn telemetry_passes_over_a_hidden_player_on_the_line_of_fire() {
     let mut setup = MatchSetup::new(&[Vec3::ZERO, Vec3::NEG_Z * 20.0, Vec3::new(9.0, 0.0, -20.0)]);
     setup.client.telemetry = true;
