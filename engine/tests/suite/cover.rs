@@ -5,6 +5,7 @@ use tickshot::assets::Config;
 use tickshot::client::{Event, Intent, Stance};
 use tickshot::glam::{Vec3, vec3};
 use tickshot::rules::{Game, Rulebook, Rules, Struck};
+use tickshot::settings::VisibilityMode;
 use tickshot::{Aim, PlayerId, Shape, Surface};
 use tickshot_sim::map::{Geometry, Mesh, Mover};
 
@@ -28,7 +29,9 @@ fn door(mesh: &Mesh) -> Mover {
 
 /// Player 0 fires a burst at a limb of player 1, who holds `posture`. Returns the number of shots, the number
 /// of hits on the server, and the points of the hits that the shooter predicted.
-fn burst(setup: MatchSetup, posture: Intent, limb: usize) -> (usize, usize, Vec<Vec3>) {
+fn burst(mut setup: MatchSetup, posture: Intent, limb: usize) -> (usize, usize, Vec<Vec3>) {
+    // The shooter needs the target's pose to aim through a wall.
+    setup.simulation.settings.server.visibility = VisibilityMode::All;
     let mut harness = setup.start(clean_link(60));
     harness.run(2.5, |index, client, elapsed_s| match limb_center(client, 1, limb).filter(|_| index == 0) {
         Some(target) => intent(|input| {
@@ -144,6 +147,7 @@ fn a_door_that_is_passing_through_a_player_shields_nothing() {
 fn a_prone_player_who_backs_and_turns_at_a_wall_keeps_their_limbs_out_of_it_with_no_correction() {
     let mut setup = MatchSetup::new(&[Vec3::X * 5.0, Vec3::NEG_X * 0.5]);
     setup.mesh.add_box(vec3(0.0, 0.0, -20.0), vec3(0.2, 4.0, 20.0), STEEL);
+    setup.simulation.settings.server.visibility = VisibilityMode::All;
     let mut harness = setup.start(clean_link(80));
     let mut farthest_m = f32::NEG_INFINITY;
     harness.run(9.0, |index, client, elapsed_s| {

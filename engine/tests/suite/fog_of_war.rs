@@ -188,9 +188,10 @@ fn a_wider_margin_sends_a_player_whose_shadow_could_show() {
 
 #[test]
 fn a_team_mate_is_always_sent_and_a_dead_player_gets_what_the_living_ones_get() {
-    // Players 0 and 2 are one team, and 1 and 3 the other. Walls separate all but 0 and 1.
-    let mut setup = MatchSetup::new(&[Vec3::ZERO, Vec3::NEG_Z * 10.0, Vec3::X * 20.0, Vec3::X * 40.0]);
-    for x in [10.0, 30.0] {
+    // Players 0 and 2 are one team, and 1 and 3 the other. Each team spawns in its own half of the map, and walls
+    // separate all but 0 and 1.
+    let mut setup = MatchSetup::new(&[-5.0, 5.0, -25.0, 25.0].map(|x| Vec3::X * x));
+    for x in [-15.0, 15.0] {
         setup.mesh.add_box(vec3(x, 0.0, -50.0), vec3(x + 0.2, 6.0, 50.0), STEEL);
     }
     let rules = &mut setup.simulation.settings.rules;
@@ -206,7 +207,7 @@ fn a_team_mate_is_always_sent_and_a_dead_player_gets_what_the_living_ones_get() 
         [vec![1, 2], vec![0, 3], vec![0], vec![1]]
     );
 
-    harness.run(1.5, |index, _, _| aim_and_fire(Aim::default(), index == 0));
+    harness.run(1.5, |index, _, _| aim_and_fire(Aim::along(Vec3::X), index == 0));
     assert_eq!(harness.sim.client(0).presence(TARGET), Presence::Dead);
     assert_eq!(known(&mut harness, 1), [3]);
 }

@@ -196,9 +196,9 @@ fn presence_tells_living_dead_and_absent_players_apart_in_every_smoothing_mode()
         let absent = Presence::Absent;
         assert_eq!(presences(&mut harness, 0), [Presence::Visible, Presence::Visible, absent, absent]);
         harness.run(0.5, |index, _, _| aim_and_fire(Aim::default(), index == 0));
-        for client in [0, 1] {
-            assert_eq!(presences(&mut harness, client), [Presence::Visible, Presence::Dead, absent, absent]);
-        }
+        assert_eq!(presences(&mut harness, 0), [Presence::Visible, Presence::Dead, absent, absent]);
+        // A dead player with no team is sent nobody's pose.
+        assert_eq!(presences(&mut harness, 1), [Presence::Hidden, Presence::Dead, absent, absent]);
         harness.sim.client(1).leave();
         harness.wait(0.5);
         assert_eq!(presences(&mut harness, 0), [Presence::Visible, absent, absent, absent]);

@@ -7,7 +7,7 @@ use std::time::Duration;
 use fastrand::Rng;
 use tap::Tap;
 use tickshot_net::channel::{Channel, ChannelConfig, ReceiveError, SendError};
-use tickshot_net::limits::{MAX_DATAGRAMS_PER_FLUSH, MAX_MESSAGE_BYTES, MAX_PAYLOAD_BYTES};
+use tickshot_net::limits::{MAX_DATAGRAMS_PER_FLUSH, MAX_FRAME_BYTES, MAX_MESSAGE_BYTES, MAX_PAYLOAD_BYTES};
 use tickshot_net::link::{Conditions, Link};
 use tickshot_net::{Datagram, PayloadSink};
 
@@ -262,7 +262,7 @@ fn unacknowledged_sender_is_paced_and_then_gets_queue_full() {
     assert_eq!((0..100).take_while(|_| channel.send(&[0; 1022]).is_ok()).count(), 63);
     assert!(matches!(channel.send(&vec![0; MAX_MESSAGE_BYTES + 1]), Err(SendError::TooLarge { .. })));
     assert!(matches!(
-        channel.flush(ms(0), &[&[0; 8193]], &mut Payloads::default()),
+        channel.flush(ms(0), &[&[0; MAX_FRAME_BYTES + 1]], &mut Payloads::default()),
         Err(SendError::TooLarge { .. })
     ));
     for tick in 128..512 {

@@ -3,7 +3,7 @@
 use tickshot::PlayerId;
 use tickshot::client::Event;
 use tickshot::recording::{Crossing, Met, Outcome, Void};
-use tickshot::settings::Mode;
+use tickshot::settings::{Mode, VisibilityMode};
 
 use super::*;
 use crate::harness::{clean_link, intent};
@@ -27,6 +27,8 @@ fn one_shot(setup: MatchSetup, machine: Machine) -> (Shot, TestMatch, Vec<u8>) {
 fn shot_through_a_plank_and_a_body_into_steel_lists_each_with_its_thickness_and_energy() {
     let mut setup = MatchSetup::duel(20.0);
     setup.simulation.settings.rules.damage_scale = 1.0;
+    // The shooter needs the target's pose to aim through the plank.
+    setup.simulation.settings.server.visibility = VisibilityMode::All;
     setup.mesh.add_box(Vec3::new(-2.0, 0.0, -10.03), Vec3::new(2.0, 3.0, -10.0), WOOD);
     setup.mesh.add_box(Vec3::new(-2.0, 0.0, -23.0), Vec3::new(2.0, 3.0, -22.0), STEEL);
     let (shot, test_match, file) = one_shot(setup, clean_link(50));

@@ -11,7 +11,7 @@ use tickshot::assets::Config;
 use tickshot::assets::map::LoadedMap;
 use tickshot::client::{Client, ClientSettings, Intent};
 use tickshot::recording::{Recorder, pack_chunks, unpack_chunks};
-use tickshot::settings::Mode;
+use tickshot::settings::{Mode, VisibilityMode};
 use tickshot::simulated::{Conditions, Machine, Simulation, SimulationSettings};
 use tickshot::{Aim, Content, PlayerId, Spawn};
 use tickshot_sim::ballistics::Flight;
@@ -65,6 +65,8 @@ impl ShootingRange {
         }
         let mut simulation_settings = SimulationSettings::default();
         simulation_settings.settings.server.max_bullets = 256;
+        // Ann needs Bob's pose to aim at him through cover.
+        simulation_settings.settings.server.visibility = VisibilityMode::All;
         simulation_settings.settings.rules.damage_scale = 0.0;
         let mut mesh = Mesh::default();
         mesh.add_box(Vec3::new(-200.0, -1.0, -200.0), Vec3::new(200.0, 0.0, 200.0), STEEL);
