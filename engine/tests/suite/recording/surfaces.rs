@@ -69,9 +69,10 @@ fn sample_of_format_2_opens_whole() {
 fn write_the_sample_of_the_current_format() {
     let path =
         format!("{}/tests/samples/format-{}.rec", env!("CARGO_MANIFEST_DIR"), tickshot::recording::FORMAT);
-    assert!(
-        std::fs::read(&path).unwrap_or_default().is_empty(),
-        "empty {path} first, unless its format is released"
-    );
-    std::fs::write(path, record_with_properties()).unwrap();
+    // CI runs the ignored tests too, so a sample that exists is left alone and is not an error.
+    if std::fs::read(&path).unwrap_or_default().is_empty() {
+        std::fs::write(path, record_with_properties()).unwrap();
+    } else {
+        eprintln!("{path} was kept. To replace it, empty it first, unless its format is released.");
+    }
 }
