@@ -119,10 +119,11 @@ impl ServerLog {
         let living: PlayerSet = ids.filter(|(_, player)| player.pose().is_some()).map(|(id, _)| id).collect();
         for info in self.overview.players.iter().filter(|info| info.presence == Presence::Playing) {
             let own = &mut known[info.player.index()];
-            match self.bug {
-                Some(InjectedBug::WithheldPlayer) if info.player != PlayerId(1) => own.remove(PlayerId(1)),
-                Some(InjectedBug::AllSeeingDead) if !living.contains(info.player) => *own = living,
-                _ => {}
+            if self.bug == Some(InjectedBug::WithheldPlayer) && info.player != PlayerId(1) {
+                own.remove(PlayerId(1));
+            }
+            if self.bug == Some(InjectedBug::AllSeeingDead) && !living.contains(info.player) {
+                *own = living;
             }
             visibility_check::check(world, info.player, &known, stats);
         }
