@@ -32,7 +32,7 @@ struct Track {
 
 /// Plays a deathmatch of `bots` for `seconds`, and checks the share of the area that they visit and the longest time
 /// for which one is trapped. After `min_seconds`, the match ends as soon as the share is high enough.
-fn check(map: &LoadedMap, content: &Content, bots: u32, [min_seconds, seconds]: [u64; 2]) {
+fn check(map: &LoadedMap, content: &Content, bots: u32, damage_scale: f32, [min_seconds, seconds]: [u64; 2]) {
     let area = WalkableArea::new(&map.map, &content.movement);
     let navigation = Navigation::default();
     let adjust = |settings: &mut Settings| {
@@ -40,6 +40,7 @@ fn check(map: &LoadedMap, content: &Content, bots: u32, [min_seconds, seconds]: 
         settings.server.max_bullets = 1_024;
         settings.rules.score_limit = 0;
         settings.rules.round_s = 0.0;
+        settings.rules.damage_scale = damage_scale;
     };
     let fair = |map, seed| Bot::fair(map, seed, &navigation, 0.5);
     let mut game = BotMatch::on_map(map, content, bots, Duration::from_millis(25), adjust, fair);
@@ -116,7 +117,9 @@ fn bots_jump_crouch_and_drop_around_a_small_level_and_stay_out_of_its_pit() {
     let spawns = [-4.0, 0.0, 4.0].map(|x| Spawn::new(vec3(x, 0.0, 0.0), 0.0));
     let map = LoadedMap::from_mesh("course", &mesh, Vec::new(), spawns.into(), &["steel"]).unwrap();
     let (content, _) = Config::default().content_for(&["steel"]).unwrap();
-    check(&map, &content, 3, [60, 240]);
+    // The bots fight but do no damage. They all spawn in one room, so a life would otherwise last about three seconds,
+    // and luck would decide how far they get. No death can free a bot from the pit either.
+    check(&map, &content, 3, 0.0, [60, 240]);
 }
 
 /// Plays on one level for up to ten minutes. Unless `TICKSHOT_FULL_MATCHES` is set, it stops at the wanted share.
@@ -128,7 +131,7 @@ fn check_level(file: &str, scale: f64) {
     config.map.scale = scale;
     let loaded = config.prepare().unwrap();
     let min_seconds = if std::env::var_os("TICKSHOT_FULL_MATCHES").is_some() { 600 } else { 90 };
-    check(&loaded.map, &loaded.content, 16, [min_seconds, 600]);
+    check(&loaded.map, &loaded.content, 16, 1.0, [min_seconds, 600]);
 }
 
 macro_rules! levels {
