@@ -114,7 +114,7 @@ fn measure(plan: &MatchPlan<'_>, options: &Options) -> Result<[String; 7]> {
         for batch in record.chunks(BATCH_TICKS) {
             timer.time(|| {
                 for subjects in batch {
-                    tick = tick + 1;
+                    tick += 1;
                     line_of_sight.update(tick, subjects, assets, Workers::serial());
                 }
             });

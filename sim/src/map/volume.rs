@@ -1,6 +1,6 @@
 //! A region of space that is enclosed by triangles.
 
-use glam::{Quat, Vec3};
+use glam::{Mat3, Vec3};
 
 use super::geometry::ShearedRay;
 use super::{Bounds, Mesh, MeshError, Surface};
@@ -28,7 +28,7 @@ pub struct Volume {
 
 impl Volume {
     /// Creates a box whose edges are `size_m` long, turned about its centre by `rotation`.
-    pub fn from_box(center: Vec3, size_m: Vec3, rotation: Quat) -> Result<Self, MeshError> {
+    pub fn from_box(center: Vec3, size_m: Vec3, rotation: Mat3) -> Result<Self, MeshError> {
         let mut mesh = Mesh::default();
         mesh.add_box(size_m * -0.5, size_m * 0.5, Surface(0));
         for triangle in &mut mesh.triangles {

@@ -125,7 +125,7 @@ fn compressed_data_that_is_larger_than_declared_or_than_the_limit_is_refused() {
         for (pointer, value) in changes {
             *document.pointer_mut(&pointer).unwrap() = value;
         }
-        let error = triangles(&document.to_string(), &binary).err().expect(expected);
+        let error = triangles(&document.to_string(), &binary).expect_err(expected);
         assert!(error.cause.contains(expected), "{error}\nlacks: {expected}");
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use glam::{Quat, Vec3};
+use glam::{Mat3, Vec3};
 use serde::Deserialize;
 use tickshot_sim::invalid::Invalid;
 use tickshot_sim::map::{BlockOverride, Blocks, MAX_COORDINATE_M, Marker, MarkerKind, Property, Volume};
@@ -83,7 +83,7 @@ impl MarkerSettings {
         marker.team = self.team;
         marker.properties.clone_from(&self.properties);
         if let Some(size_m) = self.size_m {
-            let volume = Volume::from_box(self.position_m, size_m, Quat::from_rotation_y(marker.yaw_rad));
+            let volume = Volume::from_box(self.position_m, size_m, Mat3::from_rotation_y(marker.yaw_rad));
             marker.volume = Some(volume.map_err(|error| {
                 Invalid::new("size_m", format!("gives a box that cannot be used: {error}"))
             })?);

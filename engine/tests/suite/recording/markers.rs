@@ -1,6 +1,6 @@
 //! Tests that a recording keeps the map's markers and the teams of its spawn points.
 
-use tickshot::glam::Quat;
+use tickshot::glam::Mat3;
 use tickshot::settings::Mode;
 use tickshot::simulated::Simulation;
 use tickshot::{Marker, MarkerKind, Property, Volume};
@@ -12,7 +12,7 @@ fn a_match_with_a_kill_volume_and_team_spawns_is_recorded_and_replayed_exactly()
     let mut setup = small_map(Drive::Buffered);
     setup.simulation.settings.rules.mode = Mode::TeamDeathmatch;
     let mut pit = Marker::new("pit \"鶴\"".repeat(20), MarkerKind::Kill, Vec3::ONE);
-    pit.volume = Volume::from_box(Vec3::ZERO, Vec3::splat(3.0), Quat::from_rotation_y(0.3)).ok();
+    pit.volume = Volume::from_box(Vec3::ZERO, Vec3::splat(3.0), Mat3::from_rotation_y(0.3)).ok();
     let mut flag = Marker::new("flag", MarkerKind::Other, Vec3::NEG_ONE);
     flag.team = Some(0);
     flag.yaw_rad = 0.1;

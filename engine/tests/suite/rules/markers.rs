@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use tickshot::glam::{Quat, Vec3, vec3};
+use tickshot::glam::{Mat3, Quat, Vec3, vec3};
 use tickshot::rules::{Deathmatch, Game, Rulebook, Rules, TeamDeathmatch};
 use tickshot::{Map, Marker, MarkerKind, Mesh, PlayerId, Property, Surface, Volume};
 use tickshot_profiling::PhaseClock;
@@ -18,7 +18,7 @@ use crate::harness::MatchSetup;
 
 fn box_marker(name: &str, kind: MarkerKind, center: Vec3, size_m: Vec3) -> Marker {
     let mut marker = Marker::new(name, kind, center);
-    marker.volume = Some(Volume::from_box(center, size_m, Quat::IDENTITY).unwrap());
+    marker.volume = Some(Volume::from_box(center, size_m, Mat3::IDENTITY).unwrap());
     marker
 }
 
@@ -142,7 +142,7 @@ fn rules_read_a_markers_properties_and_find_who_is_inside_it() {
     // The site is a diamond at chest height. The second player is inside its bounding box, but outside the diamond.
     let mut world = start(&[vec3(2.5, 0.0, 0.0), vec3(2.0, 0.0, 2.0)], 2, Hill, |map| {
         let mut hill = Marker::new("hill", MarkerKind::Site, Vec3::Y);
-        let rotation = Quat::from_rotation_y(45_f32.to_radians());
+        let rotation = Mat3::from_rotation_y(45_f32.to_radians());
         hill.volume = Volume::from_box(Vec3::Y * 1.3, vec3(4.0, 0.2, 4.0), rotation).ok();
         hill.properties.insert("points".into(), Property::Number(3.0));
         map.markers = vec![Marker::new("flag", MarkerKind::Other, vec3(2.5, 0.0, 0.0)), hill];

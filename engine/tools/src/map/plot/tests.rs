@@ -1,6 +1,6 @@
 //! Tests of what the plot of a small two-storey map shows.
 
-use glam::{Quat, vec3};
+use glam::{Mat3, vec3};
 use tickshot_sim::map::{Geometry, MarkerKind, Mesh, Spawn, Surface, Volume};
 
 use super::view::Lines;
@@ -20,7 +20,7 @@ fn two_storeys() -> String {
     let spawns = vec![Spawn::new(vec3(-5.0, 0.0, 5.0), 0.0), upstairs];
     let mut map = Map::new(Geometry::new(&mesh).unwrap(), Vec::new(), spawns, vec!["a".into(), "b".into()]);
     let mut pit = Marker::new("</text><script>&\u{1}", MarkerKind::Kill, Vec3::ZERO);
-    pit.volume = Volume::from_box(vec3(-5.0, 1.0, -5.0), Vec3::splat(2.0), Quat::IDENTITY).ok();
+    pit.volume = Volume::from_box(vec3(-5.0, 1.0, -5.0), Vec3::splat(2.0), Mat3::IDENTITY).ok();
     map.markers = vec![pit, Marker::new("flag", MarkerKind::Other, vec3(5.0, 3.0, -5.0))];
     plot("yard", &map, &[Blocks::ALL, Blocks::PLAYERS], &[], &Movement::default())
 }

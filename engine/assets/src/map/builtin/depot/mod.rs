@@ -8,7 +8,7 @@ mod layout;
 mod props;
 mod structure;
 
-use glam::{Quat, Vec2, Vec3, vec3};
+use glam::{Mat3, Vec2, Vec3, vec3};
 use tickshot_sim::map::{Marker, MarkerKind, Mesh, Property, Spawn, Volume};
 use tickshot_sim::random::Random;
 
@@ -143,7 +143,7 @@ fn site((letter, area): (&str, Area)) -> Marker {
     let position = vec3(area.centre().x, 0.0, area.centre().y);
     let size_m = vec3(area.max.x - area.min.x, SITE_HEIGHT_M, area.max.y - area.min.y);
     let mut marker = Marker::new(format!("Site_{letter}"), MarkerKind::Site, position);
-    marker.volume = Volume::from_box(position.with_y(SITE_HEIGHT_M / 2.0), size_m, Quat::IDENTITY).ok();
+    marker.volume = Volume::from_box(position.with_y(SITE_HEIGHT_M / 2.0), size_m, Mat3::IDENTITY).ok();
     marker.properties.insert("label".into(), Property::Text(letter.into()));
     marker
 }
