@@ -1,6 +1,7 @@
 // Checks that every function returns an error for null, stale, wrongly sized and out-of-range arguments.
 
 #include <pthread.h>
+#include <stddef.h>
 
 #include "expect.h"
 
@@ -15,12 +16,12 @@ static char text[64];
 static uint32_t count;
 
 // Runs `call` with `arg` as a null or wrongly sized pointer to a `type`. The block holds only the `size` field, so
-// valgrind reports any access beyond it.
-#define REFUSES_BAD(type, call)                                                                                \
+// valgrind reports any access beyond it. `first_size` is the struct's size in the version that introduced it.
+#define REFUSES_BAD_SINCE(type, first_size, call)                                                              \
     do {                                                                                                       \
         type *arg = NULL;                                                                                      \
         FAILS(call, NULL, "is null");                                                                          \
-        const uint32_t sizes[] = {0, 4, sizeof(type) - 8, sizeof(type) + 8, UINT32_MAX};                       \
+        const uint32_t sizes[] = {0, 4, (first_size) - 8, sizeof(type) + 8, UINT32_MAX};                       \
         for (int index = 0; index < 5; index++) {                                                              \
             void *block = malloc(sizeof *sizes);                                                               \
             arg = memcpy(block, &sizes[index], sizeof *sizes);                                                 \
@@ -28,6 +29,7 @@ static uint32_t count;
             free(block);                                                                                       \
         }                                                                                                      \
     } while (0)
+#define REFUSES_BAD(type, call) REFUSES_BAD_SINCE(type, sizeof(type), call)
 
 // Runs `call` with `arg` as a copy of `good` that has `change` applied.
 #define REFUSES(good, change, call, words)                                                                     \
@@ -55,7 +57,7 @@ static void bad_structs_are_refused(TickshotArena arena, TickshotClient client, 
     REFUSES_BAD(TickshotIntent, tickshot_client_update(client, 0, arg));
     REFUSES_BAD(TickshotDatagram, tickshot_client_receive(client, 0, arg));
     REFUSES_BAD(TickshotDatagram, tickshot_client_poll_datagram(client, arg));
-    REFUSES_BAD(TickshotEvent, tickshot_client_poll_event(client, arg));
+    REFUSES_BAD_SINCE(TickshotEvent, offsetof(TickshotEvent, sound), tickshot_client_poll_event(client, arg));
     REFUSES_BAD(TickshotClientState, tickshot_client_state(client, arg));
     REFUSES_BAD(TickshotClientStats, tickshot_client_stats(client, arg));
     REFUSES_BAD(TickshotMe, tickshot_client_me(client, arg));
