@@ -149,6 +149,8 @@ mod tests {
     use std::time::{Duration, Instant};
 
     use clap::Parser;
+    use tickshot::PlayerId;
+    use tickshot::client::Presence;
 
     use super::*;
     use crate::game::{Switch, Switches};
@@ -164,7 +166,11 @@ mod tests {
             }
         };
         let mut switches = Switches::default();
-        play_until(&switches, |client| client.others().count() == 2 && !client.stats().server_tick.is_zero());
+        play_until(&switches, |client| {
+            let is_alive =
+                |&id: &u8| matches!(client.presence(PlayerId(id)), Presence::Visible | Presence::Hidden);
+            (0..=u8::MAX).filter(is_alive).count() == 3 && !client.stats().server_tick.is_zero()
+        });
         for switch in [Switch::Latency, Switch::Loss].repeat(3) {
             switches.flip(switch);
         }
