@@ -15,7 +15,7 @@ use tickshot_sim::bullets::Workers;
 use tickshot_sim::input::PlayerId;
 use tickshot_sim::map::{Blocks, Geometry, Mesh};
 use tickshot_sim::time::Tick;
-use tickshot_sim::visibility::{LineOfSight, Subject};
+use tickshot_sim::visibility::{OcclusionCulling, Subject};
 use tickshot_sim::world::World;
 
 use super::bot_match::{BotMatch, MatchPlan};
@@ -108,14 +108,14 @@ fn measure(plan: &MatchPlan<'_>, options: &Options) -> Result<[String; 7]> {
     let opaque = Geometry::new(&Mesh { triangles: map.geometry.triangles_of(Blocks::SIGHT).collect() })?;
     let embree = competitors::embree(&opaque)?;
     let mut preparation = BestTimes::default();
-    let mut line_of_sight = preparation.time(|| LineOfSight::new(map.clone(), plan.bots, 0.0));
+    let mut culling = preparation.time(|| OcclusionCulling::new(map.clone(), plan.bots, 0.0));
     let mut tick = Tick(0);
     let mut candidates: Vec<Candidate<'_>> = vec![Box::new(|timer| {
         for batch in record.chunks(BATCH_TICKS) {
             timer.time(|| {
                 for subjects in batch {
                     tick += 1;
-                    line_of_sight.update(tick, subjects, assets, Workers::serial());
+                    culling.update(tick, subjects, assets, Workers::serial());
                 }
             });
         }

@@ -208,6 +208,8 @@ impl ActiveMatch {
             self.local_player.apply_snapshot(snapshot, context.settings.prediction, context.assets);
         if has_spawned {
             events.push(Event::Spawned);
+            // Older snapshots hold only what the player could see before, so they are not drawn from the new place.
+            self.view = context.snapshots.view_at(tick.moment().max(self.view.at));
         }
     }
 

@@ -54,6 +54,21 @@ impl Polygon {
             .dot(point - Vec3::new(self.coordinates[0][0], self.coordinates[1][0], self.coordinates[2][0]))
     }
 
+    /// Returns 1 if a ray from `point` passes through the polygon along its normal, and -1 if against it.
+    #[inline(always)]
+    pub fn side_from(&self, point: Vec3) -> f32 {
+        -self.distance(point).signum()
+    }
+
+    /// Whether the segment passes through the polygon.
+    #[inline(always)]
+    pub fn is_crossed<L: Lanes>(&self, from: Vec3, to: Vec3) -> bool {
+        let [starts, ends] = self.edge_vertices::<L>();
+        let sides = (starts - Vector::splat(from)).cross(ends - starts).dot(Vector::splat(to - from));
+        let negative = sides.bits() & self.edges;
+        (negative == 0 || negative == self.edges) && self.distance(from) * self.distance(to) < 0.0
+    }
+
     /// The start and the end of each edge.
     #[inline(always)]
     pub fn edge_vertices<L: Lanes>(&self) -> [Vector<L>; 2] {

@@ -1,40 +1,48 @@
 //! Tests of the geometry. `engine/tests/suite/fog_of_war.rs` tests whole matches.
 
-use glam::vec3;
+use glam::{Mat3, Vec2, Vec3Swizzles, vec3};
 
 use super::polygon::merge_triangles;
+use super::reach::{DIRECTIONS, Reach};
+use super::region::Region;
+use super::search::RaySearch;
+use super::subdivision::OccluderCache;
 use super::*;
-use crate::map::{Blocks, Bounds, Geometry, Mesh, Surface};
+use crate::map::{Blocks, Geometry, Mesh, Surface};
 use crate::random::Random;
 use crate::simd::Simd;
 
-/// Runs the shaft test between two boxes on every instruction set, first with an empty cache and then with a full one.
-fn is_visible(mesh: &Mesh, eye: Bounds, body: Bounds) -> bool {
+/// Searches between squares at z = 0 and at `distance_m` on every instruction set, first with an empty cache and then
+/// with a full one. Returns whether every search found a clear ray.
+fn is_visible(mesh: &Mesh, distance_m: f32) -> bool {
     let map = Map::new(Geometry::new(mesh).unwrap(), Vec::new(), Vec::new(), vec![String::new()]);
-    let occluders = &Occluders::new(Arc::new(map));
-    let eye = &Region::of_box(eye);
-    let body = &Region::of_box(body);
+    let occluders = Occluders::new(Arc::new(map));
+    let scene = &occluders.scene(Tick(0), 1);
+    let [from, to] = &[square(0.0), square(distance_m)];
     let mut results = Vec::new();
     for simd in Simd::available() {
         let mut cache = OccluderCache::new();
-        for _ in 0..2 {
-            results.push(simd.run(ShaftTest {
-                occluders,
-                movers: &[],
-                eye,
-                body,
-                cache: &mut cache,
-                searches_anew: false,
-            }));
-        }
+        results.push([(); 2].map(|()| {
+            RaySearch { scene, simd, from, to, cache: &mut cache, refreshes_cache: false }.finds_clear_ray()
+        }));
     }
     assert!(results.iter().all(|&result| result == results[0]), "{results:?}");
-    results[0]
+    results[0] == [true; 2]
 }
 
-/// A box 2 m wide and tall, and 2 cm deep, on the Z axis.
-fn slab(z: f32) -> Bounds {
-    Bounds { min: vec3(-1.0, -1.0, z - 0.01), max: vec3(1.0, 1.0, z + 0.01) }
+/// A region 2 m wide and tall, and 2 cm deep, on the Z axis.
+fn square(z: f32) -> Region {
+    let half = vec3(1.0, 1.0, 0.01);
+    let sides = DIRECTIONS.map(|direction| Vec2::select(direction.cmplt(Vec2::ZERO), -half.xz(), half.xz()));
+    Region::unclipped(&Reach { center: Vec3::Z * z, sides, heights_m: [-half.y, half.y] })
+}
+
+/// Adds a wall in the plane at `z`, with a square hole whose lower left corner is at `x` and `y`.
+fn add_wall_with_hole(mesh: &mut Mesh, [x, y]: [f32; 2], hole_m: f32, z: f32) {
+    add_panel(mesh, [-3.0, -3.0], [x, 3.0], z);
+    add_panel(mesh, [x + hole_m, -3.0], [3.0, 3.0], z);
+    add_panel(mesh, [x - 0.1, -3.0], [x + hole_m + 0.1, y], z);
+    add_panel(mesh, [x - 0.1, y + hole_m], [x + hole_m + 0.1, 3.0], z);
 }
 
 /// Adds a rectangle in the plane at `z`.
@@ -66,11 +74,8 @@ fn a_hole_of_five_centimetres_is_found_anywhere_in_a_wall_at_any_depth() {
         let z = random.range(0.2, 19.8);
         for hole_m in [0.05, 0.0] {
             let mut mesh = Mesh::default();
-            add_panel(&mut mesh, [-3.0, -3.0], [x, 3.0], z);
-            add_panel(&mut mesh, [x + hole_m, -3.0], [3.0, 3.0], z);
-            add_panel(&mut mesh, [x - 0.1, -3.0], [x + 0.1, y], z);
-            add_panel(&mut mesh, [x - 0.1, y + hole_m], [x + 0.1, 3.0], z);
-            assert_eq!(is_visible(&mesh, slab(0.0), slab(20.0)), hole_m > 0.0, "case {case}: {x}, {y}, {z}");
+            add_wall_with_hole(&mut mesh, [x, y], hole_m, z);
+            assert_eq!(is_visible(&mesh, 20.0), hole_m > 0.0, "case {case}: {x}, {y}, {z}");
         }
     }
 }
@@ -83,30 +88,57 @@ fn two_panels_hide_a_body_together_only_if_no_oblique_ray_gets_between_them() {
         let mut mesh = Mesh::default();
         add_panel(&mut mesh, [-3.0, -3.0], [0.0, 3.0], 5.0);
         add_panel(&mut mesh, [-overlap_m, -3.0], [3.0, 3.0], 15.0);
-        assert_eq!(is_visible(&mesh, slab(0.0), slab(20.0)), expected, "overlap {overlap_m}");
+        assert_eq!(is_visible(&mesh, 20.0), expected, "overlap {overlap_m}");
+    }
+}
+
+/// Three walls each have a hole of 5 cm around one line, which starts and ends well inside the two squares. Moving the
+/// middle hole by 12 cm leaves no line through all three, although there still is one through any two.
+#[test]
+fn a_line_through_three_holes_is_found_only_if_they_line_up() {
+    let mut random = Random::new(3);
+    for case in 0..200 {
+        let [from, to] = [0.0, 20.0].map(|z| vec3(random.range(-0.5, 0.5), random.range(-0.5, 0.5), z));
+        let direction = [Vec3::X, Vec3::Y][case % 2];
+        for shift_m in [0.0, 0.12] {
+            let mut mesh = Mesh::default();
+            for (along, shift_m) in [(0.2, 0.0), (0.5, shift_m), (0.8, 0.0)] {
+                let center = from.lerp(to, along) + direction * shift_m;
+                add_wall_with_hole(&mut mesh, [center.x - 0.025, center.y - 0.025], 0.05, center.z);
+            }
+            assert_eq!(is_visible(&mesh, 20.0), shift_m == 0.0, "case {case}: {from} to {to}");
+        }
     }
 }
 
 #[test]
-fn among_random_boxes_the_test_agrees_with_many_random_rays() {
+fn among_random_tilted_boxes_the_search_agrees_with_many_random_rays() {
     let mut random = Random::new(2);
     let mut hidden = 0;
     let mut leaked = 0;
-    for case in 0..300 {
+    for case in 0..600 {
+        let distance_m = [8.0, 20.0, 60.0][case % 3];
         let mut mesh = Mesh::default();
-        for _ in 0..8 {
-            let center = vec3(random.range(-2.0, 2.0), random.range(-2.0, 2.0), random.range(2.0, 18.0));
-            let half = vec3(random.range(0.3, 2.2), random.range(0.3, 2.2), random.range(0.02, 1.0));
-            mesh.add_box(center - half, center + half, Surface(0));
+        for _ in 0..10 {
+            let center =
+                vec3(random.range(-2.0, 2.0), random.range(-2.0, 2.0), random.range(3.0, distance_m - 3.0));
+            let half = vec3(random.range(0.3, 1.8), random.range(0.3, 1.8), random.range(0.02, 1.0));
+            let axes = Mat3::from_rotation_y(random.range(-0.8, 0.8))
+                * Mat3::from_rotation_z(random.range(0.0, 3.0));
+            let first = mesh.triangles.len();
+            mesh.add_box(-half, half, Surface(0));
+            for triangle in &mut mesh.triangles[first..] {
+                triangle.corners = triangle.corners.map(|corner| center + axes * corner);
+            }
         }
         let geometry = Geometry::new(&mesh).unwrap();
         let mut point = |z: f32| vec3(random.range(-1.0, 1.0), random.range(-1.0, 1.0), z);
         let clear_rays =
-            (0..2_000).filter(|_| !geometry.is_blocked(point(0.0), point(20.0), Blocks::SIGHT)).count();
-        let is_visible = is_visible(&mesh, slab(0.0), slab(20.0));
+            (0..2_000).filter(|_| !geometry.is_blocked(point(0.0), point(distance_m), Blocks::SIGHT)).count();
+        let is_visible = is_visible(&mesh, distance_m);
         assert!(is_visible || clear_rays == 0, "case {case}: {clear_rays} rays get through");
         hidden += usize::from(clear_rays == 0);
         leaked += usize::from(clear_rays == 0 && is_visible);
     }
-    assert!(hidden > 80 && leaked * 4 < hidden, "{leaked} of {hidden}");
+    assert!((150..450).contains(&hidden) && leaked * 4 < hidden, "{leaked} of {hidden}");
 }

@@ -137,7 +137,7 @@ fn each_fog_of_war_figure_gets_worse_without_culling_or_without_look_ahead() {
         ))
     };
     let usual = sight("");
-    usual.assert("withheld", 0.75..).assert("missing", ..=0.002).assert("late_reveals", ..=0.0);
+    usual.assert("withheld", 0.75..).assert("missing", ..=0.0005).assert("late_reveals", ..=0.0);
     usual.assert("reveals", 30.0..);
     sight("--visibility all").assert("withheld", ..=0.001).assert("missing", ..=usual.get("missing"));
 

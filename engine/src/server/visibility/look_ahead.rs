@@ -26,18 +26,23 @@ impl LookAhead {
         let ticks_per_s = 1.0 / TICK.as_secs_f32();
         let max_ticks = max_ms as f32 / 1_000.0 * ticks_per_s;
         let stats = client.stats();
-        let snapshot_ticks = (client.snapshot_interval_ticks() * (1 + lost_snapshots(stats.loss))) as f32;
+        let interval_ticks = client.snapshot_interval_ticks() as f32;
+        let lost = lost_snapshots(stats.loss);
+        // The client's interpolation delay covers the gaps between the snapshots that it has been receiving.
+        let delay_ticks = interval_ticks * (1 + lost) as f32;
+        // Loss is measured only afterwards, so one lost snapshot is allowed for even on a clean link.
+        let snapshot_ticks = interval_ticks * (1 + lost.max(1)) as f32;
         let round_trip_ticks = (stats.rtt + 2 * client.rtt_deviation()).as_secs_f32() * ticks_per_s;
-        // The client's interpolation delay covers the same gaps between snapshots, so they count twice.
-        let eye_ticks = round_trip_ticks + f32::from(stats.buffer_ticks) + 2.0 * snapshot_ticks + FRAME_TICKS;
+        let eye_ticks =
+            round_trip_ticks + f32::from(stats.buffer_ticks) + delay_ticks + snapshot_ticks + FRAME_TICKS;
         Self { eye_ticks: eye_ticks.min(max_ticks), snapshot_ticks: snapshot_ticks.min(max_ticks) }
     }
 }
 
-/// How many snapshots in a row a link is likely to lose. It is at least one, since loss is measured only afterwards.
+/// How many snapshots in a row a link is likely to lose.
 fn lost_snapshots(loss: f32) -> i64 {
-    let mut lost = 1;
-    let mut chance_of_more = loss * loss;
+    let mut lost = 0;
+    let mut chance_of_more = loss;
     while chance_of_more > NEGLIGIBLE_CHANCE && lost < MAX_LOST_SNAPSHOTS {
         lost += 1;
         chance_of_more *= loss;

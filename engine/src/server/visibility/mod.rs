@@ -8,7 +8,7 @@ mod overrides;
 use tickshot_sim::input::PlayerId;
 use tickshot_sim::player_set::PlayerSet;
 use tickshot_sim::scoreboard::{MAX_TEAMS, Team};
-use tickshot_sim::visibility::{LineOfSight, Subject};
+use tickshot_sim::visibility::{OcclusionCulling, Subject};
 use tickshot_sim::world::World;
 
 use self::look_ahead::LookAhead;
@@ -19,7 +19,7 @@ use crate::settings::{ServerSettings, VisibilityMode};
 pub(super) struct Visibility {
     known: Box<[PlayerSet]>,
     /// This is `None` if every client is sent every player.
-    line_of_sight: Option<LineOfSight>,
+    culling: Option<OcclusionCulling>,
     subjects: Box<[Option<Subject>]>,
     max_look_ahead_ms: u32,
 }
@@ -34,15 +34,17 @@ struct Living {
 impl Visibility {
     pub fn new(world: &World, settings: &ServerSettings) -> Self {
         let max_players = world.players().len();
-        let line_of_sight = match settings.visibility {
-            VisibilityMode::LineOfSight => {
-                Some(LineOfSight::new(world.assets().map.clone(), max_players, settings.visibility_margin_m))
-            }
+        let culling = match settings.visibility {
+            VisibilityMode::LineOfSight => Some(OcclusionCulling::new(
+                world.assets().map.clone(),
+                max_players,
+                settings.visibility_margin_m,
+            )),
             VisibilityMode::All => None,
         };
         Self {
             known: vec![PlayerSet::EMPTY; max_players].into(),
-            line_of_sight,
+            culling,
             subjects: vec![None; max_players].into(),
             max_look_ahead_ms: settings.visibility_look_ahead_ms,
         }
@@ -56,7 +58,7 @@ impl Visibility {
     /// Brings every client's set up to date with the tick that `world` has just run.
     pub fn update(&mut self, world: &World, clients: &[ClientConnection]) {
         let living = Living::of(world);
-        let Some(line_of_sight) = &mut self.line_of_sight else {
+        let Some(culling) = &mut self.culling else {
             self.known.fill(living.all);
             return;
         };
@@ -77,12 +79,11 @@ impl Visibility {
                 snapshot_ticks,
             });
         }
-        line_of_sight.update(world.tick(), &self.subjects, world.assets(), world.workers());
+        culling.update(world.tick(), &self.subjects, world.assets(), world.workers());
 
         self.known.fill(PlayerSet::EMPTY);
         for viewer in living.all.iter() {
-            self.known[viewer.index()] =
-                living.allies_and_self(viewer, world) | line_of_sight.visible_to(viewer);
+            self.known[viewer.index()] = living.allies_and_self(viewer, world) | culling.visible_to(viewer);
         }
         self.share_with_dead(&living, world, clients);
         self.apply_overrides(world);

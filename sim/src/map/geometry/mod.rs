@@ -46,7 +46,8 @@ pub struct Crossing {
     pub surface: Surface,
     pub(crate) shell: Shell,
     is_flipped: bool,
-    triangle: u32,
+    /// The triangle's id in its geometry.
+    pub(crate) triangle: u32,
 }
 
 impl Crossing {

@@ -38,6 +38,7 @@ pub(super) fn names_a_space(name: &Name) -> bool {
 /// Whether a name has the word for a place where players start, and none for anything else that is spawned.
 pub(super) fn mentions_spawn(name: &Name) -> bool {
     let has_keyword = name.has("spawn respawn")
+        || name.tokens.first().is_some_and(|first| first.starts_with("spawn"))
         || name.has_pair("spawn", "point pos position location zone area red blue team a b t ct")
         || name.has_pair("player team", "start spawn")
         || name.has_pair("info", "player deathmatch");
@@ -51,7 +52,7 @@ pub(super) fn is_for_others(name: &Name) -> bool {
 
 /// Whether a name describes a spawn point and nothing else, as `SpawnPoint_3` and `CT_Spawn` do.
 pub(super) fn is_plain_spawn(name: &Name) -> bool {
-    const WORDS: &str = "spawn respawn spawnpoint playerstart playerspawn teamspawn point pos position location loc \
+    const WORDS: &str = "spawn respawn spawner spawnpoint playerstart playerspawn teamspawn point pos position location loc \
                          marker player start deathmatch dm ffa coop initial cube arrow capsule cone";
     mentions_spawn(name) && name.has_only(&[WORDS, QUALIFIERS])
 }

@@ -58,7 +58,10 @@ fn a_name_decides_only_when_its_words_mean_it() {
             NONE,
             "Trigger_Exit Trigger_Door DoorTrigger trigger_multiple KillZone kill_volume.001 DeathPlane Kill_Floor",
         ),
-        (NONE, "SpawnPoint_3 Spawn.004 CT_Spawn PlayerStart info_player_deathmatch BombSite_A Ladder_Volume"),
+        (
+            NONE,
+            "SpawnPoint_3 Spawner Spawn.004 CT_Spawn PlayerStart info_player_deathmatch BombSite_A Ladder_Volume",
+        ),
         (
             PLAYERS,
             "Wall-colonly Wall_ConvColOnly.001 Wall-colonly_Cube.004 UCX_Wall UBX_Wall_01 usp_ball UCP_Post.003",

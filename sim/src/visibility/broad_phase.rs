@@ -1,0 +1,163 @@
+//! Proves pairs of players hidden from each other for many ticks at once.
+//!
+//! A player's region here holds both their eye and their body, so one test serves both directions. The player with
+//! the higher id runs it. This phase also finds the walls near each player, which clip the narrow phase's regions.
+
+use tickshot_profiling::zone;
+
+use super::Context;
+use super::reach::Prediction;
+use super::region::{NearbyWalls, Region};
+use super::schedule::{Schedule, for_each_player};
+use super::search::RaySearch;
+use super::subdivision::OccluderCache;
+use crate::input::PlayerId;
+use crate::player_set::PlayerSet;
+use crate::time::Tick;
+
+/// Each pair is tested once in this many ticks, and the regions are large enough to last that long.
+pub(super) const PERIOD_TICKS: i64 = 16;
+
+pub(super) struct BroadPhase {
+    players: Vec<Player>,
+    walls: Vec<NearbyWalls>,
+    /// The region of each player who is tested in this tick.
+    regions: Vec<Region>,
+}
+
+struct Player {
+    last_turn: Tick,
+    /// The players who are proven hidden from this one, and this one from them.
+    hidden: PlayerSet,
+    /// The players with lower ids to test in this tick.
+    pending: PlayerSet,
+    /// One cache for each player with a lower id.
+    caches: Vec<OccluderCache>,
+}
+
+impl BroadPhase {
+    pub fn new(max_players: usize) -> Self {
+        let player = |index: usize| Player {
+            last_turn: Tick::default(),
+            hidden: PlayerSet::EMPTY,
+            pending: PlayerSet::EMPTY,
+            caches: vec![OccluderCache::new(); index],
+        };
+        Self {
+            players: (0..max_players).map(player).collect(),
+            walls: vec![NearbyWalls::default(); max_players],
+            regions: vec![Region::default(); max_players],
+        }
+    }
+
+    /// The players whom `viewer` cannot see in this tick, so that the narrow phase need not test them.
+    pub fn hidden_from(&self, viewer: PlayerId) -> PlayerSet {
+        self.players[viewer.index()].hidden
+    }
+
+    pub fn walls_near(&self, player: PlayerId) -> &NearbyWalls {
+        &self.walls[player.index()]
+    }
+
+    /// Runs the tests that are due. `visible_to` gives the results of the last tick, and visible pairs are skipped.
+    pub fn update(&mut self, context: &Context<'_>, visible_to: impl Fn(PlayerId) -> PlayerSet) {
+        let pairs: usize = context.living().map(|(_, subject)| subject.targets.len()).sum();
+        let schedule = Schedule::new(context.tick, PERIOD_TICKS, pairs / 2);
+        let due = self.start_turns(context, &schedule);
+        if (due | context.teleported).is_empty() {
+            return;
+        }
+        let (tested, pairs) = self.select_pairs(context, due, visible_to);
+        self.update_regions(context, tested, due | context.teleported);
+
+        let regions = &self.regions;
+        for_each_player(&mut self.players, pairs, context.workers, |id, player| {
+            if !due.contains(id) {
+                return;
+            }
+            let _zone = zone!("visibility broad phase");
+            for other in player.pending.iter() {
+                let search = RaySearch {
+                    scene: &context.scene,
+                    simd: context.workers.simd,
+                    from: &regions[id.index()],
+                    to: &regions[other.index()],
+                    cache: &mut player.caches[other.index()],
+                    refreshes_cache: schedule.refreshes_cache(other),
+                };
+                if !search.finds_clear_ray() {
+                    player.hidden.insert(other);
+                }
+            }
+        });
+        for id in due.iter() {
+            let player = &self.players[id.index()];
+            for other in (player.pending & player.hidden).iter() {
+                self.players[other.index()].hidden.insert(id);
+            }
+        }
+    }
+
+    /// Discards what a teleport has disproved, and returns the players who have a turn.
+    fn start_turns(&mut self, context: &Context<'_>, schedule: &Schedule) -> PlayerSet {
+        let mut due = PlayerSet::EMPTY;
+        for (id, _) in context.living() {
+            let player = &mut self.players[id.index()];
+            if context.teleported.contains(id) {
+                player.hidden = PlayerSet::EMPTY;
+            }
+            player.hidden = player.hidden - context.teleported;
+            if schedule.is_turn_of(id, player.last_turn) {
+                player.last_turn = context.tick;
+                due.insert(id);
+            }
+        }
+        due
+    }
+
+    /// Discards the results of the players who are `due`, and sets their pending tests. Returns the players who are in
+    /// any test, and the number of tests.
+    fn select_pairs(
+        &mut self,
+        context: &Context<'_>,
+        due: PlayerSet,
+        visible_to: impl Fn(PlayerId) -> PlayerSet,
+    ) -> (PlayerSet, usize) {
+        let mut tested = PlayerSet::EMPTY;
+        let mut pairs = 0;
+        for (id, subject) in context.living().filter(|&(id, _)| due.contains(id)) {
+            let visible = visible_to(id);
+            let mut pending = PlayerSet::EMPTY;
+            for (other, other_subject) in context.living().take_while(|&(other, _)| other != id) {
+                self.players[id.index()].hidden.remove(other);
+                self.players[other.index()].hidden.remove(id);
+                let are_enemies = subject.targets.contains(other) || other_subject.targets.contains(id);
+                if are_enemies && !visible.contains(other) && !visible_to(other).contains(id) {
+                    pending.insert(other);
+                    tested.insert(id);
+                }
+            }
+            self.players[id.index()].pending = pending;
+            tested = tested | pending;
+            pairs += pending.len();
+        }
+        (tested, pairs)
+    }
+
+    /// Computes the regions of the players who are `tested`, and updates the walls near those who are `due`.
+    fn update_regions(&mut self, context: &Context<'_>, tested: PlayerSet, due: PlayerSet) {
+        let extra_ticks = (PERIOD_TICKS - 1) as f32;
+        let snapshot_ticks = context.snapshot_ticks(tested | due);
+        for (id, subject) in context.living().filter(|&(id, _)| (tested | due).contains(id)) {
+            let eye = Prediction::new(subject, context.assets, subject.eye_ticks + extra_ticks).eye();
+            let body = Prediction::new(subject, context.assets, snapshot_ticks + extra_ticks);
+            let reach = body.any_pose(context.margin_m).including(&eye);
+            let walls = &mut self.walls[id.index()];
+            self.regions[id.index()] = if due.contains(id) && walls.is_stale(&reach, context.tick) {
+                walls.find(&reach, context.tick, context.scene.occluders, context.workers.simd)
+            } else {
+                walls.clip(&reach, context.workers.simd)
+            };
+        }
+    }
+}

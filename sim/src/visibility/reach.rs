@@ -1,0 +1,213 @@
+//! Bounds the space that a player's eye or body could reach in the next few ticks, if there were no walls.
+//!
+//! The bound is a prism with eight sides. It comes from the player's speed, acceleration, jump, lean and stance.
+
+use std::f32::consts::FRAC_1_SQRT_2;
+
+use glam::{Vec2, Vec3, Vec3Swizzles};
+
+use super::Subject;
+use crate::hitbox::{Hitboxes, Shape};
+use crate::map::Bounds;
+use crate::match_assets::MatchAssets;
+use crate::movement::Movement;
+use crate::pose::Figure;
+use crate::simd::LANES;
+use crate::time::{SUBTICKS, TICK_S};
+
+pub(super) const SIDES: usize = LANES;
+pub(super) const DIRECTIONS: [Vec2; SIDES] = [
+    Vec2::new(1.0, 0.0),
+    Vec2::new(FRAC_1_SQRT_2, FRAC_1_SQRT_2),
+    Vec2::new(0.0, 1.0),
+    Vec2::new(-FRAC_1_SQRT_2, FRAC_1_SQRT_2),
+    Vec2::new(-1.0, 0.0),
+    Vec2::new(-FRAC_1_SQRT_2, -FRAC_1_SQRT_2),
+    Vec2::new(0.0, -1.0),
+    Vec2::new(FRAC_1_SQRT_2, -FRAC_1_SQRT_2),
+];
+/// An octagon whose vertices are this many radii from its centre contains the circle.
+const CIRCUMSCRIBED: f32 = 1.083;
+/// The gradient of the stairs or slopes that a player is assumed to run down.
+const DESCENT_GRADIENT: f32 = 0.5;
+/// A player this near to a mover may step onto it or be pushed by it.
+const MOVER_REACH_M: f32 = 2.5;
+/// The speed at which leaning, aiming and the walk cycle are assumed to extend a pose.
+const POSE_GROWTH_MPS: f32 = 2.0;
+
+/// An upright prism around a player.
+pub(super) struct Reach {
+    /// A point that the eye or the torso occupies now.
+    pub center: Vec3,
+    /// The horizontal offset of each vertical edge from the centre.
+    pub sides: [Vec2; SIDES],
+    /// The vertical offsets of the bottom and the top.
+    pub heights_m: [f32; 2],
+}
+
+/// An upright cylinder that holds the eye or the body, relative to the feet.
+struct Extent {
+    radius_m: f32,
+    bottom_m: f32,
+    top_m: f32,
+}
+
+/// A player, and the time for which their bounds must hold.
+pub(super) struct Prediction<'a> {
+    subject: &'a Subject,
+    assets: &'a MatchAssets,
+    figure: Figure,
+    seconds: f32,
+}
+
+impl Reach {
+    /// Extends this prism as far as `other` along each side. The two centres are on one vertical line.
+    pub fn including(mut self, other: &Self) -> Self {
+        for ((side, other), direction) in self.sides.iter_mut().zip(other.sides).zip(DIRECTIONS) {
+            *side += direction * (other - *side).dot(direction).max(0.0);
+        }
+        let [bottom_m, top_m] = other.heights_m.map(|height_m| height_m + other.center.y - self.center.y);
+        self.heights_m = [self.heights_m[0].min(bottom_m), self.heights_m[1].max(top_m)];
+        self
+    }
+}
+
+impl<'a> Prediction<'a> {
+    pub fn new(subject: &'a Subject, assets: &'a MatchAssets, ticks: f32) -> Self {
+        Self { subject, assets, figure: subject.body.pose(subject.life).figure(), seconds: ticks * TICK_S }
+    }
+
+    /// Bounds the eye.
+    pub fn eye(&self) -> Reach {
+        let movement = self.movement();
+        let [tallest, lowest] = self.stance_range();
+        let eye_m = self.subject.body.eye_height_m(movement);
+        let lag_m = eye_m - movement.at_stance(self.figure.stance).eye_m;
+        let lean = (self.figure.lean.abs() + self.seconds / movement.lean_change_s).min(1.0);
+        let extent = Extent {
+            radius_m: lean * movement.lean_m,
+            bottom_m: movement.at_stance(lowest).eye_m + lag_m.min(0.0),
+            top_m: movement.at_stance(tallest).eye_m + lag_m.max(0.0),
+        };
+        self.sweep(&extent, eye_m, 0.0)
+    }
+
+    /// Bounds the hitboxes in any pose, enlarged by `margin_m`. This is quicker than [`Self::body`], but looser.
+    pub fn any_pose(&self, margin_m: f32) -> Reach {
+        self.sweep(&self.any_pose_extent(), self.torso_m(), margin_m)
+    }
+
+    /// Bounds the hitboxes from their present pose, enlarged by `margin_m`. The player may turn to any heading.
+    pub fn body(&self, margin_m: f32) -> Reach {
+        let limit = self.any_pose_extent();
+        let posed = self.posed_extent();
+        let height_m = |stance: f32| self.movement().at_stance(stance).height_m;
+        let rising_m = height_m(self.stance_range()[0]) - height_m(self.figure.stance);
+        let lying_down_m = limit.radius_m - self.assets.poser.bound(&self.figure).max.x;
+        let growth_m = POSE_GROWTH_MPS * self.seconds;
+        let extent = Extent {
+            radius_m: limit.radius_m.min(posed.radius_m + lying_down_m + growth_m),
+            bottom_m: limit.bottom_m.max(posed.bottom_m - growth_m),
+            top_m: limit.top_m.min(posed.top_m + rising_m + growth_m),
+        };
+        self.sweep(&extent, self.torso_m(), margin_m)
+    }
+
+    fn movement(&self) -> &Movement {
+        &self.assets.content.movement
+    }
+
+    fn torso_m(&self) -> f32 {
+        self.movement().torso(self.figure.stance).center.y
+    }
+
+    /// The tallest and the lowest stance that the player can reach.
+    fn stance_range(&self) -> [f32; 2] {
+        let change = self.seconds / self.movement().stance_change_s;
+        [(self.figure.stance - change).max(0.0), (self.figure.stance + change).min(2.0)]
+    }
+
+    fn any_pose_extent(&self) -> Extent {
+        let mut figure = self.figure;
+        let [tallest, lowest] = self.stance_range().map(|stance| {
+            figure.stance = stance;
+            self.assets.poser.bound(&figure)
+        });
+        let Bounds { min, max } = tallest.union(lowest);
+        Extent { radius_m: max.x, bottom_m: min.y, top_m: max.y }
+    }
+
+    fn posed_extent(&self) -> Extent {
+        let mut hitboxes = Hitboxes::new();
+        self.assets.poser.pose(&self.figure, &mut hitboxes);
+        let mut extent = Extent { radius_m: 0.0, bottom_m: 0.0, top_m: 0.0 };
+        for hitbox in hitboxes.iter() {
+            let (a, b, radius_m) = match hitbox.shape {
+                Shape::Sphere { center, radius_m } => (center, center, radius_m),
+                Shape::Capsule { a, b, radius_m } => (a, b, radius_m),
+                Shape::Box { center, half_m, .. } => (center, center, half_m.length()),
+            };
+            let distance_m = a.xz().length_squared().max(b.xz().length_squared()).sqrt();
+            extent.radius_m = extent.radius_m.max(distance_m + radius_m);
+            extent.bottom_m = extent.bottom_m.min(a.y.min(b.y) - radius_m);
+            extent.top_m = extent.top_m.max(a.y.max(b.y) + radius_m);
+        }
+        extent
+    }
+
+    /// Sweeps `extent`, enlarged by `margin_m`, over every way in which the player can move. `center_m` is the height
+    /// of the centre above the feet.
+    fn sweep(&self, extent: &Extent, center_m: f32, margin_m: f32) -> Reach {
+        let Self { subject, seconds, .. } = *self;
+        let movement = self.movement();
+        let feet = subject.body.feet(&self.assets.map, subject.body_time);
+        let velocity = subject.body.velocity_mps();
+        let top_speed_mps = subject.body.top_speed_mps(movement);
+        let carried = self.mover_travel(feet);
+        let fall_m = movement.gravity_mps2 * seconds * seconds / 2.0 - velocity.y * seconds;
+        let descent_m = fall_m.max(DESCENT_GRADIENT * top_speed_mps * seconds);
+        let bottom_m = extent.bottom_m - margin_m - descent_m + carried.min.y;
+        let top_m = extent.top_m + margin_m + rise_m(movement, velocity.y, seconds) + carried.max.y;
+
+        let mut sides = DIRECTIONS;
+        for side in &mut sides {
+            let direction = *side;
+            let run = run(movement, velocity.xz(), direction * top_speed_mps, seconds);
+            // The prism also holds where the player is now, even if they cannot stop in time to return there.
+            let run = run - direction * run.dot(direction).min(0.0);
+            let carry = Vec2::select(direction.cmplt(Vec2::ZERO), carried.min.xz(), carried.max.xz());
+            *side = run + carry + direction * ((extent.radius_m + margin_m) * CIRCUMSCRIBED);
+        }
+        Reach { center: feet + Vec3::Y * center_m, sides, heights_m: [bottom_m - center_m, top_m - center_m] }
+    }
+
+    /// Bounds the distance by which nearby movers can carry or push the player.
+    fn mover_travel(&self, feet: Vec3) -> Bounds {
+        let start = self.subject.body_time;
+        let mut travel = Bounds::of([Vec3::ZERO]);
+        let near = Bounds::of([feet]).grown(MOVER_REACH_M);
+        for mover in self.assets.map.movers.iter().filter(|mover| mover.reach().touches(&near)) {
+            for fraction in [0.25, 0.5, 0.75, 1.0] {
+                let later = start + (fraction * self.seconds / TICK_S * SUBTICKS as f32) as i64;
+                travel = travel.union(Bounds::of([mover.offset(later) - mover.offset(start)]));
+            }
+        }
+        travel
+    }
+}
+
+/// How far a player runs in `seconds`, while accelerating from `velocity` toward `wanted`.
+#[inline(always)]
+fn run(movement: &Movement, velocity: Vec2, wanted: Vec2, seconds: f32) -> Vec2 {
+    let change = wanted - velocity;
+    let needed_s = (change.length() / movement.acceleration_mps2).max(f32::EPSILON);
+    let accelerating_s = needed_s.min(seconds);
+    velocity * seconds + change * (accelerating_s / needed_s * (seconds - accelerating_s / 2.0))
+}
+
+/// How far a player can rise in `seconds`. A player who is not already rising may land and jump.
+fn rise_m(movement: &Movement, rising_mps: f32, seconds: f32) -> f32 {
+    let speed_mps = rising_mps.max((2.0 * movement.gravity_mps2 * movement.jump_m).sqrt());
+    let rising_s = seconds.min(speed_mps / movement.gravity_mps2);
+    (speed_mps * rising_s - movement.gravity_mps2 * rising_s * rising_s / 2.0).max(movement.step_m)
+}
