@@ -493,8 +493,8 @@ namespace Tickshot
         public static extern int tickshot_client_hitboxes(TickshotClient client, uint player, TickshotHitbox* hitboxes, uint capacity, uint* count);
 
         /// <summary>
-        ///  Writes the locally simulated bullets that are in flight. There are at most 128 for each player slot, or
-        ///  4,096 if that is more.
+        ///  Writes the locally simulated bullets that are in flight. An array of 4,096 or more is never too
+        ///  small: in a volley that has more bullets, it takes as many as fit.
         /// </summary>
         [DllImport(__DllName, EntryPoint = "tickshot_client_tracers", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         public static extern int tickshot_client_tracers(TickshotClient client, TickshotTracer* tracers, uint capacity, uint* count);

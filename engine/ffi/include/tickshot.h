@@ -868,8 +868,8 @@ int32_t tickshot_client_hitboxes(struct TickshotClient client,
                                  uint32_t capacity,
                                  uint32_t *count);
 
-// Writes the locally simulated bullets that are in flight. There are at most 128 for each player slot, or
-// 4,096 if that is more.
+// Writes the locally simulated bullets that are in flight. An array of 4,096 or more is never too
+// small: in a volley that has more bullets, it takes as many as fit.
 int32_t tickshot_client_tracers(struct TickshotClient client,
                                 struct TickshotTracer *tracers,
                                 uint32_t capacity,

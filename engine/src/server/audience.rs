@@ -63,7 +63,11 @@ impl Recipient {
 
     /// The players who are hidden from the client in the newest tick.
     pub fn hidden_now(&self) -> PlayerSet {
-        if self.filled_ticks == 0 { PlayerSet::EMPTY } else { self.hidden[self.tick.slot(BASELINE_TICKS)] }
+        if self.filled_ticks == 0 {
+            // A new connection has seen nobody, and that includes those who are dead now.
+            return (0..=u8::MAX).map(PlayerId).filter(|&other| other != self.player).collect();
+        }
+        self.hidden[self.tick.slot(BASELINE_TICKS)]
     }
 
     /// Whether `player` was hidden at both ends of the step that starts at `tick`. Everyone counts as hidden in a tick
@@ -152,5 +156,22 @@ impl Recipient {
             },
         };
         if self.is_in(audience) { value } else { 0 }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_new_connection_is_not_a_viewer_of_a_player_who_died_before_it_began() {
+        let [me, seen, dead] = [0, 1, 2].map(PlayerId);
+        let living = PlayerSet::from_iter([me, seen]);
+        let mut recipient = Recipient::new(me);
+        recipient.update(Tick(7), None, living, living);
+        assert_eq!(
+            [me, seen, dead].map(|player| recipient.is_in(Audience::ViewersOf(player))),
+            [true, true, false]
+        );
     }
 }

@@ -6,7 +6,7 @@ use tickshot::glam::{Vec3, vec3};
 use tickshot::settings::{Mode, VisibilityMode};
 use tickshot::simulated::Machine;
 use tickshot::{Aim, Figure, PlayerId};
-use tickshot_sim::map::{Blocks, Geometry, Mesh, Mover};
+use tickshot_sim::map::{BlockOverride, Blocks, Geometry, Mesh, Mover};
 
 use crate::harness::*;
 
@@ -74,16 +74,69 @@ fn an_enemy_behind_a_wall_is_withheld_unless_visibility_is_all() {
 
 #[test]
 fn players_who_press_against_both_sides_of_a_thin_wall_are_withheld_from_each_other() {
-    let mut setup = MatchSetup::duel(2.0);
-    setup.mesh.add_box(vec3(-30.0, 0.0, -1.01), vec3(30.0, 6.0, -1.0), STEEL);
-    let mut harness = setup.start(clean_link(150));
-    harness.run(2.0, |index, client, _| {
-        assert_eq!(client.others().count(), 0);
+    let [min, max] = [vec3(-30.0, 0.0, -1.01), vec3(30.0, 6.0, -1.0)];
+    let mut plain = MatchSetup::duel(2.0);
+    plain.mesh.add_box(min, max, STEEL);
+
+    // The visible faces stand 10 cm out from the collision hull.
+    let mut with_hull = MatchSetup::duel(2.0);
+    with_hull.mesh.add_box(min, max, STEEL);
+    with_hull.mesh.add_box(min - Vec3::Z * 0.1, max + Vec3::Z * 0.1, WOOD);
+    with_hull.content.surface_overrides =
+        vec![BlockOverride::NONE, BlockOverride::COLLISION_ONLY, BlockOverride::exactly(Blocks::SIGHT)];
+
+    let mut closed_door = MatchSetup::duel(2.0);
+    let mut door = Mesh::default();
+    door.add_box(min, max, STEEL);
+    closed_door.movers.push(Mover::new(Geometry::new(&door).unwrap(), Vec3::Y * 6.0, 64, 64_000, 0));
+
+    for (name, setup) in [("plain", plain), ("with a hull", with_hull), ("door", closed_door)] {
+        setup.start(clean_link(150)).run(2.0, |index, client, _| {
+            assert_eq!(client.others().count(), 0, "{name}");
+            intent(|input| {
+                input.forward = [1.0, -1.0][index];
+                input.stance = [Stance::Stand, Stance::Prone][index];
+            })
+        });
+    }
+}
+
+#[test]
+fn a_viewer_or_a_target_who_runs_through_a_curtain_is_never_revealed_late() {
+    let curtain = || {
+        let mut setup = MatchSetup::duel(20.0);
+        setup.mesh.add_box(vec3(-30.0, 0.0, -10.01), vec3(30.0, 6.0, -10.0), WOOD);
+        setup.content.surface_overrides =
+            vec![BlockOverride::NONE, BlockOverride::NONE, BlockOverride::exactly(Blocks::SIGHT)];
+        setup
+    };
+    for runner in 0..2 {
+        let run = |index: usize, _| {
+            intent(|input| input.forward = if index == runner { [1.0, -1.0][index] } else { 0.0 })
+        };
+        let (clear, missing) = clear_and_missing_frames(curtain, clean_link(150), 2.6, run);
+        assert!(clear > 30 && missing == 0, "player {runner}: {missing} of {clear}");
+    }
+}
+
+#[test]
+fn a_viewer_who_sprints_up_a_slope_has_the_enemy_beyond_its_crest_in_time() {
+    let slope = || {
+        let mut setup = MatchSetup::new(&[Vec3::ZERO, vec3(0.0, 12.0, -80.0)]);
+        let corners = [[-30.0, 0.0, -2.0], [30.0, 0.0, -2.0], [30.0, 12.0, -16.0], [-30.0, 12.0, -16.0]];
+        setup.mesh.add_quad(corners.map(Vec3::from), STEEL);
+        setup.mesh.add_box(vec3(-30.0, 0.0, -90.0), vec3(30.0, 12.0, -16.0), STEEL);
+        setup.content.movement.sprint_mps = 12.0;
+        setup
+    };
+    let sprint = |index: usize, _| {
         intent(|input| {
-            input.forward = [1.0, -1.0][index];
-            input.stance = [Stance::Stand, Stance::Prone][index];
+            input.forward = [1.0, 0.0][index];
+            input.sprint = true;
         })
-    });
+    };
+    let (clear, missing) = clear_and_missing_frames(slope, clean_link(200), 2.5, sprint);
+    assert!(clear > 30 && missing == 0, "{missing} of {clear}");
 }
 
 #[test]

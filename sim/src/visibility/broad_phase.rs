@@ -1,26 +1,29 @@
 //! Proves pairs of players hidden from each other for many ticks at once.
 //!
 //! A player's region here holds both their eye and their body, so one test serves both directions. The player with
-//! the higher id runs it. This phase also finds the walls near each player, which clip the narrow phase's regions.
+//! the higher id runs it. This phase also surveys each player's surroundings, which clip the narrow phase's regions.
 
 use tickshot_profiling::zone;
 
 use super::Context;
 use super::reach::Prediction;
-use super::region::{NearbyWalls, Region};
+use super::region::Region;
 use super::schedule::{Schedule, for_each_player};
 use super::search::RaySearch;
 use super::subdivision::OccluderCache;
+use super::walls::Surroundings;
 use crate::input::PlayerId;
 use crate::player_set::PlayerSet;
 use crate::time::Tick;
 
 /// Each pair is tested once in this many ticks, and the regions are large enough to last that long.
 pub(super) const PERIOD_TICKS: i64 = 16;
+/// A viewer who draws a snapshot for this much longer than the others is left to the narrow phase.
+const SHARING_SLACK_TICKS: f32 = 8.0;
 
 pub(super) struct BroadPhase {
     players: Vec<Player>,
-    walls: Vec<NearbyWalls>,
+    surroundings: Vec<Surroundings>,
     /// The region of each player who is tested in this tick.
     regions: Vec<Region>,
 }
@@ -45,7 +48,7 @@ impl BroadPhase {
         };
         Self {
             players: (0..max_players).map(player).collect(),
-            walls: vec![NearbyWalls::default(); max_players],
+            surroundings: vec![Surroundings::default(); max_players],
             regions: vec![Region::default(); max_players],
         }
     }
@@ -55,8 +58,8 @@ impl BroadPhase {
         self.players[viewer.index()].hidden
     }
 
-    pub fn walls_near(&self, player: PlayerId) -> &NearbyWalls {
-        &self.walls[player.index()]
+    pub fn surroundings_of(&self, player: PlayerId) -> &Surroundings {
+        &self.surroundings[player.index()]
     }
 
     /// Runs the tests that are due. `visible_to` gives the results of the last tick, and visible pairs are skipped.
@@ -67,8 +70,9 @@ impl BroadPhase {
         if (due | context.teleported).is_empty() {
             return;
         }
-        let (tested, pairs) = self.select_pairs(context, due, visible_to);
-        self.update_regions(context, tested, due | context.teleported);
+        let snapshot_ticks = context.shared_snapshot_ticks(SHARING_SLACK_TICKS);
+        let (tested, pairs) = self.select_pairs(context, snapshot_ticks, due, visible_to);
+        self.update_regions(context, snapshot_ticks, tested, due | context.teleported);
 
         let regions = &self.regions;
         for_each_player(&mut self.players, pairs, context.workers, |id, player| {
@@ -120,6 +124,7 @@ impl BroadPhase {
     fn select_pairs(
         &mut self,
         context: &Context<'_>,
+        snapshot_ticks: f32,
         due: PlayerSet,
         visible_to: impl Fn(PlayerId) -> PlayerSet,
     ) -> (PlayerSet, usize) {
@@ -132,7 +137,13 @@ impl BroadPhase {
                 self.players[id.index()].hidden.remove(other);
                 self.players[other.index()].hidden.remove(id);
                 let are_enemies = subject.targets.contains(other) || other_subject.targets.contains(id);
-                if are_enemies && !visible.contains(other) && !visible_to(other).contains(id) {
+                let regions_suffice =
+                    subject.snapshot_ticks.max(other_subject.snapshot_ticks) <= snapshot_ticks;
+                if are_enemies
+                    && regions_suffice
+                    && !visible.contains(other)
+                    && !visible_to(other).contains(id)
+                {
                     pending.insert(other);
                     tested.insert(id);
                 }
@@ -144,20 +155,34 @@ impl BroadPhase {
         (tested, pairs)
     }
 
-    /// Computes the regions of the players who are `tested`, and updates the walls near those who are `due`.
-    fn update_regions(&mut self, context: &Context<'_>, tested: PlayerSet, due: PlayerSet) {
+    /// Computes the regions of the players who are `tested`, and surveys the surroundings of those who are `due`.
+    fn update_regions(
+        &mut self,
+        context: &Context<'_>,
+        snapshot_ticks: f32,
+        tested: PlayerSet,
+        due: PlayerSet,
+    ) {
         let extra_ticks = (PERIOD_TICKS - 1) as f32;
-        let snapshot_ticks = context.snapshot_ticks(tested | due);
         for (id, subject) in context.living().filter(|&(id, _)| (tested | due).contains(id)) {
-            let eye = Prediction::new(subject, context.assets, subject.eye_ticks + extra_ticks).eye();
-            let body = Prediction::new(subject, context.assets, snapshot_ticks + extra_ticks);
-            let reach = body.any_pose(context.margin_m).including(&eye);
-            let walls = &mut self.walls[id.index()];
-            self.regions[id.index()] = if due.contains(id) && walls.is_stale(&reach, context.tick) {
-                walls.find(&reach, context.tick, context.scene.occluders, context.workers.simd)
-            } else {
-                walls.clip(&reach, context.workers.simd)
+            let reach_on = |gradients| {
+                let eye =
+                    Prediction::new(subject, context.assets, gradients, subject.eye_ticks + extra_ticks);
+                let body = Prediction::new(subject, context.assets, gradients, snapshot_ticks + extra_ticks);
+                body.any_pose(context.margin_m).including(&eye.eye())
             };
+            let surroundings = &mut self.surroundings[id.index()];
+            let mut reach = reach_on(surroundings.gradients);
+            if due.contains(id) && surroundings.is_stale(&reach, context.tick) {
+                let old_gradients = surroundings.gradients;
+                surroundings.survey(&reach, context);
+                if surroundings.gradients != old_gradients {
+                    reach = reach_on(surroundings.gradients);
+                }
+            }
+            if tested.contains(id) {
+                self.regions[id.index()] = surroundings.clip(&reach, context);
+            }
         }
     }
 }

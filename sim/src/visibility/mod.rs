@@ -1,7 +1,7 @@
 //! Decides which players each viewer could see in the next few ticks. `docs/visibility.md` explains the method.
 //!
 //! A broad phase proves most pairs hidden for many ticks at once, and a narrow phase tests the others more often and
-//! with tighter margins. Both bound each player by a region (`reach.rs`, `region.rs`), and then search for a clear ray
+//! with tighter margins. Both bound each player by a region (`reach.rs`, `walls.rs`), and then search for a clear ray
 //! between two regions (`search.rs`).
 //!
 //! The results depend on each client's latency, so they are not simulation state. The world never reads them.
@@ -15,12 +15,14 @@ mod occluders;
 mod polygon;
 mod reach;
 mod region;
+mod scene;
 mod schedule;
 mod search;
 mod shaft;
 mod subdivision;
 #[cfg(test)]
 mod tests;
+mod walls;
 
 use std::sync::Arc;
 
@@ -28,7 +30,8 @@ use glam::Vec3;
 
 use self::broad_phase::BroadPhase;
 use self::narrow_phase::NarrowPhase;
-use self::occluders::{Occluders, Scene};
+use self::occluders::Occluders;
+use self::scene::Scene;
 use crate::bullets::Workers;
 use crate::input::PlayerId;
 use crate::map::Map;
@@ -109,7 +112,7 @@ impl OcclusionCulling {
     ) {
         let teleported = self.find_teleports(subjects, &assets.map);
         let eye_ticks = subjects.iter().flatten().map(|subject| subject.eye_ticks).fold(0.0, f32::max);
-        let scene = self.occluders.scene(tick, broad_phase::PERIOD_TICKS + eye_ticks as i64 + 1);
+        let scene = Scene::new(&self.occluders, tick, broad_phase::PERIOD_TICKS + eye_ticks as i64 + 1);
         let context = Context { tick, subjects, teleported, assets, scene, margin_m: self.margin_m, workers };
         self.broad_phase.update(&context, |viewer| self.narrow_phase.visible_to(viewer));
         self.narrow_phase.update(&context, &self.broad_phase);
@@ -142,10 +145,13 @@ impl<'a> Context<'a> {
         players().zip(self.subjects).filter_map(|(player, subject)| Some((player, subject.as_ref()?)))
     }
 
-    /// The longest time for which any of `viewers` may draw one snapshot.
-    fn snapshot_ticks(&self, viewers: PlayerSet) -> f32 {
-        let subjects = viewers.iter().filter_map(|viewer| self.subjects[viewer.index()].as_ref());
-        subjects.map(|subject| subject.snapshot_ticks).fold(0.0, f32::max)
+    /// The time that a body's region covers, when viewers share it. It suits every viewer who draws a snapshot for at
+    /// most `slack_ticks` longer than the best-connected one, so that one bad link does not widen everyone's margin.
+    fn shared_snapshot_ticks(&self, slack_ticks: f32) -> f32 {
+        let viewers = || self.living().filter(|(_, subject)| !subject.targets.is_empty());
+        let times = || viewers().map(|(_, subject)| subject.snapshot_ticks);
+        let limit = times().fold(f32::INFINITY, f32::min) + slack_ticks;
+        times().filter(|&ticks| ticks <= limit).fold(0.0, f32::max)
     }
 }
 

@@ -17,6 +17,8 @@ use crate::time::Tick;
 const PERIOD_TICKS: i64 = 4;
 /// A visible target stays visible for this long without a test. This saves time, and stops flicker.
 const HOLD_TICKS: i64 = 12;
+/// A viewer who draws a snapshot for this much longer than the others is given body regions of its own.
+const SHARING_SLACK_TICKS: f32 = 2.0;
 
 pub(super) struct NarrowPhase {
     viewers: Vec<Viewer>,
@@ -77,12 +79,17 @@ impl NarrowPhase {
             return;
         }
 
-        let simd = context.workers.simd;
         let extra_ticks = (PERIOD_TICKS - 1) as f32;
-        let body_ticks = context.snapshot_ticks(viewers) + extra_ticks;
-        for (id, subject) in context.living().filter(|&(id, _)| targets.contains(id)) {
-            let reach = Prediction::new(subject, context.assets, body_ticks).body(context.margin_m);
-            self.bodies[id.index()] = broad_phase.walls_near(id).clip(&reach, simd);
+        let body_region = |id: PlayerId, snapshot_ticks: f32| {
+            let subject = context.subjects[id.index()].as_ref().expect("every target is alive");
+            let surroundings = broad_phase.surroundings_of(id);
+            let ticks = snapshot_ticks + extra_ticks;
+            let prediction = Prediction::new(subject, context.assets, surroundings.gradients, ticks);
+            surroundings.clip(&prediction.body(context.margin_m), context)
+        };
+        let shared_ticks = context.shared_snapshot_ticks(SHARING_SLACK_TICKS);
+        for id in targets.iter() {
+            self.bodies[id.index()] = body_region(id, shared_ticks);
         }
 
         let bodies = &self.bodies;
@@ -91,14 +98,21 @@ impl NarrowPhase {
                 return;
             };
             let _zone = zone!("visibility narrow phase");
-            let reach = Prediction::new(subject, context.assets, subject.eye_ticks + extra_ticks).eye();
-            let eye = broad_phase.walls_near(id).clip(&reach, simd);
+            let surroundings = broad_phase.surroundings_of(id);
+            let ticks = subject.eye_ticks + extra_ticks;
+            let prediction = Prediction::new(subject, context.assets, surroundings.gradients, ticks);
+            let eye = surroundings.clip(&prediction.eye(), context);
             for target in viewer.pending.iter() {
+                let body = if subject.snapshot_ticks <= shared_ticks {
+                    &bodies[target.index()]
+                } else {
+                    &body_region(target, subject.snapshot_ticks)
+                };
                 let search = RaySearch {
                     scene: &context.scene,
-                    simd,
+                    simd: context.workers.simd,
                     from: &eye,
-                    to: &bodies[target.index()],
+                    to: body,
                     cache: &mut viewer.caches[target.index()],
                     refreshes_cache: schedule.refreshes_cache(target),
                 };

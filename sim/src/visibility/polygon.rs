@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use arrayvec::ArrayVec;
 use glam::Vec3;
 
+use crate::map::Bounds;
 use crate::simd::{LANES, Lanes, Vector};
 
 /// A vertex may be this far from a polygon's plane, or from the line of an edge that absorbs it.
@@ -21,7 +22,7 @@ type Vertices = ArrayVec<Vec3, LANES>;
 type VertexKey = [u32; 3];
 
 /// A convex polygon with one edge in each lane. It fills two cache lines.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(align(64))]
 pub(super) struct Polygon {
     /// The X, Y and Z of the vertices. The first vertex is repeated after the last, up to the end.
@@ -30,21 +31,28 @@ pub(super) struct Polygon {
     pub normal: Vec3,
     /// One bit for each lane that holds an edge.
     pub edges: u8,
+    /// Whether it stops players, and so limits their regions. A curtain does not.
+    pub is_wall: bool,
 }
 
 impl Polygon {
     #[inline(always)]
-    pub fn new(vertices: &[Vec3], normal: Vec3) -> Self {
+    pub fn new(vertices: &[Vec3], normal: Vec3, is_wall: bool) -> Self {
         let mut coordinates = vertices[0].to_array().map(|first| [first; LANES + 1]);
         for (index, vertex) in vertices.iter().enumerate() {
             [coordinates[0][index], coordinates[1][index], coordinates[2][index]] = vertex.to_array();
         }
-        Self { coordinates, normal, edges: u8::MAX >> (LANES - vertices.len()) }
+        Self { coordinates, normal, edges: u8::MAX >> (LANES - vertices.len()), is_wall }
     }
 
     #[inline(always)]
-    pub fn of_triangle([a, b, c]: [Vec3; 3]) -> Self {
-        Self::new(&[a, b, c], (b - a).cross(c - a).normalize_or_zero())
+    pub fn of_triangle([a, b, c]: [Vec3; 3], is_wall: bool) -> Self {
+        Self::new(&[a, b, c], (b - a).cross(c - a).normalize_or_zero(), is_wall)
+    }
+
+    pub fn bounds(&self) -> Bounds {
+        let [x, y, z] = &self.coordinates;
+        Bounds::of((0..LANES).map(|vertex| Vec3::new(x[vertex], y[vertex], z[vertex])))
     }
 
     /// How far `point` is in front of the polygon's plane.

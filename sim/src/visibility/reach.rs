@@ -1,6 +1,7 @@
 //! Bounds the space that a player's eye or body could reach in the next few ticks, if there were no walls.
 //!
-//! The bound is a prism with eight sides. It comes from the player's speed, acceleration, jump, lean and stance.
+//! The bound is a prism with eight sides. It comes from the player's speed, acceleration, jump, lean and stance, and
+//! from the slope of the ground.
 
 use std::f32::consts::FRAC_1_SQRT_2;
 
@@ -28,21 +29,23 @@ pub(super) const DIRECTIONS: [Vec2; SIDES] = [
 ];
 /// An octagon whose vertices are this many radii from its centre contains the circle.
 const CIRCUMSCRIBED: f32 = 1.083;
-/// The gradient of the stairs or slopes that a player is assumed to run down.
-const DESCENT_GRADIENT: f32 = 0.5;
 /// A player this near to a mover may step onto it or be pushed by it.
 const MOVER_REACH_M: f32 = 2.5;
 /// The speed at which leaning, aiming and the walk cycle are assumed to extend a pose.
 const POSE_GROWTH_MPS: f32 = 2.0;
 
 /// An upright prism around a player.
+#[derive(Default)]
 pub(super) struct Reach {
     /// A point that the eye or the torso occupies now.
     pub center: Vec3,
     /// The horizontal offset of each vertical edge from the centre.
     pub sides: [Vec2; SIDES],
-    /// The vertical offsets of the bottom and the top.
-    pub heights_m: [f32; 2],
+    /// The vertical offsets of each edge's ends.
+    pub bottoms_m: [f32; SIDES],
+    pub tops_m: [f32; SIDES],
+    /// The vertical offset of the feet.
+    pub feet_m: f32,
 }
 
 /// An upright cylinder that holds the eye or the body, relative to the feet.
@@ -56,6 +59,8 @@ struct Extent {
 pub(super) struct Prediction<'a> {
     subject: &'a Subject,
     assets: &'a MatchAssets,
+    /// How steeply the ground rises toward each side.
+    gradients: [f32; SIDES],
     figure: Figure,
     seconds: f32,
 }
@@ -66,15 +71,24 @@ impl Reach {
         for ((side, other), direction) in self.sides.iter_mut().zip(other.sides).zip(DIRECTIONS) {
             *side += direction * (other - *side).dot(direction).max(0.0);
         }
-        let [bottom_m, top_m] = other.heights_m.map(|height_m| height_m + other.center.y - self.center.y);
-        self.heights_m = [self.heights_m[0].min(bottom_m), self.heights_m[1].max(top_m)];
+        let offset_m = other.center.y - self.center.y;
+        for side in 0..SIDES {
+            self.bottoms_m[side] = self.bottoms_m[side].min(other.bottoms_m[side] + offset_m);
+            self.tops_m[side] = self.tops_m[side].max(other.tops_m[side] + offset_m);
+        }
         self
     }
 }
 
 impl<'a> Prediction<'a> {
-    pub fn new(subject: &'a Subject, assets: &'a MatchAssets, ticks: f32) -> Self {
-        Self { subject, assets, figure: subject.body.pose(subject.life).figure(), seconds: ticks * TICK_S }
+    pub fn new(subject: &'a Subject, assets: &'a MatchAssets, gradients: [f32; SIDES], ticks: f32) -> Self {
+        Self {
+            subject,
+            assets,
+            gradients,
+            figure: subject.body.pose(subject.life).figure(),
+            seconds: ticks * TICK_S,
+        }
     }
 
     /// Bounds the eye.
@@ -165,20 +179,22 @@ impl<'a> Prediction<'a> {
         let top_speed_mps = subject.body.top_speed_mps(movement);
         let carried = self.mover_travel(feet);
         let fall_m = movement.gravity_mps2 * seconds * seconds / 2.0 - velocity.y * seconds;
-        let descent_m = fall_m.max(DESCENT_GRADIENT * top_speed_mps * seconds);
-        let bottom_m = extent.bottom_m - margin_m - descent_m + carried.min.y;
-        let top_m = extent.top_m + margin_m + rise_m(movement, velocity.y, seconds) + carried.max.y;
+        let jump_mps = velocity.y.max((2.0 * movement.gravity_mps2 * movement.jump_m).sqrt());
+        let bottom_m = extent.bottom_m - margin_m + carried.min.y - center_m;
+        let top_m = extent.top_m + margin_m + carried.max.y - center_m;
 
-        let mut sides = DIRECTIONS;
-        for side in &mut sides {
-            let direction = *side;
+        let mut reach = Reach { center: feet + Vec3::Y * center_m, feet_m: -center_m, ..Reach::default() };
+        for (side, direction) in DIRECTIONS.into_iter().enumerate() {
             let run = run(movement, velocity.xz(), direction * top_speed_mps, seconds);
             // The prism also holds where the player is now, even if they cannot stop in time to return there.
             let run = run - direction * run.dot(direction).min(0.0);
             let carry = Vec2::select(direction.cmplt(Vec2::ZERO), carried.min.xz(), carried.max.xz());
-            *side = run + carry + direction * ((extent.radius_m + margin_m) * CIRCUMSCRIBED);
+            reach.sides[side] = run + carry + direction * ((extent.radius_m + margin_m) * CIRCUMSCRIBED);
+            let climb_m = self.gradients[side] * run.length();
+            reach.bottoms_m[side] = bottom_m - fall_m.max(-climb_m).max(movement.step_m);
+            reach.tops_m[side] = top_m + rise_m(movement, jump_mps, climb_m.max(0.0) / seconds, seconds);
         }
-        Reach { center: feet + Vec3::Y * center_m, sides, heights_m: [bottom_m - center_m, top_m - center_m] }
+        reach
     }
 
     /// Bounds the distance by which nearby movers can carry or push the player.
@@ -205,9 +221,11 @@ fn run(movement: &Movement, velocity: Vec2, wanted: Vec2, seconds: f32) -> Vec2 
     velocity * seconds + change * (accelerating_s / needed_s * (seconds - accelerating_s / 2.0))
 }
 
-/// How far a player can rise in `seconds`. A player who is not already rising may land and jump.
-fn rise_m(movement: &Movement, rising_mps: f32, seconds: f32) -> f32 {
-    let speed_mps = rising_mps.max((2.0 * movement.gravity_mps2 * movement.jump_m).sqrt());
-    let rising_s = seconds.min(speed_mps / movement.gravity_mps2);
-    (speed_mps * rising_s - movement.gravity_mps2 * rising_s * rising_s / 2.0).max(movement.step_m)
+/// How far a player can rise in `seconds`, by running up a slope at `climb_mps` and then jumping at `jump_mps`. The
+/// jump is best made when it would still rise faster than the slope at the end.
+#[inline(always)]
+fn rise_m(movement: &Movement, jump_mps: f32, climb_mps: f32, seconds: f32) -> f32 {
+    let jumping_s = ((jump_mps - climb_mps) / movement.gravity_mps2).clamp(0.0, seconds);
+    let jump_m = jump_mps * jumping_s - movement.gravity_mps2 * jumping_s * jumping_s / 2.0;
+    (climb_mps * (seconds - jumping_s) + jump_m).max(movement.step_m)
 }

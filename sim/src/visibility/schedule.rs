@@ -8,7 +8,7 @@ use crate::time::Tick;
 
 /// A period's tests are spread over its ticks only as far as leaves this many in each. Every tick with tests has to
 /// compute the regions, which small matches therefore do only once in a period.
-const MIN_PAIRS_PER_TICK: usize = 256;
+const MIN_PAIRS_PER_TICK: usize = 64;
 /// With fewer pairs than this to test, waking a worker costs more than it saves.
 const MIN_PARALLEL_PAIRS: usize = 96;
 /// A pair that several occluders hide together looks for better ones once in this many tests.

@@ -6,8 +6,9 @@
 use arrayvec::ArrayVec;
 use glam::Vec3;
 
-use super::occluders::{OccluderId, Scene};
+use super::occluders::OccluderId;
 use super::region::Region;
+use super::scene::Scene;
 use super::shaft::{Misses, Shaft};
 use super::subdivision::{OccluderCache, Subdivision};
 use crate::simd::{Kernel, Lanes, Simd};
@@ -33,7 +34,8 @@ struct BestOccluder {
 impl RaySearch<'_> {
     /// Returns whether a ray may get from one region to the other.
     pub fn finds_clear_ray(self) -> bool {
-        if self.cache.is_empty() && self.scene.occluder_between(self.from.center, self.to.center).is_none() {
+        let middle = [self.from.center, self.to.center];
+        if self.cache.is_empty() && self.scene.find_occluder(middle, |_| true).is_none() {
             return true;
         }
         self.simd.run(self)
@@ -76,10 +78,13 @@ impl BestOccluder {
         &mut self,
         id: OccluderId,
         scene: &Scene<'_>,
-        shaft: &Shaft,
+        shaft: &Shaft<'_>,
         [from, to]: [Vec3; 2],
     ) {
         let polygon = scene.occluders.polygon(id);
+        if !shaft.accepts(&polygon) {
+            return;
+        }
         let mut misses = Misses::new();
         let missing_rays = shaft.find_misses::<L>(&polygon, polygon.side_from(from), &mut misses);
         let cost = missing_rays + 2 * misses.len() as u32;

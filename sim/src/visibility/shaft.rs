@@ -16,7 +16,8 @@ pub(super) const CLEARANCE_M: f32 = 0.001;
 pub(super) type Misses = ArrayVec<PerRay, { LANES + 2 }>;
 
 /// The sixteen rays between the corners of two outlines. All points are relative to `origin`.
-pub(super) struct Shaft {
+pub(super) struct Shaft<'a> {
+    regions: [&'a Region; 2],
     origin: Vec3,
     /// The offset from the centre of one region to that of the other.
     axis: Vec3,
@@ -28,9 +29,9 @@ pub(super) struct Shaft {
     moments: [Points; 2],
 }
 
-impl Shaft {
+impl<'a> Shaft<'a> {
     #[inline(always)]
-    pub fn new<L: Lanes>(from_region: &Region, to_region: &Region) -> Self {
+    pub fn new<L: Lanes>(from_region: &'a Region, to_region: &'a Region) -> Self {
         let origin = from_region.center;
         let axis = to_region.center - origin;
         let forward = axis.normalize_or(Vec3::NEG_Z);
@@ -47,6 +48,7 @@ impl Shaft {
         let low = lanes_of::<L>([a, a, a, a, b, b, b, b]);
         let high = lanes_of::<L>([c, c, c, c, d, d, d, d]);
         Self {
+            regions: [from_region, to_region],
             origin,
             axis,
             from,
@@ -55,6 +57,13 @@ impl Shaft {
             directions: [(ends - low).store(), (ends - high).store()],
             moments: [low.cross(ends).store(), high.cross(ends).store()],
         }
+    }
+
+    /// Whether `polygon` counts as an occluder here. An outline has no depth, so a curtain that hangs inside a region
+    /// would seem to hide the part that is in front of it.
+    #[inline(always)]
+    pub fn accepts(&self, polygon: &Polygon) -> bool {
+        polygon.is_wall || !self.regions.iter().any(|region| region.may_be_cut_by(polygon))
     }
 
     /// Replaces `misses` with the ways in which any ray of the shaft can miss `polygon`, and returns how many of the

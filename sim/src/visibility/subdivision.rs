@@ -8,7 +8,8 @@ use arrayvec::ArrayVec;
 use glam::Vec3;
 
 use super::cell::{Cell, MAX_CONSTRAINTS, PerRay, Solution, negated};
-use super::occluders::{Occluder, OccluderId, Scene};
+use super::occluders::OccluderId;
+use super::scene::{Occluder, Scene};
 use super::shaft::{CLEARANCE_M, Misses, Shaft};
 use crate::simd::{Kernel, Lanes, Simd};
 
@@ -29,7 +30,7 @@ pub(super) type OccluderCache = ArrayVec<OccluderId, CACHED_OCCLUDERS>;
 pub(super) struct Subdivision<'a> {
     scene: &'a Scene<'a>,
     simd: Simd,
-    shaft: &'a Shaft,
+    shaft: &'a Shaft<'a>,
     /// The polygons that are tried before the map is searched, in order.
     candidates: ArrayVec<Candidate<'a>, MAX_OCCLUDERS>,
     /// The boundaries of the current cell.
@@ -68,7 +69,7 @@ impl<'a> Subdivision<'a> {
     pub fn search(
         scene: &'a Scene<'a>,
         simd: Simd,
-        shaft: &'a Shaft,
+        shaft: &'a Shaft<'a>,
         ray: [Vec3; 2],
         preferred: impl Iterator<Item = OccluderId>,
         cache: &'a mut OccluderCache,
@@ -90,7 +91,9 @@ impl<'a> Subdivision<'a> {
         };
         for &id in &ids {
             let occluder = Occluder { id: Some(id), polygon: scene.occluders.polygon(id) };
-            subdivision.candidates.push(Candidate { occluder, missed_side: 0.0 });
+            if shaft.accepts(&occluder.polygon) {
+                subdivision.candidates.push(Candidate { occluder, missed_side: 0.0 });
+            }
         }
         simd.run(CellSearch { subdivision: &mut subdivision, cell: &mut Cell::new(), ray })
     }
@@ -104,7 +107,10 @@ impl<'a> Subdivision<'a> {
                 return if is_missed { Blocker::Missed } else { Blocker::New(index) };
             }
         }
-        let Some(occluder) = self.scene.occluder_between(from, to) else { return Blocker::None };
+        let Some(occluder) = self.scene.find_occluder([from, to], |polygon| self.shaft.accepts(polygon))
+        else {
+            return Blocker::None;
+        };
         // A merged polygon and its triangles can disagree about a ray that grazes its edge.
         if occluder.id.is_some() && self.candidates.iter().any(|known| known.occluder.id == occluder.id) {
             return Blocker::Missed;

@@ -3,7 +3,7 @@
 use glam::{Mat3, Vec2, Vec3Swizzles, vec3};
 
 use super::polygon::merge_triangles;
-use super::reach::{DIRECTIONS, Reach};
+use super::reach::{DIRECTIONS, Reach, SIDES};
 use super::region::Region;
 use super::search::RaySearch;
 use super::subdivision::OccluderCache;
@@ -17,7 +17,7 @@ use crate::simd::Simd;
 fn is_visible(mesh: &Mesh, distance_m: f32) -> bool {
     let map = Map::new(Geometry::new(mesh).unwrap(), Vec::new(), Vec::new(), vec![String::new()]);
     let occluders = Occluders::new(Arc::new(map));
-    let scene = &occluders.scene(Tick(0), 1);
+    let scene = &Scene::new(&occluders, Tick(0), 1);
     let [from, to] = &[square(0.0), square(distance_m)];
     let mut results = Vec::new();
     for simd in Simd::available() {
@@ -34,7 +34,8 @@ fn is_visible(mesh: &Mesh, distance_m: f32) -> bool {
 fn square(z: f32) -> Region {
     let half = vec3(1.0, 1.0, 0.01);
     let sides = DIRECTIONS.map(|direction| Vec2::select(direction.cmplt(Vec2::ZERO), -half.xz(), half.xz()));
-    Region::unclipped(&Reach { center: Vec3::Z * z, sides, heights_m: [-half.y, half.y] })
+    let [bottoms_m, tops_m] = [[-half.y; SIDES], [half.y; SIDES]];
+    Region::unclipped(&Reach { center: Vec3::Z * z, sides, bottoms_m, tops_m, feet_m: -half.y })
 }
 
 /// Adds a wall in the plane at `z`, with a square hole whose lower left corner is at `x` and `y`.

@@ -147,6 +147,28 @@ fn each_fog_of_war_figure_gets_worse_without_culling_or_without_look_ahead() {
 }
 
 #[test]
+#[ignore = "needs the reference data"]
+fn real_levels_withhold_most_hidden_enemies_and_no_visible_one() {
+    let mut spawn_reveals = 0.0;
+    for (name, scale) in [
+        ("zdm2.obj", 0.125),
+        ("institute.obj", 0.125),
+        ("trespass.obj", 0.125),
+        ("cyanide.obj", 0.125),
+        ("dive_level.glb", 1.0),
+    ] {
+        let file = crate::reference_data().join("levels").join(name);
+        let flags = format!("--scale {scale} --players 10 --fps 60 --seconds 10 --rtt-ms 100");
+        let args = ["lab", "sight", "--json", "--map", file.to_str().unwrap()];
+        let printed = tickshot(args.into_iter().chain(flags.split(' '))).done();
+        let output = LabOutput(serde_json::from_str(&printed).unwrap());
+        output.assert("withheld", 0.75..).assert("missing_frames", ..=0.0).assert("visible_frames", 500.0..);
+        spawn_reveals += output.get("spawn_reveals");
+    }
+    assert!(spawn_reveals >= 10.0, "{spawn_reveals}");
+}
+
+#[test]
 fn flags_that_do_not_apply_to_a_scenario_are_refused() {
     for (args, expected) in [
         ("duel --map builtin:depot", "apply only to sight"),

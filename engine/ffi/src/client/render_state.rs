@@ -179,8 +179,10 @@ pub unsafe extern "C" fn tickshot_client_hitboxes(
     })
 }
 
-/// Writes the locally simulated bullets that are in flight. There are at most 128 for each player slot, or
-/// 4,096 if that is more.
+const ENOUGH_TRACERS: u32 = 4_096;
+
+/// Writes the locally simulated bullets that are in flight. An array of 4,096 or more is never too
+/// small: in a volley that has more bullets, it takes as many as fit.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tickshot_client_tracers(
     client: TickshotClient,
@@ -202,7 +204,8 @@ pub unsafe extern "C" fn tickshot_client_tracers(
             position: tracer.position.into(),
             velocity_mps: tracer.velocity_mps.into(),
         });
-        memory::write_array("tracers", items, tracers, capacity, count)
+        let limit = if capacity >= ENOUGH_TRACERS { capacity as usize } else { usize::MAX };
+        memory::write_array("tracers", items.take(limit), tracers, capacity, count)
     })
 }
 
