@@ -19,7 +19,7 @@ pub use crate::protocol::message::MAX_TEXT_BYTES;
 pub use crate::server::admin::{
     AddressRange, AddressRangeError, BanList, BanTarget, BanTargetError, Overview, PlayerInfo, Presence, When,
 };
-pub use crate::server::{Change, NextMatch, Notice};
+pub use crate::server::{Change, MatchResult, NextMatch, Notice, PlayerResult, ResultKind};
 
 use std::sync::PoisonError;
 use std::sync::atomic::Ordering::SeqCst;
@@ -74,6 +74,12 @@ impl Control {
     /// Takes the oldest notice that no clone of this handle has taken. While 1,024 are queued, newer ones are lost.
     pub fn poll_notice(&self) -> Option<Notice> {
         self.queues.notices.try_recv().ok()
+    }
+
+    /// Takes the oldest result of a round or a match that no clone of this handle has taken. While 32 are queued, newer
+    /// ones are lost. Results that are queued when the server stops can still be taken.
+    pub fn poll_result(&self) -> Option<MatchResult> {
+        self.queues.results.try_recv().ok()
     }
 
     /// Kicks a client and releases its slot. It may join again as a new player.

@@ -30,3 +30,7 @@ pub use tickshot_sim::rules::{
     MAX_NOTES_PER_TICK, MAX_PROJECTILES_PER_TICK, MAX_TEAMS, PLAYER_FIELDS, PlayerState, Players, Projectile,
     Rulebook, Rules, Scoreboard, Standing, Strike, Struck, Team, TeamDeathmatch, Traced, Winner, Wound,
 };
+pub use tickshot_sim::rules::{
+    Chat, ClockError, HudError, MAX_CHAT_BYTES, MAX_MENU_ITEMS, MAX_MENU_TEXT_BYTES, MAX_PROMPT_BYTES,
+    MAX_ROUND_CLOCK_S, Menu, NoSuchTeam, USER_DATA_BYTES,
+};

@@ -304,6 +304,11 @@ impl Default for RuleSettings {
 }
 
 impl RuleSettings {
+    /// Whether the rules end their own matches, as [`Rules::ENDS_MATCH`](crate::rules::Rules::ENDS_MATCH) declares.
+    pub fn ends_match(&self) -> bool {
+        self.rulebook().ends_match()
+    }
+
     /// The rules that these settings choose, in their initial state.
     pub(crate) fn rulebook(&self) -> Rulebook {
         let Self { score_limit, friendly_fire, .. } = *self;

@@ -3,6 +3,7 @@
 //! Every byte goes through the real protocol, including its encryption. Nothing depends on the real clock, so the same
 //! seed gives the same match, as fast as the machine can run it. The lab and the tests are built on this.
 
+use std::collections::BTreeMap;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::time::Duration;
 
@@ -12,6 +13,7 @@ use tickshot_net::simulated::{PathId, SimulatedNetwork};
 use tickshot_profiling::PhaseClock;
 use tickshot_sim::bullets::Workers;
 use tickshot_sim::content::Content;
+use tickshot_sim::identity::USER_DATA_BYTES;
 use tickshot_sim::input::PlayerId;
 use tickshot_sim::player_set::PlayerSet;
 use tickshot_sim::time::{SUBTICKS, Tick, View};
@@ -126,6 +128,8 @@ pub struct Simulation {
     /// The first sequence number of each client's channel, which must match the server's.
     first_sequence: u32,
     clients: Vec<SimulatedClient>,
+    /// The user data of the tokens for each client id that has any.
+    user_data: BTreeMap<u64, [u8; USER_DATA_BYTES]>,
     now: Duration,
     phases: PhaseClock,
     largest_datagram_bytes: usize,
@@ -163,6 +167,7 @@ impl Simulation {
             rewind_error: RewindError { ticks: start.rewind_error_ticks.into() },
             first_sequence: initial.sequence,
             clients: Vec::new(),
+            user_data: BTreeMap::new(),
             now: Duration::ZERO,
             phases: PhaseClock::default(),
             largest_datagram_bytes: 0,
@@ -354,9 +359,17 @@ impl Simulation {
         &self.phases
     }
 
+    /// Sets the user data of the tokens that are minted for `client_id` from now on, as a matchmaker would.
+    pub fn set_user_data(&mut self, client_id: u64, user_data: [u8; USER_DATA_BYTES]) {
+        self.user_data.insert(client_id, user_data);
+    }
+
     /// Mints a connect token that this server accepts for `client_id`.
     pub fn token(&self, client_id: u64) -> Result<Token, StartError> {
-        let terms = TokenTerms::new(PROTOCOL_ID, client_id, &[ADDRESS]);
+        let mut terms = TokenTerms::new(PROTOCOL_ID, client_id, &[ADDRESS]);
+        if let Some(user_data) = self.user_data.get(&client_id) {
+            terms.user_data = *user_data;
+        }
         Token::mint(&terms, &KEY, self.now.as_secs()).map_err(StartError::system)
     }
 

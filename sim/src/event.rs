@@ -51,6 +51,13 @@ pub enum Event {
     RoundStarted { round: u32 },
     /// `round` ended and `winner` won it.
     RoundEnded { round: u32, winner: Winner },
+    /// The rules ended the match, and `winner` won it.
+    MatchOver { winner: Winner },
+    /// A new match started in the same world, because the last one was over and nothing had replaced it.
+    MatchRestarted,
+    /// The chat message in this tick's input of `player` is for the audience `to`. The text is not copied here,
+    /// because it would make every event several times as large.
+    Chat { player: PlayerId, to: Audience },
 }
 
 /// The reason that a hit does not count.

@@ -7,6 +7,9 @@
 use arrayvec::ArrayVec;
 
 use crate::aim::Aim;
+use crate::chat::ChatInput;
+use crate::hud::MenuChoice;
+use crate::identity::ClientIdentity;
 use crate::movement::Controls;
 use crate::note::Note;
 use crate::pose::LifeId;
@@ -119,4 +122,10 @@ pub struct TickInput {
     pub commands: ArrayVec<Command, MAX_COMMANDS>,
     /// A note from the client to the rules.
     pub note: Option<Note>,
+    /// Who the client is. It is given in the first tick of each connection, and the world keeps it.
+    pub identity: Option<ClientIdentity>,
+    /// A choice from the player's menu.
+    pub choice: Option<MenuChoice>,
+    /// A chat message.
+    pub chat: Option<ChatInput>,
 }

@@ -75,6 +75,11 @@ pub struct Player {
 }
 
 impl Player {
+    /// Identifies the player in this slot, if there is one.
+    pub fn join_id(&self) -> Option<JoinId> {
+        self.join_id
+    }
+
     /// A slot that nobody occupies.
     pub(crate) fn vacant(id: PlayerId, assets: &MatchAssets) -> Self {
         Self {

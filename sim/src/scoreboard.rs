@@ -23,6 +23,7 @@ pub const PLAYER_FIELDS: usize = 8;
 
 // The indices of the match-wide cells. `docs/protocol.md` lists them too.
 const ROUND: usize = 0;
+/// The round's winner is in the low two bytes, and the match's in the high two.
 const WINNER: usize = 1;
 const SECONDS_LEFT: usize = 2;
 const WIND: usize = 3;
@@ -48,11 +49,11 @@ const PLAYER_CELLS: usize = BUILT_IN_PLAYER_CELLS + PLAYER_FIELDS;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Team(pub u8);
 
-/// The result of a round.
+/// The result of a round or a match.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Winner {
-    /// The round is a draw.
+    /// It is a draw.
     Nobody,
     /// This player won.
     Player(PlayerId),
@@ -125,7 +126,7 @@ impl Clone for Scoreboard {
 }
 
 impl Scoreboard {
-    /// The number of the round, counted from 1 on each map.
+    /// The number of the round, counted from 1 in each match.
     pub fn round(&self) -> u32 {
         self.cells[ROUND] as u32
     }
@@ -133,12 +134,13 @@ impl Scoreboard {
     /// The result of the round, from its end until the next round starts.
     pub fn winner(&self) -> Option<Winner> {
         let [kind, id, ..] = self.cells[WINNER].to_le_bytes();
-        match kind {
-            0 => None,
-            2 => Some(Winner::Player(PlayerId(id))),
-            3 => Some(Winner::Team(Team(id))),
-            _ => Some(Winner::Nobody),
-        }
+        decode_winner(kind, id)
+    }
+
+    /// The result of the match, from when the rules end it until the next match starts.
+    pub fn match_winner(&self) -> Option<Winner> {
+        let [.., kind, id] = self.cells[WINNER].to_le_bytes();
+        decode_winner(kind, id)
     }
 
     /// The seconds until the round ends or the next one starts, rounded up. It is `None` during a round that
@@ -209,8 +211,25 @@ impl Scoreboard {
     }
 }
 
+fn encode_winner(winner: Winner) -> [u8; 2] {
+    match winner {
+        Winner::Nobody => [1, 0],
+        Winner::Player(player) => [2, player.0],
+        Winner::Team(team) => [3, team.0],
+    }
+}
+
+fn decode_winner(kind: u8, id: u8) -> Option<Winner> {
+    match kind {
+        0 => None,
+        2 => Some(Winner::Player(PlayerId(id))),
+        3 => Some(Winner::Team(Team(id))),
+        _ => Some(Winner::Nobody),
+    }
+}
+
 /// The entry with the highest score, unless another ties with it.
-fn sole_leader(scores: impl Iterator<Item = (i32, Winner)>) -> Winner {
+pub fn sole_leader(scores: impl Iterator<Item = (i32, Winner)>) -> Winner {
     let better = |best: (i32, Winner), next: (i32, Winner)| match next.0.cmp(&best.0) {
         Ordering::Less => best,
         Ordering::Equal => (best.0, Winner::Nobody),
@@ -275,12 +294,21 @@ impl Scoreboard {
     }
 
     pub(crate) fn set_winner(&mut self, winner: Winner) {
-        let [kind, id] = match winner {
-            Winner::Nobody => [1, 0],
-            Winner::Player(player) => [2, player.0],
-            Winner::Team(team) => [3, team.0],
-        };
+        let [kind, id] = encode_winner(winner);
         set_cell(self, WINNER, i32::from_le_bytes([kind, id, 0, 0]));
+    }
+
+    pub(crate) fn set_match_winner(&mut self, winner: Winner) {
+        let [round_kind, round_id, ..] = self.cells[WINNER].to_le_bytes();
+        let [kind, id] = encode_winner(winner);
+        set_cell(self, WINNER, i32::from_le_bytes([round_kind, round_id, kind, id]));
+    }
+
+    /// Returns to the state before the first round, with no players.
+    pub(crate) fn reset(&mut self, wind_mps: Vec3) {
+        self.cells.fill(0);
+        self.digest = 0;
+        self.set_wind(wind_mps);
     }
 
     pub(crate) fn set_seconds_left(&mut self, seconds: Option<u32>) {
@@ -297,6 +325,11 @@ impl Scoreboard {
         if usize::from(team.0) < MAX_TEAMS {
             self.add_to_cell(TEAM_SCORES + usize::from(team.0), points);
         }
+    }
+
+    /// `team` must be less than [`MAX_TEAMS`].
+    pub(crate) fn set_team_score(&mut self, team: Team, score: i32) {
+        set_cell(self, TEAM_SCORES + usize::from(team.0), score);
     }
 
     pub(crate) fn set_match_field(&mut self, field: usize, value: i32) {

@@ -57,6 +57,14 @@ namespace Tickshot
         /// </summary>
         public const int TICKSHOT_EMPTY = 1;
         /// <summary>
+        ///  A chat message for every player.
+        /// </summary>
+        public const uint TICKSHOT_CHAT_ALL = 1;
+        /// <summary>
+        ///  A chat message for the local player's team.
+        /// </summary>
+        public const uint TICKSHOT_CHAT_TEAM = 2;
+        /// <summary>
         ///  The local player has spawned.
         /// </summary>
         public const uint TICKSHOT_EVENT_SPAWNED = 1;
@@ -134,6 +142,16 @@ namespace Tickshot
         ///  are hidden, `hidden` is 1, `player` is `TICKSHOT_NONE`, and `point` is deliberately wrong by up to a few metres.
         /// </summary>
         public const uint TICKSHOT_EVENT_SOUND = 18;
+        /// <summary>
+        ///  The rules have ended the match. The winner is `player` or `team`, or nobody if both are `TICKSHOT_NONE`. The next
+        ///  match starts after the intermission.
+        /// </summary>
+        public const uint TICKSHOT_EVENT_MATCH_OVER = 19;
+        /// <summary>
+        ///  `player`, who may be the local player, sent a chat message. It may be too long for `bytes`, so read it with
+        ///  `tickshot_client_chat` before you poll the next event.
+        /// </summary>
+        public const uint TICKSHOT_EVENT_CHAT = 20;
         /// <summary>
         ///  A shot from `weapon`.
         /// </summary>
@@ -312,6 +330,10 @@ namespace Tickshot
         ///  The length of a server's key, in bytes.
         /// </summary>
         public const uint TICKSHOT_KEY_BYTES = 32;
+        /// <summary>
+        ///  The length of a connect token's user data, in bytes.
+        /// </summary>
+        public const uint TICKSHOT_USER_DATA_BYTES = 256;
 
 
         [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
@@ -419,6 +441,47 @@ namespace Tickshot
         public static extern int tickshot_last_error(byte* text, uint capacity, uint* length);
 
         /// <summary>
+        ///  Sends a chat message of up to 512 bytes. `scope` is one of the `TICKSHOT_CHAT_` constants. The limit is four
+        ///  messages at once and then one a second, beyond which this returns `TICKSHOT_ERROR_FULL`.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tickshot_client_send_chat", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern int tickshot_client_send_chat(TickshotClient client, uint scope, byte* text);
+
+        /// <summary>
+        ///  Writes the message of the `TICKSHOT_EVENT_CHAT` that `tickshot_client_poll_event` has just returned. Returns
+        ///  `TICKSHOT_EMPTY` if the last poll returned anything else.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tickshot_client_chat", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern int tickshot_client_chat(TickshotClient client, TickshotChat* chat);
+
+        /// <summary>
+        ///  Writes the line of up to 256 bytes that the rules show to the local player. Returns `TICKSHOT_EMPTY` if there is
+        ///  none. Display it only as plain text.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tickshot_client_prompt", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern int tickshot_client_prompt(TickshotClient client, byte* text, uint capacity, uint* length);
+
+        /// <summary>
+        ///  Writes the menu that the rules show to the local player. Returns `TICKSHOT_EMPTY` if there is none.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tickshot_client_menu", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern int tickshot_client_menu(TickshotClient client, TickshotMenu* menu);
+
+        /// <summary>
+        ///  Writes the text of the menu's item at the index `item`, from 0. It has up to 128 bytes. Returns `TICKSHOT_EMPTY`
+        ///  if there is no such item.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tickshot_client_menu_item", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern int tickshot_client_menu_item(TickshotClient client, uint item, byte* text, uint capacity, uint* length);
+
+        /// <summary>
+        ///  Chooses the item at the index `item`, from 0, of the menu with the id `menu`. Returns `TICKSHOT_ERROR_STATE` if
+        ///  the player is not shown that item. Choices count towards the limit of `tickshot_client_send_note`.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tickshot_client_choose", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern int tickshot_client_choose(TickshotClient client, uint menu, uint item);
+
+        /// <summary>
         ///  Removes the oldest queued event and writes it to `event`. Returns `TICKSHOT_EMPTY` if there is none. Take
         ///  all the events in each frame.
         /// </summary>
@@ -519,6 +582,13 @@ namespace Tickshot
         public static extern int tickshot_client_standings(TickshotClient client, TickshotStanding* standings, uint capacity, uint* count);
 
         /// <summary>
+        ///  Writes the winner of the match, who is `player` or `team`, or nobody if both are `TICKSHOT_NONE`. Returns
+        ///  `TICKSHOT_EMPTY` unless the rules have ended the match and the next one has not started.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tickshot_client_match_winner", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern int tickshot_client_match_winner(TickshotClient client, uint* player, uint* team);
+
+        /// <summary>
         ///  Writes the state of the client's connection.
         /// </summary>
         [DllImport(__DllName, EntryPoint = "tickshot_client_state", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
@@ -603,6 +673,13 @@ namespace Tickshot
         /// </summary>
         [DllImport(__DllName, EntryPoint = "tickshot_token_mint", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         public static extern int tickshot_token_mint(TickshotTokenTerms* terms, byte* token, uint capacity);
+
+        /// <summary>
+        ///  Like `tickshot_token_mint`, and puts up to `TICKSHOT_USER_DATA_BYTES` for the game's rules in the token. They are
+        ///  padded with zeros, and the client can neither read nor change them.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tickshot_token_mint_with_user_data", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern int tickshot_token_mint_with_user_data(TickshotTokenTerms* terms, byte* user_data, uint user_data_length, byte* token, uint capacity);
 
 
     }
@@ -857,6 +934,48 @@ namespace Tickshot
     }
 
     /// <summary>
+    ///  A chat message that has arrived.
+    /// </summary>
+    [StructLayout(LayoutKind.Sequential)]
+    public unsafe partial struct TickshotChat
+    {
+        public uint size;
+        /// <summary>
+        ///  The player who wrote it.
+        /// </summary>
+        public uint player;
+        /// <summary>
+        ///  One of the `TICKSHOT_CHAT_` constants.
+        /// </summary>
+        public uint scope;
+        /// <summary>
+        ///  One line of up to 512 bytes. It is untrusted, so display it only as plain text.
+        /// </summary>
+        public fixed byte text[516];
+    }
+
+    /// <summary>
+    ///  The menu that the rules show to the local player. `tickshot_client_menu_item` gives the text of its items.
+    /// </summary>
+    [StructLayout(LayoutKind.Sequential)]
+    public unsafe partial struct TickshotMenu
+    {
+        public uint size;
+        /// <summary>
+        ///  The number by which the rules know this menu. Pass it to `tickshot_client_choose`.
+        /// </summary>
+        public uint id;
+        /// <summary>
+        ///  The number of items, from 1 to 9.
+        /// </summary>
+        public uint item_count;
+        /// <summary>
+        ///  The title, which may be empty. Display it only as plain text.
+        /// </summary>
+        public fixed byte title[132];
+    }
+
+    /// <summary>
     ///  An event. If it has no player, victim, shot or team, that field is `TICKSHOT_NONE`. Other unused fields
     ///  are 0.
     /// </summary>
@@ -1079,7 +1198,7 @@ namespace Tickshot
     {
         public uint size;
         /// <summary>
-        ///  The round number, counted from 1 on each map.
+        ///  The round number, counted from 1 in each match.
         /// </summary>
         public uint round;
         /// <summary>

@@ -97,6 +97,12 @@
 // Asks the server for its tick times, which are then reported in `TickshotClientStats`.
 #define TICKSHOT_CLIENT_TELEMETRY 16
 
+// A chat message for every player.
+#define TICKSHOT_CHAT_ALL 1
+
+// A chat message for the local player's team.
+#define TICKSHOT_CHAT_TEAM 2
+
 // The local player has spawned.
 #define TICKSHOT_EVENT_SPAWNED 1
 
@@ -156,6 +162,14 @@
 // Another player made `sound` at `point`, and `enemy` is 1 if they are outside the local player's team. If they
 // are hidden, `hidden` is 1, `player` is `TICKSHOT_NONE`, and `point` is deliberately wrong by up to a few metres.
 #define TICKSHOT_EVENT_SOUND 18
+
+// The rules have ended the match. The winner is `player` or `team`, or nobody if both are `TICKSHOT_NONE`. The next
+// match starts after the intermission.
+#define TICKSHOT_EVENT_MATCH_OVER 19
+
+// `player`, who may be the local player, sent a chat message. It may be too long for `bytes`, so read it with
+// `tickshot_client_chat` before you poll the next event.
+#define TICKSHOT_EVENT_CHAT 20
 
 // A shot from `weapon`.
 #define TICKSHOT_SOUND_SHOT 1
@@ -268,6 +282,9 @@
 
 // The length of a server's key, in bytes.
 #define TICKSHOT_KEY_BYTES 32
+
+// The length of a connect token's user data, in bytes.
+#define TICKSHOT_USER_DATA_BYTES 256
 
 // The files to load. If a path is null, the config file's setting is used, or else the built-in default.
 typedef struct TickshotFiles {
@@ -518,6 +535,28 @@ typedef struct TickshotIntent {
     uint32_t buttons;
 } TickshotIntent;
 
+// A chat message that has arrived.
+typedef struct TickshotChat {
+    uint32_t size;
+    // The player who wrote it.
+    uint32_t player;
+    // One of the `TICKSHOT_CHAT_` constants.
+    uint32_t scope;
+    // One line of up to 512 bytes. It is untrusted, so display it only as plain text.
+    char text[516];
+} TickshotChat;
+
+// The menu that the rules show to the local player. `tickshot_client_menu_item` gives the text of its items.
+typedef struct TickshotMenu {
+    uint32_t size;
+    // The number by which the rules know this menu. Pass it to `tickshot_client_choose`.
+    uint32_t id;
+    // The number of items, from 1 to 9.
+    uint32_t item_count;
+    // The title, which may be empty. Display it only as plain text.
+    char title[132];
+} TickshotMenu;
+
 // An event. If it has no player, victim, shot or team, that field is `TICKSHOT_NONE`. Other unused fields
 // are 0.
 typedef struct TickshotEvent {
@@ -607,7 +646,7 @@ typedef struct TickshotMover {
 // The state of the match.
 typedef struct TickshotScoreboard {
     uint32_t size;
-    // The round number, counted from 1 on each map.
+    // The round number, counted from 1 in each match.
     uint32_t round;
     // 1 from the end of a round until the next one starts, and otherwise 0.
     uint32_t is_over;
@@ -839,6 +878,41 @@ int32_t tickshot_client_give_map(struct TickshotClient client, struct TickshotMa
 // is 32 notes a second.
 int32_t tickshot_client_send_note(struct TickshotClient client, const uint8_t *note, uint32_t length);
 
+// Sends a chat message of up to 512 bytes. `scope` is one of the `TICKSHOT_CHAT_` constants. The limit is four
+// messages at once and then one a second, beyond which this returns `TICKSHOT_ERROR_FULL`.
+int32_t tickshot_client_send_chat(struct TickshotClient client,
+                                  uint32_t scope,
+                                  const char *text);
+
+// Writes the message of the `TICKSHOT_EVENT_CHAT` that `tickshot_client_poll_event` has just returned. Returns
+// `TICKSHOT_EMPTY` if the last poll returned anything else.
+int32_t tickshot_client_chat(struct TickshotClient client,
+                             struct TickshotChat *chat);
+
+// Writes the line of up to 256 bytes that the rules show to the local player. Returns `TICKSHOT_EMPTY` if there is
+// none. Display it only as plain text.
+int32_t tickshot_client_prompt(struct TickshotClient client,
+                               char *text,
+                               uint32_t capacity,
+                               uint32_t *length);
+
+// Writes the menu that the rules show to the local player. Returns `TICKSHOT_EMPTY` if there is none.
+int32_t tickshot_client_menu(struct TickshotClient client, struct TickshotMenu *menu);
+
+// Writes the text of the menu's item at the index `item`, from 0. It has up to 128 bytes. Returns `TICKSHOT_EMPTY`
+// if there is no such item.
+int32_t tickshot_client_menu_item(struct TickshotClient client,
+                                  uint32_t item,
+                                  char *text,
+                                  uint32_t capacity,
+                                  uint32_t *length);
+
+// Chooses the item at the index `item`, from 0, of the menu with the id `menu`. Returns `TICKSHOT_ERROR_STATE` if
+// the player is not shown that item. Choices count towards the limit of `tickshot_client_send_note`.
+int32_t tickshot_client_choose(struct TickshotClient client,
+                               uint32_t menu,
+                               uint32_t item);
+
 // Removes the oldest queued event and writes it to `event`. Returns `TICKSHOT_EMPTY` if there is none. Take
 // all the events in each frame.
 int32_t tickshot_client_poll_event(struct TickshotClient client, struct TickshotEvent *event);
@@ -890,6 +964,10 @@ int32_t tickshot_client_standings(struct TickshotClient client,
                                   struct TickshotStanding *standings,
                                   uint32_t capacity,
                                   uint32_t *count);
+
+// Writes the winner of the match, who is `player` or `team`, or nobody if both are `TICKSHOT_NONE`. Returns
+// `TICKSHOT_EMPTY` unless the rules have ended the match and the next one has not started.
+int32_t tickshot_client_match_winner(struct TickshotClient client, uint32_t *player, uint32_t *team);
 
 // Writes the state of the client's connection.
 int32_t tickshot_client_state(struct TickshotClient client, struct TickshotClientState *state);
@@ -948,6 +1026,14 @@ int32_t tickshot_client_cast_ray(struct TickshotClient client,
 
 // Creates a new connect token, and writes its `TICKSHOT_TOKEN_BYTES` bytes to `token`.
 int32_t tickshot_token_mint(const struct TickshotTokenTerms *terms, uint8_t *token, uint32_t capacity);
+
+// Like `tickshot_token_mint`, and puts up to `TICKSHOT_USER_DATA_BYTES` for the game's rules in the token. They are
+// padded with zeros, and the client can neither read nor change them.
+int32_t tickshot_token_mint_with_user_data(const struct TickshotTokenTerms *terms,
+                                           const uint8_t *user_data,
+                                           uint32_t user_data_length,
+                                           uint8_t *token,
+                                           uint32_t capacity);
 
 #ifdef __cplusplus
 }  // extern "C"

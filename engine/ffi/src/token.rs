@@ -14,6 +14,8 @@ use crate::memory::{self, extensible};
 pub const TICKSHOT_TOKEN_BYTES: u32 = 2048;
 /// The length of a server's key, in bytes.
 pub const TICKSHOT_KEY_BYTES: u32 = 32;
+/// The length of a connect token's user data, in bytes.
+pub const TICKSHOT_USER_DATA_BYTES: u32 = 256;
 
 /// The parameters of a connect token.
 #[repr(C)]
@@ -53,6 +55,19 @@ pub unsafe extern "C" fn tickshot_token_mint(
     token: *mut u8,
     capacity: u32,
 ) -> i32 {
+    tickshot_token_mint_with_user_data(terms, std::ptr::null(), 0, token, capacity)
+}
+
+/// Like `tickshot_token_mint`, and puts up to `TICKSHOT_USER_DATA_BYTES` for the game's rules in the token. They are
+/// padded with zeros, and the client can neither read nor change them.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tickshot_token_mint_with_user_data(
+    terms: *const TickshotTokenTerms,
+    user_data: *const u8,
+    user_data_length: u32,
+    token: *mut u8,
+    capacity: u32,
+) -> i32 {
     call(|| {
         let c_terms = memory::read("terms", terms)?;
         let write_output = memory::out_value("token", token.cast())?;
@@ -74,6 +89,11 @@ pub unsafe extern "C" fn tickshot_token_mint(
         if c_terms.timeout_s != 0 {
             terms.timeout_s = c_terms.timeout_s;
         }
+        if user_data_length > TICKSHOT_USER_DATA_BYTES {
+            return Err(CallError::out_of_range("user_data_length", user_data_length));
+        }
+        let user_data = memory::slice("user_data", user_data, user_data_length as usize)?;
+        terms.user_data[..user_data.len()].copy_from_slice(user_data);
         let unix_s = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
         let bytes: [u8; TICKSHOT_TOKEN_BYTES as usize] = match Token::mint(&terms, &key, unix_s) {
             Ok(token) => token.to_bytes(),

@@ -54,6 +54,8 @@ static void bad_structs_are_refused(TickshotArena arena, TickshotClient client, 
     REFUSES_BAD(TickshotArenaStats, tickshot_arena_stats(arena, arg));
     REFUSES_BAD(TickshotTokenTerms, tickshot_token_mint(arg, token, sizeof token));
     REFUSES_BAD(TickshotClientSettings, tickshot_client_create(map, token, sizeof token, arg, &client));
+    REFUSES_BAD(TickshotChat, tickshot_client_chat(client, arg));
+    REFUSES_BAD(TickshotMenu, tickshot_client_menu(client, arg));
     REFUSES_BAD(TickshotIntent, tickshot_client_update(client, 0, arg));
     REFUSES_BAD(TickshotDatagram, tickshot_client_receive(client, 0, arg));
     REFUSES_BAD(TickshotDatagram, tickshot_client_poll_datagram(client, arg));
@@ -117,6 +119,7 @@ static void bad_values_are_refused(TickshotArena arena, TickshotClient client, T
     REFUSES(terms, servers = "127.0.0.1", tickshot_token_mint(&arg, token, sizeof token), "address and port");
     REFUSES(terms, key = token, tickshot_token_mint(&arg, token, sizeof token), "key_length");
     FAILS(tickshot_token_mint(&terms, token, sizeof token - 1), BUFFER, "2048");
+    FAILS(tickshot_token_mint_with_user_data(&terms, token, 257, token, sizeof token), VALUE, "user_data_length");
     FAILS(tickshot_client_create(map, token, sizeof token, &own_socket, &client), VALUE, "not a netcode");
     FAILS(tickshot_client_create(map, token, 5, &own_socket, &client), VALUE, "2048 bytes");
     TickshotIntent intent = {.size = sizeof intent};

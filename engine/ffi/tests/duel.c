@@ -13,6 +13,7 @@ static TickshotClient clients[2];
 static TickshotIntent intents[2] = {{.size = sizeof *intents}, {.size = sizeof *intents}};
 // For each client, its latest event of each kind.
 static TickshotEvent latest[2][32];
+static TickshotChat latest_chat[2] = {{.size = sizeof *latest_chat}, {.size = sizeof *latest_chat}};
 static uint32_t count;
 
 static void frame(void) {
@@ -23,6 +24,7 @@ static void frame(void) {
         TickshotEvent event = {.size = sizeof event};
         while (must(tickshot_client_poll_event(clients[who], &event)) == TICKSHOT_OK) {
             latest[who][event.kind] = event;
+            if (event.kind == TICKSHOT_EVENT_CHAT) must(tickshot_client_chat(clients[who], &latest_chat[who]));
         }
     }
 }
@@ -108,6 +110,25 @@ static void each_sees_the_other_and_the_yard(void) {
     UNTIL(stats().snapshots > 0 && stats().rtt_ms > 0 && stats().server_tick_ms > 0);
 }
 
+static void chat_reaches_the_other_whole(void) {
+    // These are 170 characters of three bytes each.
+    char text[511] = {0};
+    for (int at = 0; at < 510; at += 3) memcpy(text + at, "\xe9\xb6\xb4", 3);
+    must(tickshot_client_send_chat(clients[SHOOTER], TICKSHOT_CHAT_ALL, text));
+    UNTIL(latest[VICTIM][TICKSHOT_EVENT_CHAT].kind);
+    TickshotChat *chat = &latest_chat[VICTIM];
+    EXPECT(strcmp(chat->text, text) == 0 && chat->scope == TICKSHOT_CHAT_ALL);
+    EXPECT(chat->player == must_be_open(clients[SHOOTER]).player);
+    EXPECT(tickshot_client_chat(clients[VICTIM], chat) == TICKSHOT_EMPTY);
+    uint32_t player, team;
+    EXPECT(tickshot_client_match_winner(clients[VICTIM], &player, &team) == TICKSHOT_EMPTY);
+    FAILS(tickshot_client_send_chat(clients[SHOOTER], TICKSHOT_CHAT_TEAM, "hi"), STATE, "not on a team");
+    FAILS(tickshot_client_send_chat(clients[SHOOTER], TICKSHOT_CHAT_ALL, "\xff"), VALUE, "UTF-8");
+    FAILS(tickshot_client_send_chat(clients[SHOOTER], 0, "hi"), VALUE, "scope");
+    FAILS(tickshot_client_choose(clients[SHOOTER], 0, 0), STATE, "no such item");
+    EXPECT(tickshot_client_menu(clients[SHOOTER], &(TickshotMenu){.size = sizeof(TickshotMenu)}) == TICKSHOT_EMPTY);
+}
+
 // Holds the trigger, and reloads when the magazine is empty.
 static void fire(float yaw_rad, float pitch_rad) {
     intents[SHOOTER].yaw_rad = yaw_rad - me(SHOOTER).recoil_yaw_rad;
@@ -155,6 +176,7 @@ int main(int argc, char **argv) {
     a_client_with_another_map_is_given_the_servers(argv[2]);
     a_ray_meets_the_yards_wall();
     each_sees_the_other_and_the_yard();
+    chat_reaches_the_other_whole();
     shots_show_as_tracers_impacts_and_a_kill();
 
     TickshotClientState state = {.size = sizeof state};

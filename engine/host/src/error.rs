@@ -38,6 +38,9 @@ pub enum HostError {
     /// The file or folder to record to cannot be written.
     #[error("{0}")]
     Recording(String),
+    /// The results file cannot be opened.
+    #[error("{0}")]
+    Results(String),
     /// The HTTP port could not be opened.
     #[error("{0}")]
     Http(String),

@@ -27,7 +27,9 @@ use crate::metrics::{Metrics, TickTotals};
 use crate::options::{Options, TickHook};
 use crate::playlist::Playlist;
 use crate::recording::Recordings;
+use crate::results::ResultsFile;
 use crate::rotation::{ConfigLoader, Rotation};
+use crate::status;
 use crate::supervisor::Supervisor;
 use crate::token_service::TokenService;
 
@@ -109,7 +111,7 @@ impl Host {
         self.supervisor.as_ref().is_none_or(JoinHandle::is_finished)
     }
 
-    /// Blocks until the server has stopped, saved its bans and recordings, and closed its ports.
+    /// Blocks until the server has stopped, saved its bans, results and recordings, and closed its ports.
     ///
     /// A server is stopped by [`Self::stop`], by the `stop` command, or by being left empty under Agones.
     pub fn wait(mut self) -> Result<(), HostError> {
@@ -147,6 +149,7 @@ pub struct BoundHost {
     config_loader: ConfigLoader,
     bans: Bans,
     recordings: Recordings,
+    results: Option<ResultsFile>,
     metrics: Arc<Metrics>,
     http_port: Option<Port>,
     token_service: Option<TokenService>,
@@ -197,6 +200,7 @@ impl BoundHost {
             }
             None => None,
         };
+        let results = options.results.map(ResultsFile::open).transpose()?;
         let config = options.config;
         Ok(Self {
             server,
@@ -208,6 +212,7 @@ impl BoundHost {
             config_loader: options.config_loader.unwrap_or_else(|| Box::new(move || Ok(config.clone()))),
             bans,
             recordings,
+            results,
             metrics,
             http_port,
             token_service,
@@ -256,6 +261,7 @@ impl BoundHost {
 
         let mut routes = HttpRoutes::default();
         self.metrics.add_routes(&mut routes);
+        status::add_route(&mut routes, control.clone());
         if let Some(secret) = self.admin_secret {
             admin.add_route(&mut routes, secret);
         }
@@ -279,6 +285,7 @@ impl BoundHost {
             metrics: self.metrics.clone(),
             admin: admin.clone(),
             first_recording,
+            results: self.results.map(|file| file.start(control.clone())).transpose()?,
             admin_socket,
             http,
             agones,

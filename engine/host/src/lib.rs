@@ -1,7 +1,7 @@
 //! Hosts a tickshot server inside your own program.
 //!
 //! This crate adds what an operator needs to [`tickshot::udp::UdpServer`]: map rotation, bans, admin commands, a
-//! token service, metrics, recordings and Agones. Fill in [`Options`], and pass them to [`Host::start_with`] with
+//! token service, metrics, results, recordings and Agones. Fill in [`Options`], and pass them to [`Host::start_with`] with
 //! your game's rules. The [`Host`] that comes back stops the server, runs admin commands and reads its status.
 //!
 //! ```no_run
@@ -39,7 +39,9 @@ mod options;
 mod player_text;
 mod playlist;
 mod recording;
+mod results;
 mod rotation;
+mod status;
 mod supervisor;
 mod token_service;
 

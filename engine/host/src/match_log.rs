@@ -100,7 +100,8 @@ fn log_notice(Notice { client_id, name, address, change, .. }: Notice) {
 }
 
 fn log_rounds(before: &Overview, now: &Overview) {
-    let is_new_round = now.match_number != before.match_number || now.round != before.round;
+    let has_restarted = before.round_is_over && !now.round_is_over;
+    let is_new_round = now.match_number != before.match_number || now.round != before.round || has_restarted;
     let round = now.round;
     let map = now.map.as_str();
     let players = now.players.len();

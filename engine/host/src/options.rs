@@ -1,6 +1,7 @@
 //! The options with which a server is started.
 
 use std::net::SocketAddr;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
@@ -35,7 +36,7 @@ pub struct Options {
     /// The number of bots that the program itself connects, at
     /// [`BoundHost::local_address`](crate::BoundHost::local_address). Under Agones they do not count as players.
     pub local_bots: u16,
-    /// The TCP address for `/metrics` and `/healthz`. Port 0 is any free port.
+    /// The TCP address for `/status`, `/metrics` and `/healthz`. Port 0 is any free port.
     pub http: Option<SocketAddr>,
     /// Hands out connect tokens at `POST /token`. It needs `http`.
     pub token_service: Option<TokenServiceOptions>,
@@ -47,6 +48,8 @@ pub struct Options {
     pub bans: Option<BanLocation>,
     /// Where matches are recorded.
     pub record: Option<RecordTo>,
+    /// The file to which a line of JSON is appended for each round and match.
+    pub results: Option<PathBuf>,
     /// Reports to an Agones sidecar, and takes the public address from it.
     pub agones: Option<AgonesOptions>,
     /// The port that the `tracy` command opens and closes. It is closed when the server stops.

@@ -167,7 +167,8 @@ impl Rotation {
 
     /// Returns `reloaded` with the rounds that the current map has left, or the next map if it has none left.
     fn resume(&self, playlist: &Playlist, reloaded: ScheduledMatch, when: When) -> ScheduledMatch {
-        if reloaded.loaded.map.name != self.current.loaded.map.name {
+        let ignores_rounds = reloaded.settings.rules.ends_match();
+        if ignores_rounds || reloaded.loaded.map.name != self.current.loaded.map.name {
             return reloaded;
         }
         let rounds_played = self.control.overview().round.saturating_sub(1) + u32::from(when != When::Now);

@@ -18,6 +18,7 @@ use crate::http::Listener;
 use crate::match_log::MatchLog;
 use crate::metrics::Metrics;
 use crate::recording::RecordingFile;
+use crate::results::ResultsWriter;
 
 /// How often the supervisor polls the server.
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
@@ -31,6 +32,7 @@ pub struct Supervisor {
     pub admin: Admin,
     /// The first match's recording, if the server records to a named file.
     pub first_recording: Option<RecordingFile>,
+    pub results: Option<ResultsWriter>,
     pub admin_socket: Option<SocketWatchdog>,
     pub http: Option<Listener>,
     pub agones: Option<Reporter>,
@@ -84,6 +86,9 @@ impl Supervisor {
     }
 
     fn shut_down(self) {
+        if let Some(results) = self.results {
+            results.finish();
+        }
         if let Some(recording) = self.first_recording {
             let report = recording.finish(RecordingFile::CLOSE_TIMEOUT, Some(self.metrics.totals().busy));
             for warning in report.warnings {

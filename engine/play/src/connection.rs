@@ -84,6 +84,10 @@ impl Connection {
         self.udp.client()
     }
 
+    pub fn client_mut(&mut self) -> &mut Client {
+        self.udp.client_mut()
+    }
+
     /// Runs one client frame, with the simulated `link` added to the real one. Returns the client,
     /// so that the caller can read its events.
     pub fn update(&mut self, intent: &Intent, link: Conditions) -> &mut Client {

@@ -5,7 +5,7 @@ use miniquad::{KeyCode, MouseButton};
 use crate::game::{HeldInput, Switch};
 
 /// The rows of the help overlay.
-pub const HELP: [(&str, &str); 16] = [
+pub const HELP: [(&str, &str); 18] = [
     ("W A S D, mouse", "move, look"),
     ("Left, right button", "fire, zoom"),
     ("Space, Shift", "jump, sprint"),
@@ -14,6 +14,8 @@ pub const HELP: [(&str, &str); 16] = [
     ("R", "reload"),
     ("1 to 8, wheel", "change weapon"),
     ("G, H", "the rules' own buttons"),
+    ("1 to 9, M", "choose from a menu, hide it"),
+    ("Enter, Shift+Enter", "chat to all, to the team"),
     ("Tab", "scores"),
     ("[ ]", "sensitivity"),
     ("F1, F2", "this help, net graph"),
@@ -28,11 +30,14 @@ pub const HELP: [(&str, &str); 16] = [
 pub enum Binding {
     Hold(HeldInput),
     Flip(Switch),
-    Weapon(u8),
+    /// A number key, counted from 0.
+    Number(u8),
+    ToggleMenu,
     /// Multiplies the sensitivity by this factor.
     Sensitivity(f32),
     ReleaseMouse,
-    Rejoin,
+    /// Opens the chat or, after a disconnection, joins again.
+    ChatOrRejoin,
     Fullscreen,
     Quit,
 }
@@ -66,11 +71,12 @@ pub fn of_key(key: KeyCode) -> Option<Binding> {
         F10 => Quit,
         F11 => Fullscreen,
         Escape => ReleaseMouse,
-        Enter => Rejoin,
-        _ => {
-            Weapon([Key1, Key2, Key3, Key4, Key5, Key6, Key7, Key8].iter().position(|&digit| digit == key)?
-                as u8)
-        }
+        M => ToggleMenu,
+        Enter | KpEnter => ChatOrRejoin,
+        _ => Number(
+            [Key1, Key2, Key3, Key4, Key5, Key6, Key7, Key8, Key9].iter().position(|&digit| digit == key)?
+                as u8,
+        ),
     })
 }
 

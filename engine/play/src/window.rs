@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail};
 use miniquad::conf::Conf;
 use miniquad::{EventHandler, KeyCode, KeyMods, MouseButton, window};
+use tickshot::client::ChatScope;
 use tickshot::glam::Vec2;
 
 use crate::args::Args;
@@ -95,6 +96,21 @@ impl Window {
         window::set_cursor_grab(has_mouse);
         window::show_mouse(!has_mouse);
     }
+
+    /// Handles a key while a chat message is being typed. Its characters arrive separately.
+    fn edit_chat(&mut self, key: KeyCode, is_repeat: bool) {
+        match key {
+            KeyCode::Backspace => self.game.chat.erase_character(),
+            _ if is_repeat => {}
+            KeyCode::Enter | KeyCode::KpEnter => {
+                self.game.send_chat(self.connection.borrow_mut().client_mut())
+            }
+            KeyCode::Tab => self.game.chat.switch_scope(),
+            KeyCode::Escape => self.game.chat.draft = None,
+            KeyCode::F10 => window::order_quit(),
+            _ => {}
+        }
+    }
 }
 
 impl EventHandler for Window {
@@ -119,7 +135,15 @@ impl EventHandler for Window {
         self.renderer.draw(&self.game, connection.client(), &camera, &overlay);
     }
 
-    fn key_down_event(&mut self, key: KeyCode, _: KeyMods, is_repeat: bool) {
+    fn char_event(&mut self, character: char, _: KeyMods, _: bool) {
+        self.game.chat.type_character(character);
+    }
+
+    fn key_down_event(&mut self, key: KeyCode, modifiers: KeyMods, is_repeat: bool) {
+        if self.game.chat.draft.is_some() {
+            self.edit_chat(key, is_repeat);
+            return;
+        }
         if is_repeat {
             return;
         }
@@ -127,14 +151,18 @@ impl EventHandler for Window {
         match binding {
             Binding::Hold(control) => self.game.controls.press(control),
             Binding::Flip(switch) => self.game.flip(switch),
-            Binding::Weapon(slot) => self.game.controls.choose_weapon(slot),
+            Binding::Number(index) => {
+                self.game.press_number(index, self.connection.borrow_mut().client_mut())
+            }
+            Binding::ToggleMenu => self.game.toggle_menu(self.connection.borrow().client()),
             Binding::Sensitivity(scale) => self.game.scale_sensitivity(scale),
             Binding::ReleaseMouse => self.set_mouse_captured(false),
-            Binding::Rejoin if self.connection.borrow().can_rejoin() => {
+            Binding::ChatOrRejoin if self.connection.borrow().can_rejoin() => {
                 self.connection.borrow_mut().rejoin();
                 self.game.reset_match();
             }
-            Binding::Rejoin => {}
+            Binding::ChatOrRejoin if modifiers.shift => self.game.open_chat(ChatScope::Team),
+            Binding::ChatOrRejoin => self.game.open_chat(ChatScope::All),
             Binding::Fullscreen => {
                 self.is_fullscreen = !self.is_fullscreen;
                 window::set_fullscreen(self.is_fullscreen);

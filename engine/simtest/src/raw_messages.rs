@@ -22,6 +22,16 @@ pub fn has_map(number: u32) -> Vec<u8> {
     postcard::to_stdvec(&(1_u8, number)).expect("a vector has room")
 }
 
+/// Encodes a `Chat` message. `scope` is 0 for everyone and 1 for the team, and `text` need not be UTF-8.
+pub fn chat(scope: u8, text: &[u8]) -> Vec<u8> {
+    postcard::to_stdvec(&(2_u8, scope, text)).expect("a vector has room")
+}
+
+/// Encodes a `Choice` message.
+pub fn choice(menu: u16, item: u8) -> Vec<u8> {
+    postcard::to_stdvec(&(3_u8, menu, item)).expect("a vector has room")
+}
+
 /// The fields of one command as they appear on the wire.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct RawInput {

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
+use tickshot_sim::chat::ChatScope;
 use tickshot_sim::input::{PlayerId, ShotNumber};
 use tickshot_sim::material::MaterialId;
 use tickshot_sim::pose::Figure;
@@ -129,7 +130,7 @@ pub enum Event {
     /// A round has started.
     #[non_exhaustive]
     RoundStarted {
-        /// The round's number, counted from 1 on each map.
+        /// The round's number, counted from 1 in each match.
         round: u32,
     },
     /// A round has ended.
@@ -160,6 +161,23 @@ pub enum Event {
         /// Whether that player is outside the local player's team.
         is_enemy: bool,
     },
+    /// The rules have ended the match. The next one starts after the intermission, with [`Event::MatchEnded`] if the
+    /// server changes its map, and otherwise just with round 1.
+    #[non_exhaustive]
+    MatchOver {
+        /// The winner of the match.
+        winner: Winner,
+    },
+    /// A player, who may be the local one, sent a chat message.
+    #[non_exhaustive]
+    Chat {
+        /// The player who wrote it.
+        player: PlayerId,
+        /// Whether it was delivered only to the local player's team.
+        scope: ChatScope,
+        /// One line of text. It is untrusted: display it only as plain text.
+        text: String,
+    },
 }
 
 impl Event {
@@ -177,6 +195,8 @@ impl Event {
             world::Event::Note { note, .. } => Self::Note(note.to_vec()),
             world::Event::RoundStarted { round } => Self::RoundStarted { round },
             world::Event::RoundEnded { round, winner } => Self::RoundEnded { round, winner },
+            world::Event::MatchOver { winner } => Self::MatchOver { winner },
+            world::Event::MatchRestarted | world::Event::Chat { .. } => return None,
         })
     }
 

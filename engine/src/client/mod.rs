@@ -10,6 +10,7 @@
 //! [`UdpClient`](crate::udp::UdpClient) does the first three steps with a socket of its own.
 
 mod active_match;
+mod chat_and_menu;
 pub(crate) mod events;
 mod input_clock;
 mod intent;
@@ -26,12 +27,14 @@ mod status;
 mod tracers;
 mod unacked_inputs;
 
+pub use chat_and_menu::{ChatError, ChoiceError};
 pub use events::Event;
 pub use intent::{Intent, Stance};
 pub use render_state::{ClientStats, Me, Presence};
 pub use settings::{ClientSettings, Flying};
 pub use smoothing::Smoothing;
 pub use status::{Closed, NoteError, Status, WrongMap};
+pub use tickshot_sim::chat::ChatScope;
 pub use tracers::{HIDDEN_SHOOTER, Tracer};
 
 pub use crate::protocol::message::WantedMap;
@@ -54,7 +57,7 @@ use crate::assets::map::LoadedMap;
 use crate::clock::{TICK, subticks_in};
 use crate::protocol::VERSION;
 use crate::protocol::inputs::MAX_FRAME_BYTES;
-use crate::protocol::message::{self, Hello, MAX_SMALL_BYTES, Name, ToServer};
+use crate::protocol::message::{self, CHAT_RATE, Hello, MAX_SMALL_BYTES, Name, ToServer};
 
 /// New inputs are sent in two packets if the last packet left at least this many ticks ago, as it does below
 /// 43 frames a second. Otherwise one lost packet would make them late by a whole long frame.
@@ -76,6 +79,7 @@ pub struct Client {
     now: Duration,
     flushed_at: Duration,
     note_limiter: RateLimiter,
+    chat_limiter: RateLimiter,
 }
 
 impl Client {
@@ -111,6 +115,7 @@ impl Client {
             now: time.now,
             flushed_at: time.now,
             note_limiter: RateLimiter::new(NOTE_RATE),
+            chat_limiter: RateLimiter::new(CHAT_RATE),
         }
     }
 
@@ -207,12 +212,14 @@ impl Client {
         if self.status() != Status::Playing {
             return Err(NoteError::NotPlaying);
         }
-        let is_backlogged = self.channel.unacknowledged_bytes() > MAX_NOTE_BACKLOG_BYTES;
-        if is_backlogged || self.note_limiter.acquire(self.now).is_err() {
-            return Err(NoteError::TooMany);
-        }
-        let queued = self.channel.send(message::encode(&ToServer::Note(note), &mut [0; MAX_SMALL_BYTES]));
-        queued.map_err(|_| NoteError::TooMany)
+        if self.send_to_rules(&ToServer::Note(note)) { Ok(()) } else { Err(NoteError::TooMany) }
+    }
+
+    /// Queues a note or a menu choice. Returns false if that would exceed their rate or their backlog.
+    fn send_to_rules(&mut self, message: &ToServer) -> bool {
+        self.channel.unacknowledged_bytes() <= MAX_NOTE_BACKLOG_BYTES
+            && self.note_limiter.acquire(self.now).is_ok()
+            && self.channel.send(message::encode(message, &mut [0; MAX_SMALL_BYTES])).is_ok()
     }
 
     /// Returns the first surface between two points that blocks any of `blocks`. Movers are where they are drawn,

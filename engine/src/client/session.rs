@@ -8,9 +8,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tickshot_net::bits::BitWriter;
+use tickshot_sim::chat::{ChatScope, MAX_CHAT_BYTES};
+use tickshot_sim::hud::{Menu, Prompt};
 use tickshot_sim::map::Map;
 use tickshot_sim::match_assets::MatchAssets;
+use tickshot_sim::rules::Audience;
 use tickshot_sim::scoreboard::{self, Scoreboard};
+use tickshot_sim::text::ShortText;
 use tickshot_sim::time::Tick;
 use tickshot_sim::world;
 
@@ -38,6 +42,9 @@ struct JoinedMatch {
     welcome: Welcome,
     snapshots: SnapshotBuffer,
     scoreboard: Scoreboard,
+    /// This is empty if the player has no prompt.
+    prompt: Prompt,
+    menu: Option<Menu>,
     /// This is `None` until the first snapshot arrives.
     active: Option<ActiveMatch>,
 }
@@ -107,6 +114,14 @@ impl Session {
         self.joined.as_ref().map(|joined| &joined.scoreboard)
     }
 
+    pub fn prompt(&self) -> Option<&str> {
+        Some(self.joined.as_ref()?.prompt.as_str()).filter(|prompt| !prompt.is_empty())
+    }
+
+    pub fn menu(&self) -> Option<&Menu> {
+        self.joined.as_ref()?.menu.as_ref()
+    }
+
     /// Handles one reliable message, and returns whether it was a `Welcome`. An invalid message closes the session.
     pub fn handle_message(&mut self, bytes: &[u8]) -> bool {
         let message = postcard::from_bytes(bytes).map_err(|error| format!("a message is malformed: {error}"));
@@ -124,7 +139,7 @@ impl Session {
         }
     }
 
-    /// Text from the server passes through `Name::new` or `Text::new`, which remove control characters.
+    /// Text from the server passes through `ShortText`, which removes control characters.
     fn apply_message(&mut self, message: ToClient<'_>) -> Result<(), String> {
         match message {
             ToClient::Kicked(reason) => self.close(Closed::Kicked(reason)),
@@ -144,6 +159,18 @@ impl Session {
             }
             ToClient::NextMatch(number, map) => self.handle_next_match(number, map),
             ToClient::Announcement(text) => self.events.push(Event::Said(Text::new(&text).to_string())),
+            ToClient::Chat { player, to, text } => {
+                let scope = if matches!(to, Audience::Team(_)) { ChatScope::Team } else { ChatScope::All };
+                let text = ShortText::<MAX_CHAT_BYTES>::new(text).to_string();
+                self.events.push(Event::Chat { player, scope, text });
+            }
+            ToClient::Prompt { text, .. } => {
+                self.joined.as_mut().ok_or(OUT_OF_ORDER)?.prompt = Prompt::new(text)
+            }
+            ToClient::Menu { menu, .. } => {
+                let menu = menu.map(|menu| Menu::new(menu.id, menu.title, menu.items)).transpose();
+                self.joined.as_mut().ok_or(OUT_OF_ORDER)?.menu = menu.map_err(|error| error.to_string())?;
+            }
             ToClient::TickTimes(times) => self.server_tick_times = times,
             ToClient::Rewind(RewindReport { shot, age_subticks, player, figure, .. }) => {
                 if let Some(figure) = figure.to_figure() {
@@ -180,6 +207,8 @@ impl Session {
             welcome: Welcome { rules: Name::new(&welcome.rules), ..welcome },
             snapshots: SnapshotBuffer::new(max_players, Tick(welcome.tick)),
             scoreboard: scoreboard::empty(max_players),
+            prompt: Prompt::default(),
+            menu: None,
             active: None,
         });
         Ok(())
@@ -228,7 +257,7 @@ impl Session {
 
     /// Runs one frame at `local_time`, the caller's clock in subticks. Returns whether it produced a new input.
     pub fn update(&mut self, local_time: i64, rtt: Duration, intent: &Intent) -> bool {
-        let Some(JoinedMatch { welcome, snapshots, scoreboard, active }) = &mut self.joined else {
+        let Some(JoinedMatch { welcome, snapshots, scoreboard, active, .. }) = &mut self.joined else {
             return false;
         };
         let Some(assets) = &self.assets else { return false };

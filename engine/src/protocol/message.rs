@@ -3,24 +3,31 @@
 
 use std::fmt;
 
+use arrayvec::ArrayVec;
 use serde::{Deserialize, Serialize};
+use tickshot_net::rate::Rate;
+use tickshot_sim::chat::ChatInput;
+use tickshot_sim::hud::{MAX_MENU_ITEMS, MAX_MENU_TEXT_BYTES, MenuChoice};
 use tickshot_sim::input::{PlayerId, ShotNumber};
-use tickshot_sim::rules::Note;
+use tickshot_sim::rules::{Audience, Note};
 use tickshot_sim::seed::ClientSeed;
+use tickshot_sim::text::{MAX_NAME_BYTES, ShortText};
 use tickshot_sim::world::Event;
 
 use super::telemetry::{RewindReport, TickTimes};
-use super::text::ShortText;
 use crate::settings::Drive;
 
-/// The maximum length of a player's or a map's name, in bytes of UTF-8.
-pub const MAX_NAME_BYTES: usize = 32;
 /// The maximum length of an announcement, or of the reason for a kick or a ban, in bytes of UTF-8.
 pub const MAX_TEXT_BYTES: usize = 120;
-/// The maximum encoded size of any message except [`ToClient::Content`].
+/// The maximum encoded size of any message except [`ToClient::Content`], chat, a prompt and a menu.
 pub(crate) const MAX_SMALL_BYTES: usize = 128;
+/// The maximum encoded size of any message except [`ToClient::Content`]. The largest is a full menu.
+pub(crate) const MAX_TEXT_MESSAGE_BYTES: usize = 8 + (1 + MAX_MENU_ITEMS) * (2 + MAX_MENU_TEXT_BYTES);
 /// The maximum encoded size of [`ToClient::Content`].
 pub(crate) const MAX_CONTENT_BYTES: usize = 1 << 20;
+
+/// The rate of one client's chat. The server enforces it, and the client keeps to it so that nothing is lost.
+pub(crate) const CHAT_RATE: Rate = Rate::per_second(1, 4);
 
 /// The maximum number of scoreboard cells in one message. Each takes up to 7 bytes.
 pub(crate) const MAX_CELLS: usize = 16;
@@ -46,11 +53,14 @@ impl Hello {
 
 /// A message that a client sends after its [`Hello`].
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[expect(clippy::large_enum_variant, reason = "a box would allocate on the tick thread")]
 pub(crate) enum ToServer {
     /// A note for the rules.
     Note(Note),
     /// The client has loaded the map of the [`ToClient::NextMatch`] with this match number.
     HasMap(u32),
+    Chat(ChatInput),
+    Choice(MenuChoice),
 }
 
 /// Identifies the server's map to a client that may not have loaded it.
@@ -157,6 +167,15 @@ pub(crate) struct HiddenHit {
     pub damage: u16,
 }
 
+/// A menu that borrows its text, so that [`ToClient`] stays small.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct MenuMessage<'a> {
+    pub id: u16,
+    pub title: &'a str,
+    #[serde(borrow)]
+    pub items: ArrayVec<&'a str, MAX_MENU_ITEMS>,
+}
+
 /// A message from the server.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum ToClient<'a> {
@@ -170,7 +189,7 @@ pub(crate) enum ToClient<'a> {
     /// An event of the world that concerns this client.
     Event(Event),
     /// The index and new value of each scoreboard cell that has changed.
-    Scoreboard(arrayvec::ArrayVec<(u16, i32), MAX_CELLS>),
+    Scoreboard(ArrayVec<(u16, i32), MAX_CELLS>),
     /// Ends the client's current match, if it has one, and gives the next match's number and map. The client joins
     /// that match by answering with [`ToServer::HasMap`].
     NextMatch(u32, WantedMap),
@@ -179,9 +198,25 @@ pub(crate) enum ToClient<'a> {
     TickTimes(TickTimes),
     Rewind(RewindReport),
     HiddenHit(HiddenHit),
+    /// A chat message from `player`. It replaces [`Event::Chat`], which has no text.
+    Chat {
+        player: PlayerId,
+        to: Audience,
+        text: &'a str,
+    },
+    /// The prompt of `player`, which is empty if they have none.
+    Prompt {
+        player: PlayerId,
+        text: &'a str,
+    },
+    /// The menu of `player`.
+    Menu {
+        player: PlayerId,
+        menu: Option<MenuMessage<'a>>,
+    },
 }
 
-/// Encodes a message of at most [`MAX_SMALL_BYTES`] into `buffer`.
-pub(crate) fn encode<'b>(message: &impl Serialize, buffer: &'b mut [u8; MAX_SMALL_BYTES]) -> &'b [u8] {
-    postcard::to_slice(message, buffer).expect("every small message fits MAX_SMALL_BYTES")
+/// Encodes a message into `buffer`, which must have [`MAX_SMALL_BYTES`] or [`MAX_TEXT_MESSAGE_BYTES`] as it needs.
+pub(crate) fn encode<'b>(message: &impl Serialize, buffer: &'b mut [u8]) -> &'b [u8] {
+    postcard::to_slice(message, buffer).expect("the buffer has room for this kind of message")
 }

@@ -13,7 +13,6 @@ pub(crate) mod snapshot;
 pub(crate) mod telemetry;
 #[cfg(test)]
 mod tests;
-pub(crate) mod text;
 
 use tickshot_net::bits::{BitReader, BitWriter};
 use tickshot_sim::aim::Aim;

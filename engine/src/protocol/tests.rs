@@ -9,7 +9,7 @@ use tickshot_sim::map::MoverId;
 use tickshot_sim::movement::{Buttons, Controls, Movement};
 use tickshot_sim::pose::{LifeId, Pose};
 use tickshot_sim::random::Random;
-use tickshot_sim::rules::{Audience, Note, Winner};
+use tickshot_sim::rules::{Audience, Note, Team, Winner};
 use tickshot_sim::time::{Moment, Tick, View};
 use tickshot_sim::world::Event;
 
@@ -213,5 +213,21 @@ fn events_have_the_bytes_that_the_protocol_page_specifies() {
             expected,
             "{event:?}"
         );
+    }
+}
+
+#[test]
+fn chat_prompts_and_menus_have_the_bytes_that_the_protocol_page_specifies() {
+    let player = PlayerId(3);
+    let menu = message::MenuMessage { id: 300, title: "é", items: ["a", "bc"].into_iter().collect() };
+    let cases: [(ToClient<'_>, &[u8]); 5] = [
+        (ToClient::Event(Event::MatchOver { winner: Winner::Team(Team(1)) }), &[5, 9, 2, 1]),
+        (ToClient::Chat { player, to: Audience::Team(Team(1)), text: "hi" }, b"\x0c\x03\x02\x01\x02hi"),
+        (ToClient::Prompt { player, text: "" }, &[13, 3, 0]),
+        (ToClient::Menu { player, menu: None }, &[14, 3, 0]),
+        (ToClient::Menu { player, menu: Some(menu) }, b"\x0e\x03\x01\xac\x02\x02\xc3\xa9\x02\x01a\x02bc"),
+    ];
+    for (message, expected) in cases {
+        assert_eq!(message::encode(&message, &mut [0; MAX_SMALL_BYTES]), expected, "{message:?}");
     }
 }

@@ -46,7 +46,7 @@ impl SoloMatch {
         settings.server.max_bullets = 256;
         let (mut recorder, progress) = Recorder::new(out, &settings, &map, &content).unwrap();
         let assets = MatchAssets::new(map.map, content).unwrap().into();
-        let world = World::new(assets, world_settings(&settings, 0), Tick(0), Workers::serial());
+        let world = World::new(assets, world_settings(&settings, "", 0), Tick(0), Workers::serial());
         recorder.attach(&world, world.state());
         Self { world, recorder, progress }
     }

@@ -106,6 +106,10 @@ impl Recipient {
             ToClient::Rewind(report) if self.was_hidden(report.player, report.at) => None,
             ToClient::Rewind(_) => Some(message.clone()),
             ToClient::Event(ref event) => self.disclose_event(event),
+            ToClient::Chat { to, .. } => self.is_in(to).then(|| message.clone()),
+            ToClient::Prompt { player, .. } | ToClient::Menu { player, .. } => {
+                self.is_in(Audience::Player(player)).then(|| message.clone())
+            }
         }
     }
 
@@ -134,6 +138,9 @@ impl Recipient {
             Event::Died { victim: _, killer: _ } | Event::RoundStarted { .. } | Event::RoundEnded { .. } => {
                 true
             }
+            Event::MatchOver { winner: _ } => true,
+            // Clients learn of these from the start of round 1, and from `ToClient::Chat`.
+            Event::MatchRestarted | Event::Chat { .. } => false,
         };
         if is_for_me { Some(ToClient::Event(*event)) } else { None }
     }

@@ -124,7 +124,7 @@ impl NextMatch {
         }
         let assets = Arc::new(MatchAssets::new(map.map.clone(), content.clone())?);
         let window_ticks = window_ticks(settings);
-        let world_settings = world_settings(settings, window_ticks);
+        let world_settings = world_settings(settings, &map.name, window_ticks);
         let info = MatchInfo {
             settings: settings.clone(),
             match_number: 0,

@@ -10,6 +10,7 @@ mod effects;
 mod events;
 mod input;
 mod match_setup;
+mod results;
 pub(crate) mod schedule;
 mod snapshot_encoder;
 mod stats;
@@ -22,6 +23,7 @@ mod visibility;
 pub use connection::{Change, Notice};
 pub(crate) use match_setup::{InitialCounters, ServerParams};
 pub use match_setup::{NextMatch, StartError};
+pub use results::{MatchResult, PlayerResult, ResultKind};
 pub use stats::{PlayerStats, ServerStats};
 pub(crate) use view_validation::FaultInjector;
 
@@ -37,6 +39,7 @@ use tickshot_sim::world::{Event, World};
 use self::admin::{AdminState, ControlEnd, Reclaimer};
 use self::connection::{ClientConnection, PlayerSlot};
 use self::match_setup::Match;
+use self::results::ResultReporter;
 use self::tick::CLIENTS_PER_JOB;
 use self::view_validation::NoFaults;
 use crate::protocol::inputs::InputFrame;
@@ -52,6 +55,7 @@ pub(crate) struct Server {
     /// One batch of outgoing datagrams for each [`CLIENTS_PER_JOB`] clients.
     outboxes: Vec<Outbox>,
     admin: AdminState,
+    results: ResultReporter,
     /// Scratch space into which each packet's inputs are decoded.
     input_frame: Box<InputFrame>,
     last_join_id: JoinId,
@@ -74,6 +78,7 @@ impl Server {
         };
         let new_outbox = |_| Outbox::new(CLIENTS_PER_JOB * Outbox::PER_CONNECTION);
         let clients: Vec<_> = (0..params.max_players).map(new_client).collect();
+        let results = ResultReporter::new(params.max_players, tick_end.results.clone());
         let admin = AdminState::new(tick_end);
         admin.publish_overview(&current.info, &current.timeline.world, &clients);
         let server = Self {
@@ -82,6 +87,7 @@ impl Server {
             clients,
             outboxes: (0..params.max_players.div_ceil(CLIENTS_PER_JOB)).map(new_outbox).collect(),
             admin,
+            results,
             input_frame: Box::default(),
             last_join_id: JoinId::default(),
             stats: ServerStats::default(),
@@ -126,6 +132,13 @@ impl Server {
     /// Kicks every client, and any that connects later. They have all gone once [`Self::is_empty`] is true.
     pub fn shut_down(&mut self, now: Duration) {
         self.admin.shut_down(&mut self.clients, now);
+        self.report_last_results();
+    }
+
+    /// Reports the round and the match that are in progress when the server stops.
+    fn report_last_results(&mut self) {
+        self.results
+            .finish_match(&self.current.info, self.admin.has_played_its_rounds(&self.current.timeline));
     }
 
     /// Closes any recording, and starts this one where that one ended.
@@ -134,6 +147,7 @@ impl Server {
     }
 
     fn record_panic(&mut self) {
+        self.report_last_results();
         // Recording serializes the game's rules, which may panic too. The first panic is the one to pass on.
         let record =
             || self.current.timeline.record_panic(|player| self.clients[player.index()].recording_info());

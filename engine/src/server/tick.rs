@@ -41,12 +41,26 @@ impl Server {
         clock: &mut PhaseClock,
         faults: &impl FaultInjector,
     ) {
-        let Self { current, network_events, clients, outboxes, admin, input_frame, last_join_id, stats } =
-            self;
+        let Self {
+            current,
+            network_events,
+            clients,
+            outboxes,
+            admin,
+            results,
+            input_frame,
+            last_join_id,
+            stats,
+        } = self;
 
         let advances = clock.time(Phase::Input, || {
             admin.execute_commands(clients, &current.timeline, deadline);
-            if let Some(next) = admin.take_due_match(clients, current) {
+            let has_played_its_rounds = admin.has_played_its_rounds(&current.timeline);
+            let next = admin.take_due_match(clients, current);
+            if next.is_some() || admin.has_shut_down() {
+                results.finish_match(&current.info, has_played_its_rounds);
+            }
+            if let Some(next) = next {
                 admin.discard_match(change_match(current, next, clients, stats, deadline));
             }
             receive_packets(network_events, clients, admin, current, input_frame, stats, deadline, faults);
@@ -54,7 +68,7 @@ impl Server {
                 wait_for_lockstep(&mut current.waiting_since, clients, &current.info, stats, deadline);
             update_roster(clients, network_events, current, last_join_id, stats, deadline);
             if !must_wait {
-                schedule_inputs(clients, &mut current.timeline, stats);
+                schedule_inputs(clients, &mut current.timeline, stats, deadline);
             }
             !must_wait
         });
@@ -67,6 +81,9 @@ impl Server {
             clock.time(Phase::Rules, || {
                 stats.count_events(timeline.closed_events());
                 send_events(timeline, visibility, clients, deadline);
+                if !admin.has_shut_down() {
+                    results.handle_closed_tick(info, timeline);
+                }
             });
         }
 
@@ -237,9 +254,14 @@ fn broadcast(clients: &mut [ClientConnection], message: &ToClient<'_>, now: Dura
 }
 
 /// Opens the next tick, and chooses each player's commands for it according to the drive mode.
-fn schedule_inputs(clients: &mut [ClientConnection], timeline: &mut Timeline, stats: &mut ServerStats) {
+fn schedule_inputs(
+    clients: &mut [ClientConnection],
+    timeline: &mut Timeline,
+    stats: &mut ServerStats,
+    now: Duration,
+) {
     stats.ticks += 1;
-    timeline.open_next_tick(clients.iter_mut().map(ClientConnection::start_tick_input));
+    timeline.open_next_tick(clients.iter_mut().map(|client| client.start_tick_input(now)));
     let tick = timeline.world.tick() + 1;
     for client in clients {
         if client.is_playing() {

@@ -12,7 +12,7 @@ pub(crate) fn window_ticks(settings: &Settings) -> u8 {
 }
 
 /// The settings of a world that can be rolled back by `window_ticks`.
-pub(crate) fn world_settings(settings: &Settings, window_ticks: u8) -> WorldSettings {
+pub(crate) fn world_settings(settings: &Settings, map_name: &str, window_ticks: u8) -> WorldSettings {
     let Settings { server, lag_compensation, rules, .. } = settings;
     WorldSettings {
         max_players: server.max_players.into(),
@@ -27,6 +27,7 @@ pub(crate) fn world_settings(settings: &Settings, window_ticks: u8) -> WorldSett
         respawn_subticks: subticks(rules.respawn_s),
         damage_scale: rules.damage_scale,
         blocking: rules.blocking,
+        map_name: map_name.into(),
         rules: rules.rulebook(),
         round_ticks: (rules.round_s > 0.0).then(|| subticks(rules.round_s) / SUBTICKS),
         intermission_ticks: subticks(rules.intermission_s) / SUBTICKS,

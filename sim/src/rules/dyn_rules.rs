@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::fmt;
 
-use super::{Deathmatch, Game, Life, Rules, Strike, Winner, Wound};
+use super::{Audience, Chat, Deathmatch, Game, Life, Rules, Strike, Winner, Wound};
 use crate::input::PlayerId;
 use crate::invalid::Invalid;
 
@@ -19,6 +19,11 @@ impl Rulebook {
     /// The rules' [`Rules::NAME`].
     pub fn name(&self) -> &'static str {
         self.0.name()
+    }
+
+    /// The rules' [`Rules::ENDS_MATCH`].
+    pub fn ends_match(&self) -> bool {
+        self.0.ends_match()
     }
 
     /// The rules, if they are of type `R`.
@@ -85,6 +90,7 @@ impl fmt::Debug for Rulebook {
 /// The dyn-compatible form of [`Rules`], which is implemented for every type that implements that trait.
 pub(crate) trait DynRules: Any + Send + Sync {
     fn name(&self) -> &'static str;
+    fn ends_match(&self) -> bool;
     fn clone_box(&self) -> Box<dyn DynRules>;
     /// Copies `source` and returns true, unless it is of another type.
     fn copy_from(&mut self, source: &dyn Any) -> bool;
@@ -102,6 +108,8 @@ pub(crate) trait DynRules: Any + Send + Sync {
     fn died(&mut self, game: &mut Game<'_>, victim: PlayerId, killer: Option<PlayerId>);
     fn struck(&mut self, game: &mut Game<'_>, strike: &Strike);
     fn heard(&mut self, game: &mut Game<'_>, player: PlayerId, note: &[u8]);
+    fn chose(&mut self, game: &mut Game<'_>, player: PlayerId, menu: u16, item: usize);
+    fn chat(&mut self, game: &mut Game<'_>, chat: &Chat<'_>) -> Audience;
     fn tick(&mut self, game: &mut Game<'_>);
     fn time_up(&mut self, game: &mut Game<'_>) -> Winner;
 }
@@ -118,6 +126,10 @@ macro_rules! forward {
 impl<R: Rules> DynRules for R {
     fn name(&self) -> &'static str {
         R::NAME
+    }
+
+    fn ends_match(&self) -> bool {
+        R::ENDS_MATCH
     }
 
     fn clone_box(&self) -> Box<dyn DynRules> {
@@ -151,6 +163,8 @@ impl<R: Rules> DynRules for R {
         fn died(victim: PlayerId, killer: Option<PlayerId>);
         fn struck(strike: &Strike);
         fn heard(player: PlayerId, note: &[u8]);
+        fn chose(player: PlayerId, menu: u16, item: usize);
+        fn chat(chat: &Chat<'_>) -> Audience;
         fn tick();
         fn time_up() -> Winner;
     }

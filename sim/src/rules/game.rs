@@ -1,11 +1,12 @@
 //! [`Game`], through which the rules act on a match, and its methods that change the match. The methods that
-//! only read it are in `queries.rs`.
+//! only read it are in `queries.rs`, and `match_flow.rs` and `clients.rs` hold those for their own subjects.
 
 use arrayvec::ArrayVec;
 use glam::Vec3;
 
-use super::Projectile;
+use super::{Projectile, TimeLimit};
 use crate::audience::{Audience, FieldAudience, FieldAudiences, VisibilityOverride};
+use crate::client_tables::ClientTables;
 use crate::event::Event;
 use crate::grid::MAX_TARGETS;
 use crate::input::{JoinId, PlayerId};
@@ -36,6 +37,8 @@ pub(crate) struct RoundState {
     pub field_audiences: FieldAudiences,
     /// The first tick of the round or, once the round is over, the tick in which it ended.
     pub since: Tick,
+    pub time_limit: TimeLimit,
+    pub clients: ClientTables,
     pub queued_projectiles: Vec<QueuedProjectile>,
     /// How many random numbers the rules have drawn.
     pub random_draws: u64,
@@ -51,6 +54,8 @@ impl RoundState {
             scoreboard,
             field_audiences: FieldAudiences::default(),
             since: tick,
+            time_limit: TimeLimit::Configured,
+            clients: ClientTables::new(max_players),
             queued_projectiles: Vec::with_capacity(MAX_PROJECTILES_PER_TICK),
             random_draws: 0,
             projectiles_refused: 0,
@@ -63,6 +68,8 @@ impl RoundState {
         self.queued_projectiles.clone_from(&other.queued_projectiles);
         self.field_audiences = other.field_audiences;
         self.since = other.since;
+        self.time_limit = other.time_limit;
+        self.clients.copy_from(&other.clients);
         self.random_draws = other.random_draws;
         self.projectiles_refused = other.projectiles_refused;
     }
@@ -74,6 +81,7 @@ impl RoundState {
 pub struct Game<'a> {
     pub(crate) tick: Tick,
     pub(crate) assets: &'a MatchAssets,
+    pub(crate) map_name: &'a str,
     pub(crate) seed: MatchSeed,
     /// The configured health at the start of a life.
     pub(crate) spawn_health: u16,
@@ -248,7 +256,7 @@ impl Game<'_> {
         random.unit()
     }
 
-    fn audience_exists(&self, audience: Audience) -> bool {
+    pub(crate) fn audience_exists(&self, audience: Audience) -> bool {
         match audience {
             Audience::Everyone => true,
             Audience::Player(player) | Audience::ViewersOf(player) => {

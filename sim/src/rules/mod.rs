@@ -4,13 +4,18 @@
 //! through a [`Game`]. They are part of the world's state, so rollback copies them and a recording stores
 //! them. This module does not depend on `world`, whose `rules_dispatch` makes the calls.
 
+mod clients;
 mod dyn_rules;
 mod game;
+mod match_flow;
 mod modes;
 mod queries;
 mod types;
 
 pub use crate::audience::{Audience, FieldAudience};
+pub use crate::chat::{Chat, MAX_CHAT_BYTES};
+pub use crate::hud::{HudError, MAX_MENU_ITEMS, MAX_MENU_TEXT_BYTES, MAX_PROMPT_BYTES, Menu};
+pub use crate::identity::USER_DATA_BYTES;
 pub use crate::note::{MAX_NOTE_BYTES, Note};
 pub use crate::scoreboard::{
     MATCH_FIELDS, MAX_TEAMS, PLAYER_FIELDS, Players, Scoreboard, Standing, Team, Winner,
@@ -19,6 +24,8 @@ pub(crate) use dyn_rules::DynRules;
 pub use dyn_rules::Rulebook;
 pub use game::{Game, MAX_NOTES_PER_TICK, MAX_PROJECTILES_PER_TICK};
 pub(crate) use game::{QueuedProjectile, RoundState};
+pub(crate) use match_flow::TimeLimit;
+pub use match_flow::{ClockError, MAX_ROUND_CLOCK_S, NoSuchTeam};
 pub use modes::{Deathmatch, Elimination, TeamDeathmatch};
 pub use types::{Life, PlayerState, Projectile, Strike, Struck, Traced, Wound};
 
@@ -32,8 +39,8 @@ use crate::input::PlayerId;
 ///
 /// Each tick starts with `round_started`; then `left`, `joined`, `went_away` and `came_back`; and then
 /// `spawn`. After players have moved and bullets have flown, it continues with `damage`, `struck`, `heard`,
-/// `tick` and `time_up`, in that order. `died` is called right after the call that caused the death. A panic
-/// in any of these methods ends the server.
+/// `chose`, `chat`, `tick` and `time_up`, in that order. `died` is called right after the call that caused the
+/// death. A panic in any of these methods ends the server.
 ///
 /// # Determinism
 ///
@@ -53,6 +60,10 @@ pub trait Rules: Clone + Serialize + DeserializeOwned + Send + Sync + 'static {
     /// The game's version, such as `env!("CARGO_PKG_VERSION")`. A program that is built with `tickshot_cli::run_with`
     /// shows it in `--help` and `--version`. It is not sent to clients or recorded.
     const VERSION: &'static str = "";
+
+    /// Whether these rules end their matches with [`Game::end_match`]. A rotation then waits for that call, instead
+    /// of moving on after a map's number of rounds.
+    const ENDS_MATCH: bool = false;
 
     /// Called when a round starts, while nobody is alive. By default it clears the scores.
     fn round_started(&mut self, game: &mut Game<'_>) {
@@ -98,11 +109,21 @@ pub trait Rules: Clone + Serialize + DeserializeOwned + Send + Sync + 'static {
     /// Called when a client sends a note. The client controls every byte of it, so validate it before use.
     fn heard(&mut self, game: &mut Game<'_>, player: PlayerId, note: &[u8]) {}
 
+    /// Called when a player chooses from the menu that they are shown. `menu` is its id, and `item` is the index of
+    /// one of its items, from 0. The menu stays open unless this hides it.
+    fn chose(&mut self, game: &mut Game<'_>, player: PlayerId, menu: u16, item: usize) {}
+
+    /// Called when a player sends a chat message. Returns who receives it, which by default is whom the player
+    /// addressed. [`Audience::Nobody`] discards it.
+    fn chat(&mut self, game: &mut Game<'_>, chat: &Chat<'_>) -> Audience {
+        chat.audience
+    }
+
     /// Called once in every tick, including during an intermission.
     fn tick(&mut self, game: &mut Game<'_>) {}
 
     /// Called when the round's time runs out. Returns the winner, which by default is the leader on the
-    /// scoreboard.
+    /// scoreboard. If this puts more time on the clock with [`Game::set_round_clock`], the round goes on instead.
     fn time_up(&mut self, game: &mut Game<'_>) -> Winner {
         game.scoreboard().leader()
     }

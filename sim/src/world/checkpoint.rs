@@ -11,11 +11,12 @@ use glam::Vec3;
 use super::WorldSettings;
 use super::emitters::Emitters;
 use crate::bullets::Bullets;
+use crate::client_tables::ClientTables;
 use crate::grid::MAX_TARGETS;
 use crate::input::PlayerId;
 use crate::match_assets::MatchAssets;
 use crate::player::{Player, ShotAttempt, ShotAttempts};
-use crate::rules::{RoundState, Rulebook};
+use crate::rules::{RoundState, Rulebook, TimeLimit};
 use crate::scoreboard::{self, Scoreboard};
 use crate::time::Tick;
 
@@ -73,6 +74,11 @@ impl Checkpoint {
     /// The round, teams and scores.
     pub fn scoreboard(&self) -> &Scoreboard {
         &self.round_state.scoreboard
+    }
+
+    /// The identity, prompt and menu of each player.
+    pub fn clients(&self) -> &ClientTables {
+        &self.round_state.clients
     }
 
     /// Copies `other` into this checkpoint's existing allocations.
@@ -134,8 +140,11 @@ impl Checkpoint {
     fn hash_round_state(&self, hasher: &mut impl Hasher) {
         let RoundState { scoreboard, since, random_draws, queued_projectiles, field_audiences, .. } =
             &self.round_state;
-        (scoreboard::digest(scoreboard), since, random_draws, queued_projectiles.len(), field_audiences)
-            .hash(hasher);
+        let tables = scoreboard::digest(scoreboard) ^ self.round_state.clients.digest();
+        (tables, since, random_draws, queued_projectiles.len(), field_audiences).hash(hasher);
+        if self.round_state.time_limit != TimeLimit::Configured {
+            self.round_state.time_limit.hash(hasher);
+        }
     }
 }
 

@@ -258,7 +258,7 @@ impl World {
 
     /// How many events to reserve memory for. Only a step with tens of thousands of hits produces more.
     pub fn max_events(&self) -> usize {
-        self.state.players.len() * (MAX_COMMANDS + 1) + RESERVED_EVENTS + MAX_NOTES_PER_TICK
+        self.state.players.len() * (MAX_COMMANDS + 2) + RESERVED_EVENTS + MAX_NOTES_PER_TICK
     }
 
     /// The counters since the start of the match.

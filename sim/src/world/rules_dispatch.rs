@@ -9,12 +9,14 @@ use glam::Vec3;
 
 use super::{BulletSource, StepContext, WorldSettings};
 use crate::bullets::{Hit, Impact, Outcome, ShotId};
+use crate::chat::{ChatInput, ChatScope};
 use crate::event::{Event, Void};
 use crate::history::Rewind;
+use crate::hud::MenuChoice;
 use crate::input::{PlayerId, TickInput};
 use crate::map::Spawn;
 use crate::player::Player;
-use crate::rules::{DynRules, Game, RoundState, Rulebook, Strike, Wound};
+use crate::rules::{Audience, Chat, DynRules, Game, RoundState, Rulebook, Strike, TimeLimit, Wound};
 use crate::seed::MatchSeed;
 use crate::time::TICK_HZ;
 
@@ -40,6 +42,7 @@ impl<'a> RulesDispatch<'a> {
         let game = Game {
             tick,
             assets,
+            map_name: &settings.map_name,
             seed: MatchSeed(settings.seed),
             spawn_health: settings.health,
             respawn_subticks: settings.respawn_subticks,
@@ -81,6 +84,8 @@ impl<'a> RulesDispatch<'a> {
         }
         self.kill_players_out_of_bounds(in_kill_volumes);
         self.deliver_notes(inputs);
+        self.deliver_choices(inputs);
+        self.deliver_chat(inputs);
         self.call(|rules, game| rules.tick(game));
         self.update_round_clock();
     }
@@ -94,13 +99,19 @@ impl<'a> RulesDispatch<'a> {
         result
     }
 
-    /// Starts the first round, or the next one once the intermission is over.
+    /// Starts the first round, or the next one once the intermission is over. After the end of a match, that is the
+    /// first round of a new one.
     fn start_round_if_due(&mut self) {
         let game = &mut self.game;
         let is_intermission_over =
             game.is_round_over() && game.tick - game.round_state.since > self.settings.intermission_ticks;
+        if is_intermission_over && game.scoreboard().match_winner().is_some() {
+            self.rules.copy_from(&*self.settings.rules.0);
+            game.restart_match();
+        }
         if is_intermission_over || game.scoreboard().round() == 0 {
             game.round_state.scoreboard.next_round();
+            game.round_state.time_limit = TimeLimit::Configured;
             game.round_state.since = game.tick;
             for player in game.players.iter_mut() {
                 player.reset_for_round();
@@ -117,10 +128,17 @@ impl<'a> RulesDispatch<'a> {
         if owner_changed {
             if old_join_id.is_some() {
                 self.call(|rules, game| rules.left(game, id));
+                self.game.round_state.clients.remove_player(id);
             }
             self.game.round_state.scoreboard.remove_player(id);
             self.game.round_state.field_audiences.remove_player(id);
             self.game.players[id.index()].reassign(input.join_id);
+        }
+        match (input.join_id, &input.identity) {
+            (Some(_), Some(identity)) => self.game.round_state.clients.identities.set(id, identity),
+            (Some(_), None) => {}
+            // This covers a player who leaves in the tick in which the match restarts.
+            (None, _) => self.game.round_state.clients.identities.remove(id),
         }
         if input.join_id.is_some() && (owner_changed || was_away != input.away) {
             self.game.players[id.index()].session = input.session;
@@ -269,21 +287,66 @@ impl<'a> RulesDispatch<'a> {
         }
     }
 
+    /// Passes on each choice that the player's current menu offers. Any other is out of date or forged.
+    fn deliver_choices(&mut self, inputs: &[TickInput]) {
+        for (input, id) in inputs.iter().zip(0..) {
+            let player = PlayerId(id);
+            if let Some(MenuChoice { menu, item }) = input.choice
+                && self.game.menu(player).is_some_and(|shown| shown.offers(menu, item.into()))
+            {
+                self.call(|rules, game| rules.chose(game, player, menu, item.into()));
+            }
+        }
+    }
+
+    /// Asks the rules who receives each chat message.
+    fn deliver_chat(&mut self, inputs: &[TickInput]) {
+        for (input, id) in inputs.iter().zip(0..) {
+            let player = PlayerId(id);
+            let (Some(_), Some(ChatInput { scope, text })) = (input.join_id, &input.chat) else { continue };
+            let audience = match scope {
+                ChatScope::All => Audience::Everyone,
+                ChatScope::Team => {
+                    self.game.scoreboard().team(player).map_or(Audience::Nobody, Audience::Team)
+                }
+            };
+            let to = self.call(|rules, game| rules.chat(game, &Chat { player, audience, text }));
+            if self.game.audience_exists(to) {
+                self.game.events.push(Event::Chat { player, to });
+            }
+        }
+    }
+
+    /// The time limit of this round, as the rules or else the settings give it.
+    fn round_ticks(&self) -> Option<i64> {
+        self.game.round_state.time_limit.ticks(self.settings.round_ticks)
+    }
+
+    fn is_time_up(&self) -> bool {
+        self.round_ticks().is_some_and(|limit| self.game.tick - self.game.round_state.since >= limit)
+    }
+
     /// Ends the round if its time has run out, and updates the countdown on the scoreboard.
     fn update_round_clock(&mut self) {
         let tick = self.game.tick;
-        let &WorldSettings { round_ticks, intermission_ticks, .. } = self.settings;
         if !self.game.is_round_over() {
             // The round's clock stays at zero while the match has no players.
             if self.game.players.iter().all(|player| player.join_id.is_none()) {
                 self.game.round_state.since = tick;
             }
-            if round_ticks.is_some_and(|limit| tick - self.game.round_state.since >= limit) {
+            if self.is_time_up() {
                 let winner = self.call(|rules, game| rules.time_up(game));
-                self.game.end_round(winner);
+                // The rules may have put more time on the clock during that call.
+                if self.is_time_up() {
+                    self.game.end_round(winner);
+                }
             }
         }
-        let duration_ticks = if self.game.is_round_over() { Some(intermission_ticks) } else { round_ticks };
+        let duration_ticks = if self.game.is_round_over() {
+            Some(self.settings.intermission_ticks)
+        } else {
+            self.round_ticks()
+        };
         let seconds_left = duration_ticks.map(|duration_ticks| {
             let ticks_left = (self.game.round_state.since + duration_ticks - tick).max(0);
             (ticks_left as u64).div_ceil(TICK_HZ as u64) as u32

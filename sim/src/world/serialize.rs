@@ -4,6 +4,8 @@
 //! follows the simulation's own structs, so only the same simulation version can read it. Decoding validates
 //! what it reads, so arbitrary bytes are safe to decode.
 
+use std::hash::Hash;
+
 use postcard::ser_flavors::{Flavor, Slice};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -11,11 +13,14 @@ use serde::de::DeserializeOwned;
 use super::emitters::Emitters;
 use super::{Checkpoint, World};
 use crate::bullets::{NoTargets, SavedBullet};
+use crate::client_tables::SlotTable;
 use crate::history::History;
+use crate::identity::ClientIdentity;
+use crate::input::PlayerId;
 use crate::invalid::Invalid;
 use crate::player::Player;
 use crate::pose::Pose;
-use crate::rules::{MAX_PROJECTILES_PER_TICK, QueuedProjectile};
+use crate::rules::{MAX_PROJECTILES_PER_TICK, QueuedProjectile, Rulebook};
 use crate::scoreboard;
 use crate::time::Tick;
 
@@ -26,13 +31,10 @@ impl World {
         let mut writer = StateWriter(postcard::Serializer { output: Slice::new(out) });
         write_state(state, &mut writer)?;
         self.write_history(state, &mut writer)?;
-        let mut output = writer.0.output;
-        let mut fits = true;
-        state.rules.0.save(&mut |bytes| fits &= output.try_extend(bytes).is_ok());
-        if !fits {
-            return None;
-        }
-        Some(output.finalize().ok()?.len())
+        // A match that restarts takes a new copy of the initial rules, so they are stored too.
+        writer.write_rules(&self.settings.rules)?;
+        writer.write_rules(&state.rules)?;
+        Some(writer.0.output.finalize().ok()?.len())
     }
 
     /// Replaces the state and history with those that [`Self::encode`] wrote in a world with the same assets and
@@ -43,11 +45,19 @@ impl World {
         let mut state = self.checkpoint();
         let is_complete = self.read_state(&mut state, &mut reader)?;
         let history = self.read_history(&state, &mut reader)?;
-        state.rules.load(reader.0)?;
+        let mut initial_rules = self.settings.rules.clone();
+        reader.read_rules(&mut initial_rules)?;
+        reader.read_rules(&mut state.rules)?;
+        self.settings.rules = initial_rules;
         self.state = state;
         self.history = history;
         self.shots.clear();
         Ok(is_complete)
+    }
+
+    /// Completes an identity that was stored with only its name. `player` must be one of the world's slots.
+    pub fn restore_identity(&mut self, player: PlayerId, identity: &ClientIdentity) {
+        self.state.round_state.clients.identities.set(player, identity);
     }
 
     /// Reads what [`write_state`] wrote, and returns whether that included every bullet.
@@ -60,6 +70,11 @@ impl World {
         round_state.since = reader.read_checked("round", |since: &Tick| since.is_valid())?;
         round_state.random_draws = reader.read("round")?;
         round_state.field_audiences = reader.read("scoreboard")?;
+        round_state.time_limit = reader.read("round")?;
+        round_state.clients.set_has_read_tokens(reader.read("identities")?);
+        reader.read_table("identities", players.len(), &mut round_state.clients.identities)?;
+        reader.read_table("prompts", players.len(), &mut round_state.clients.prompts)?;
+        reader.read_table("menus", players.len(), &mut round_state.clients.menus)?;
         for player in players {
             let is_valid = |stored: &Player| stored.id == player.id && stored.is_valid(&self.assets);
             *player = reader.read_checked("players", is_valid)?;
@@ -104,7 +119,7 @@ impl World {
     }
 }
 
-/// Writes all of `state` except the rules, which come last because their length is not known in advance.
+/// Writes all of `state` except the rules.
 fn write_state(state: &Checkpoint, writer: &mut StateWriter<'_>) -> Option<()> {
     let Checkpoint { tick, players, emitters, bullets, round_state, rewound_subticks, .. } = state;
     writer.write(tick)?;
@@ -114,6 +129,14 @@ fn write_state(state: &Checkpoint, writer: &mut StateWriter<'_>) -> Option<()> {
     writer.write(&round_state.since)?;
     writer.write(&round_state.random_draws)?;
     writer.write(&round_state.field_audiences)?;
+    writer.write(&round_state.time_limit)?;
+    let has_read_tokens = round_state.clients.has_read_tokens();
+    writer.write(&has_read_tokens)?;
+    let identities = round_state.clients.identities.iter();
+    writer
+        .write_list(identities.map(|(player, identity)| (player, identity.as_recorded(has_read_tokens))))?;
+    writer.write_list(round_state.clients.prompts.iter())?;
+    writer.write_list(round_state.clients.menus.iter())?;
     for player in players {
         writer.write(player)?;
     }
@@ -142,6 +165,16 @@ impl StateWriter<'_> {
         }
         self.write(&None::<T>)?;
         Some(count)
+    }
+
+    /// Writes the length of the rules' state, and then that state.
+    fn write_rules(&mut self, rules: &Rulebook) -> Option<()> {
+        let mut len = 0;
+        rules.0.save(&mut |bytes| len += bytes.len());
+        self.write(&len)?;
+        let mut fits = true;
+        rules.0.save(&mut |bytes| fits &= self.0.output.try_extend(bytes).is_ok());
+        if fits { Some(()) } else { None }
     }
 }
 
@@ -176,6 +209,28 @@ impl StateReader<'_> {
             }
         }
         Ok(())
+    }
+
+    fn read_table<T: DeserializeOwned + Clone + Hash + PartialEq>(
+        &mut self,
+        key: &str,
+        slots: usize,
+        table: &mut SlotTable<T>,
+    ) -> Result<(), Invalid> {
+        self.read_list(key, |(player, value): (PlayerId, T)| {
+            let exists = player.index() < slots;
+            if exists {
+                table.set(player, &value);
+            }
+            exists
+        })
+    }
+
+    fn read_rules(&mut self, rules: &mut Rulebook) -> Result<(), Invalid> {
+        let len = self.read("rules")?;
+        let (bytes, rest) = self.0.split_at_checked(len).ok_or_else(|| corrupt("rules"))?;
+        self.0 = rest;
+        rules.load(bytes)
     }
 }
 

@@ -32,6 +32,8 @@ pub struct WorldSettings {
     pub damage_scale: f32,
     /// Whether players collide with each other.
     pub blocking: bool,
+    /// The name that the rules are given for the map.
+    pub map_name: String,
     /// The game's rules, in their initial state.
     pub rules: Rulebook,
     /// The time limit of a round, if it has one.
@@ -71,6 +73,7 @@ impl Default for WorldSettings {
             respawn_subticks: subticks(2.0),
             damage_scale: 1.0,
             blocking: false,
+            map_name: String::new(),
             rules: Rulebook::default(),
             round_ticks: None,
             intermission_ticks: 0,

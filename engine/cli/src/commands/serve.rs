@@ -62,7 +62,7 @@ pub struct Args {
     json: bool,
     #[command(flatten)]
     server: ServerArgs,
-    /// Serve /metrics and /healthz on this TCP address; port 0 is any free one
+    /// Serve /status, /metrics and /healthz on this TCP address; port 0 is any free one
     #[arg(long, value_name = "ADDR", value_parser = parse_address)]
     http: Option<SocketAddr>,
     #[command(flatten)]
@@ -103,6 +103,9 @@ pub struct Args {
     #[arg(long, value_name = "MB", default_value_t = 1_000, requires = "record_dir")]
     #[arg(value_parser = clap::value_parser!(u32).range(1..))]
     record_cap_mb: u32,
+    /// Append a line of JSON to this file for each round and match
+    #[arg(long, value_name = "FILE")]
+    results: Option<PathBuf>,
     /// On Ctrl-C or SIGTERM, let the round finish for up to this long; a second signal stops at once
     #[arg(long, value_name = "S", value_parser = parse_seconds)]
     finish_round_s: Option<Duration>,
@@ -239,6 +242,7 @@ impl Args {
         };
         options.bans = Some(ban_location(self.bans.as_deref(), self.server.config.content.config.as_deref()));
         options.record = self.record_to();
+        options.results.clone_from(&self.results);
         options.agones = self.agones()?;
         let has_secrets = self.key_file.is_some() || self.token_desk || self.admin_secret_file.is_some();
         options.profiler = Some(Arc::new(self.server.tracy_port()));

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use tickshot::rules::USER_DATA_BYTES;
 use tickshot::settings::{PublicAddress, PublicAddressError};
 use tickshot::udp::DEVELOPMENT_KEY;
 use tickshot::{PROTOCOL_ID, Token, TokenTerms};
@@ -25,6 +26,9 @@ pub struct Args {
     /// The client's id
     #[arg(long, value_name = "N")]
     client_id: u64,
+    /// Up to 256 bytes for the game's rules, such as the player's team; the client cannot read or change them
+    #[arg(long, value_name = "TEXT")]
+    user_data: Option<String>,
     /// How long the client has to connect
     #[arg(long, value_name = "S", default_value_t = 300)]
     #[arg(value_parser = clap::value_parser!(u64).range(1..=86_400))]
@@ -49,6 +53,13 @@ pub fn run(args: Args) -> anyhow::Result<CommandOutcome> {
     let servers = servers.collect::<Result<Vec<_>, _>>()?.concat();
     let mut terms = TokenTerms::new(PROTOCOL_ID, args.client_id, &servers);
     terms.valid_s = args.valid_s;
+    let user_data = args.user_data.unwrap_or_default();
+    let len = user_data.len();
+    anyhow::ensure!(
+        len <= USER_DATA_BYTES,
+        "--user-data has {len} bytes, over the {USER_DATA_BYTES} allowed"
+    );
+    terms.user_data[..len].copy_from_slice(user_data.as_bytes());
     // A token is used once, so replacing one is routine. Any other file, such as the key, needs --force.
     let holds_token = read_bytes(&args.out, TOKEN_BYTES as u64)
         .is_ok_and(|bytes| bytes.is_empty() || Token::from_bytes(&bytes).is_ok());

@@ -28,6 +28,18 @@ fn key_is_private_and_is_never_replaced_without_force() {
 }
 
 #[test]
+fn user_data_that_does_not_fit_in_a_token_is_refused() {
+    let file = TestDir::new(20);
+    let mint = |bytes: usize| {
+        let line =
+            format!("token --insecure --server 127.0.0.1:9 --client-id 7 --user-data {}", "x".repeat(bytes));
+        tickshot(line.split(' ').chain(["--out", &file.file("token")]))
+    };
+    assert!(mint(257).refused().contains("257 bytes, over the 256"));
+    mint(256).done();
+}
+
+#[test]
 fn token_lets_a_client_of_the_library_join() {
     let dir = TestDir::new(20);
     let key = dir.file("key");

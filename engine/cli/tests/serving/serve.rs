@@ -36,6 +36,7 @@ fn port_in_use_and_bad_settings_are_refused_in_one_line() {
         ("--bind 0.0.0.0:0", "needs --key-file (`tickshot keygen` makes one), or --insecure"),
         ("--bind 0.0.0.0:0 --http 127.0.0.1:0 --token-desk", "pass --public-address"),
         ("--bind 127.0.0.1:0 --record @yard.obj", "give --overwrite"),
+        ("--bind 127.0.0.1:0 --results @missing/r.jsonl", "cannot append results to"),
         ("--bind 127.0.0.1:0 --bots 9 --max-players 8", "do not fit"),
         ("--bind 127.0.0.1:0 --key-file @missing", "missing"),
         ("--bind 127.0.0.1:0 --key-file @yard.obj", "not a key"),

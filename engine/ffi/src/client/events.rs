@@ -4,6 +4,7 @@ use tickshot::client::{Event, HIDDEN_SHOOTER, SoundKind};
 use tickshot::{PlayerId, ShotNumber};
 
 use super::TickshotClient;
+use super::chat_and_menu::TickshotChat;
 use super::scoreboard::winner_fields;
 use crate::TICKSHOT_NONE;
 use crate::call::CallError;
@@ -52,6 +53,12 @@ pub const TICKSHOT_EVENT_SAID: u32 = 17;
 /// Another player made `sound` at `point`, and `enemy` is 1 if they are outside the local player's team. If they
 /// are hidden, `hidden` is 1, `player` is `TICKSHOT_NONE`, and `point` is deliberately wrong by up to a few metres.
 pub const TICKSHOT_EVENT_SOUND: u32 = 18;
+/// The rules have ended the match. The winner is `player` or `team`, or nobody if both are `TICKSHOT_NONE`. The next
+/// match starts after the intermission.
+pub const TICKSHOT_EVENT_MATCH_OVER: u32 = 19;
+/// `player`, who may be the local player, sent a chat message. It may be too long for `bytes`, so read it with
+/// `tickshot_client_chat` before you poll the next event.
+pub const TICKSHOT_EVENT_CHAT: u32 = 20;
 
 /// A shot from `weapon`.
 pub const TICKSHOT_SOUND_SHOT: u32 = 1;
@@ -161,6 +168,11 @@ impl TickshotEvent {
                 let (player, team) = winner_fields(winner);
                 Self { round, player, team, ..of_kind(TICKSHOT_EVENT_ROUND_ENDED) }
             }
+            Event::MatchOver { winner, .. } => {
+                let (player, team) = winner_fields(winner);
+                Self { player, team, ..of_kind(TICKSHOT_EVENT_MATCH_OVER) }
+            }
+            Event::Chat { player, .. } => Self::new(TICKSHOT_EVENT_CHAT, Some(player), None, None),
             Event::MatchEnded => of_kind(TICKSHOT_EVENT_MATCH_ENDED),
             Event::NeedsMap(map) => of_kind(TICKSHOT_EVENT_NEEDS_MAP).with_bytes(map.name.as_str()),
             Event::Said(text) => of_kind(TICKSHOT_EVENT_SAID).with_bytes(text),
@@ -193,9 +205,11 @@ pub unsafe extern "C" fn tickshot_client_poll_event(
     client: TickshotClient,
     event: *mut TickshotEvent,
 ) -> i32 {
-    client.call(|client| {
+    client.call_state(|state| {
         let write_output = memory::out_struct("event", event)?;
-        while let Some(next) = client.poll_event() {
+        state.polled_chat = None;
+        while let Some(next) = state.transport.client().poll_event() {
+            state.polled_chat = TickshotChat::from_event(&next);
             if let Some(c_event) = TickshotEvent::from_event(next) {
                 write_output(c_event);
                 return Ok(());

@@ -1,5 +1,6 @@
 //! The client functions. This file creates a client, updates it and destroys it.
 
+mod chat_and_menu;
 mod events;
 mod intent;
 mod render_state;
@@ -14,6 +15,7 @@ use std::time::Duration;
 use tickshot::Token;
 use tickshot::client::{Client, ClientSettings, Flying, NoteError};
 
+use self::chat_and_menu::TickshotChat;
 use self::intent::TickshotIntent;
 use self::transport::Transport;
 use crate::call::{CallError, TICKSHOT_ERROR_FULL, TICKSHOT_ERROR_STATE, TICKSHOT_ERROR_VALUE, call};
@@ -21,7 +23,13 @@ use crate::files::{MAPS, TickshotMap};
 use crate::handles::HandleTable;
 use crate::memory::{self, extensible};
 
-static CLIENTS: HandleTable<Mutex<Transport>> = HandleTable::new("client");
+static CLIENTS: HandleTable<Mutex<ClientState>> = HandleTable::new("client");
+
+struct ClientState {
+    transport: Transport,
+    /// The message of the event that was polled last, if that was a chat event.
+    polled_chat: Option<TickshotChat>,
+}
 
 /// A handle to a client, which is one player's connection to a server.
 #[repr(C)]
@@ -31,8 +39,12 @@ pub struct TickshotClient {
 }
 
 impl TickshotClient {
-    fn call_transport(self, work: impl FnOnce(&mut Transport) -> Result<(), CallError>) -> i32 {
+    fn call_state(self, work: impl FnOnce(&mut ClientState) -> Result<(), CallError>) -> i32 {
         call(|| CLIENTS.with(self.id, work))
+    }
+
+    fn call_transport(self, work: impl FnOnce(&mut Transport) -> Result<(), CallError>) -> i32 {
+        self.call_state(|state| work(&mut state.transport))
     }
 
     pub(crate) fn call(self, work: impl FnOnce(&mut Client) -> Result<(), CallError>) -> i32 {
@@ -113,7 +125,9 @@ pub unsafe extern "C" fn tickshot_client_create(
             None
         };
         let transport = Transport::new(token, &*MAPS.get(map.id)?, c_settings.to_settings()?, now);
-        write_output(TickshotClient { id: CLIENTS.add(Mutex::new(transport)) });
+        write_output(TickshotClient {
+            id: CLIENTS.add(Mutex::new(ClientState { transport, polled_chat: None })),
+        });
         Ok(())
     })
 }

@@ -13,7 +13,7 @@ use crate::shapes::TickshotVec3;
 #[derive(Clone, Copy)]
 pub struct TickshotScoreboard {
     pub size: u32,
-    /// The round number, counted from 1 on each map.
+    /// The round number, counted from 1 in each match.
     pub round: u32,
     /// 1 from the end of a round until the next one starts, and otherwise 0.
     pub is_over: u32,
@@ -109,5 +109,24 @@ pub unsafe extern "C" fn tickshot_client_standings(
             })
         });
         memory::write_array("standings", rows, standings, capacity, count)
+    })
+}
+
+/// Writes the winner of the match, who is `player` or `team`, or nobody if both are `TICKSHOT_NONE`. Returns
+/// `TICKSHOT_EMPTY` unless the rules have ended the match and the next one has not started.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tickshot_client_match_winner(
+    client: TickshotClient,
+    player: *mut u32,
+    team: *mut u32,
+) -> i32 {
+    client.call(|client| {
+        let write_player = memory::out_value("player", player)?;
+        let write_team = memory::out_value("team", team)?;
+        let winner = client.scoreboard().and_then(|scores| scores.match_winner());
+        let (winning_player, winning_team) = winner_fields(winner.ok_or_else(CallError::empty)?);
+        write_player(winning_player);
+        write_team(winning_team);
+        Ok(())
     })
 }

@@ -6,4 +6,5 @@ mod fake_sidecar;
 mod health;
 mod hosting;
 mod http_client;
+mod matches;
 mod setup;

@@ -86,7 +86,7 @@ impl InputState {
     }
 
     pub fn choose_weapon(&mut self, slot: u8) {
-        if self.carried & 1 << slot != 0 {
+        if self.carried & 1_u8.unbounded_shl(slot.into()) != 0 {
             self.weapon = slot;
         }
     }

@@ -3,6 +3,7 @@
 //!
 //! It reads no clock and draws nothing, so it also runs in virtual time.
 
+pub mod chat;
 mod controls;
 pub mod effects;
 mod expiring;
@@ -16,10 +17,12 @@ mod tests;
 use std::collections::HashMap;
 use std::time::Duration;
 
-use tickshot::client::{Client, Event, Me, Presence};
+use tickshot::client::{ChatScope, Client, Event, Me, Presence, Status};
 use tickshot::glam::{Vec2, Vec3};
+use tickshot::rules::Menu;
 use tickshot::{Aim, Figure, PlayerId};
 
+use self::chat::ChatBox;
 pub use self::controls::{HeldInput, InputState, SENSITIVITY};
 use self::effects::Effects;
 use self::expiring::ExpiringList;
@@ -51,6 +54,9 @@ pub struct GameState {
     /// The number of matches that have ended. Each match may have its own map and materials.
     pub matches: u32,
     pub feed: Feed,
+    pub chat: ChatBox,
+    /// The id of the rules' menu, if the player has put it away. A menu with another id is shown again.
+    dismissed_menu: Option<u16>,
     pub effects: Effects,
     pub rewinds: Rewinds,
     pub net_graph: NetGraph,
@@ -87,6 +93,8 @@ impl GameState {
             view: ViewState::default(),
             matches: 0,
             feed: Feed::default(),
+            chat: ChatBox::default(),
+            dismissed_menu: None,
             effects: Effects::default(),
             rewinds: Rewinds::default(),
             net_graph: NetGraph::default(),
@@ -100,6 +108,7 @@ impl GameState {
         let elapsed_s = (now - std::mem::replace(&mut self.now, now)).as_secs_f32();
         while let Some(event) = client.poll_event() {
             self.feed.handle_event(&event, client, now);
+            self.chat.handle_event(&event, &self.feed, client, now);
             self.effects.handle_event(&event, client, |player| self.last_seen.get(&player).copied(), now);
             self.rewinds.handle_event(&event, &self.drawn, now);
             match event {
@@ -107,6 +116,10 @@ impl GameState {
                 Event::MatchEnded => self.reset_match(),
                 _ => {}
             }
+        }
+        self.dismissed_menu.take_if(|id| client.menu().is_none_or(|menu| menu.id() != *id));
+        if client.status() != Status::Playing {
+            self.chat.draft = None;
         }
         self.drawn = client.others().collect();
         self.last_seen.retain(|&player, _| client.presence(player) != Presence::Hidden);
@@ -126,6 +139,38 @@ impl GameState {
         self.rewinds = Rewinds::default();
         self.last_seen.clear();
         self.matches += 1;
+    }
+
+    pub fn open_chat(&mut self, scope: ChatScope) {
+        self.controls.release_all();
+        self.chat.open(scope);
+    }
+
+    pub fn send_chat(&mut self, client: &mut Client) {
+        if let Err(error) = self.chat.send(client) {
+            self.notices.add(self.now, error.to_string());
+        }
+    }
+
+    /// The rules' menu, unless the player has put it away.
+    pub fn open_menu<'a>(&self, client: &'a Client) -> Option<&'a Menu> {
+        client.menu().filter(|menu| self.dismissed_menu != Some(menu.id()))
+    }
+
+    pub fn toggle_menu(&mut self, client: &Client) {
+        self.dismissed_menu = self.open_menu(client).map(Menu::id);
+    }
+
+    /// Handles a number key, counted from 0. It chooses from the menu if that is open, and otherwise changes weapon.
+    pub fn press_number(&mut self, index: u8, client: &mut Client) {
+        match self.open_menu(client).map(Menu::id) {
+            Some(menu) => {
+                if let Err(error) = client.choose(menu, index.into()) {
+                    self.notices.add(self.now, error.to_string());
+                }
+            }
+            None => self.controls.choose_weapon(index),
+        }
     }
 
     pub fn flip(&mut self, switch: Switch) {

@@ -7,7 +7,8 @@ use tickshot::assets::map::LoadedMap;
 use tickshot::client::{ClientSettings, Intent};
 use tickshot::control::When;
 use tickshot::glam::{Vec2, Vec3};
-use tickshot::settings::Settings;
+use tickshot::rules::{Game, Rulebook, Rules};
+use tickshot::settings::{Mode, Settings};
 use tickshot::simulated::{Conditions, Happened, Machine, Simulation, SimulationSettings};
 use tickshot::{Content, Mesh, Spawn, Surface};
 
@@ -176,4 +177,62 @@ fn an_enemys_footsteps_are_shown_on_the_side_that_they_come_from() {
     assert_eq!(kind, tickshot::client::SoundKind::Footstep);
     assert!(hud::direction_on_screen(position, &camera).abs_diff_eq(Vec2::X, 0.01), "{position}");
     assert!(hud::direction_on_screen(Vec3::NEG_Z * 9.0, &camera).abs_diff_eq(Vec2::NEG_Y, 0.01));
+}
+
+#[test]
+fn typed_chat_is_shown_as_plain_text_and_a_refused_draft_is_kept() {
+    for (mode, expected) in
+        [(Mode::TeamDeathmatch, "|[team] Ada: |go B|"), (Mode::Deathmatch, "|To team> |go B_|")]
+    {
+        let mut session = TestMatch::new(|settings| settings.rules.mode = mode);
+        session.game.controls.press(HeldInput::Forward);
+        session.run(0.02);
+        session.game.open_chat(ChatScope::All);
+        assert!(!session.game.controls.is_held(HeldInput::Forward));
+        for character in "\rgo Bя".chars() {
+            session.game.chat.type_character(character);
+        }
+        session.game.chat.erase_character();
+        session.game.chat.switch_scope();
+        session.game.send_chat(session.simulation.client(0));
+        session.simulation.client(1).send_chat(ChatScope::All, "<i>hi").unwrap();
+        session.run(0.3);
+        let words = session.words();
+        assert!(words.contains(expected) && words.contains("|[all] <b>[31mЮ {0}: |<i>hi|"), "{words}");
+        assert_eq!(words.contains("not on a team"), mode == Mode::Deathmatch);
+    }
+}
+
+/// Shows each player a menu, and then the item that they chose.
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
+struct Shop;
+
+impl Rules for Shop {
+    const NAME: &'static str = "shop";
+
+    fn joined(&mut self, game: &mut Game<'_>, player: PlayerId) {
+        game.show_menu(player, &Menu::new(4, "Buy", ["Rifle", "Armour"]).unwrap()).unwrap();
+    }
+
+    fn chose(&mut self, game: &mut Game<'_>, player: PlayerId, _: u16, item: usize) {
+        game.show_prompt(player, format_args!("Bought item {item}")).unwrap();
+    }
+}
+
+#[test]
+fn number_keys_choose_from_the_menu_until_it_is_put_away() {
+    let mut session = TestMatch::new(|settings| settings.rules.own = Some(Rulebook::new(Shop)));
+    session.game.press_number(1, session.simulation.client(0));
+    session.run(0.3);
+    let words = session.words();
+    assert!(words.contains("|Bought item 1|Buy|1|Rifle|2|Armour|M|hide|"), "{words}");
+    assert_eq!(session.game.controls.intent().weapon, 0);
+
+    session.game.toggle_menu(session.simulation.client(0));
+    for index in [0, 1, 8, 0, 2] {
+        session.game.press_number(index, session.simulation.client(0));
+    }
+    session.run(0.3);
+    assert!(session.words().contains("|Bought item 1|M|menu|"));
+    assert_eq!(session.game.controls.intent().weapon, 2);
 }

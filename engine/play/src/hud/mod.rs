@@ -1,6 +1,7 @@
 //! The HUD: everything that is drawn over the world.
 
 mod canvas;
+mod chat_and_menu;
 mod combat;
 mod netcode;
 mod scoreboard;
@@ -46,6 +47,9 @@ fn draw_match(canvas: &mut Canvas, game: &GameState, client: &Client, camera: &C
     scoreboard::draw_round(canvas, game, client);
     netcode::draw(canvas, game);
     draw_feed(canvas, game);
+    chat_and_menu::draw_chat(canvas, game);
+    chat_and_menu::draw_prompt(canvas, client);
+    chat_and_menu::draw_menu(canvas, game, client);
     if let Some((notice, age)) = game.notices.newest(game.now) {
         canvas.paragraph(notice, canvas.size.y * 0.68, faded(WHITE, fade_out(age)));
     }

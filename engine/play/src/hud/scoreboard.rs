@@ -19,8 +19,12 @@ pub fn draw_round(canvas: &mut Canvas, game: &GameState, client: &Client) {
     let Some(scoreboard) = client.scoreboard() else { return };
     let top = Vec2::new(canvas.size.x / 2.0, canvas.letter.y * 0.5);
     if let Some(winner) = scoreboard.winner() {
-        canvas.heading(&game.feed.result_text(winner), top, CENTRE, GOLD);
-        let next = scoreboard.seconds_left().map(|seconds| format!("next round in {seconds} s"));
+        let (result, unit) = match scoreboard.match_winner() {
+            Some(winner) => (format!("Match over: {}", game.feed.result_text(winner)), "match"),
+            None => (game.feed.result_text(winner), "round"),
+        };
+        canvas.heading(&result, top, CENTRE, GOLD);
+        let next = scoreboard.seconds_left().map(|seconds| format!("next {unit} in {seconds} s"));
         canvas.text(&next.unwrap_or_default(), top + canvas.cells(0.0, 2.0), CENTRE, WHITE);
         return;
     }

@@ -9,6 +9,7 @@ use tickshot::recording::{ReadError, Reader, Recorder, Replay, pack_chunks, unpa
 use super::packets::TestServer;
 use super::{leading, parts, patched, push_part};
 use crate::fixtures::{LIGHT_CONTENT, MAPS};
+use crate::raw_messages;
 
 /// The content chunk. Its part holds patches to the real content, which is too long to mutate effectively.
 const CONTENT_CHUNK: u8 = b'K';
@@ -70,6 +71,8 @@ pub fn seeds() -> Vec<Vec<u8>> {
             server.tick(&server.playing_frame(count), &mut |_| {});
         }
         server.sim.record(Some(recorder));
+        server.send_message(&raw_messages::chat(0, "鶴".repeat(30).as_bytes()));
+        server.send_message(&raw_messages::choice(1, 0));
         for count in 4..30 {
             server.tick(&server.playing_frame(count), &mut |_| {});
         }

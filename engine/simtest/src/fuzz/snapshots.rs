@@ -130,6 +130,10 @@ fn draw(client: &mut Client) {
         assert_eq!(client.other(player).is_some(), client.presence(player) == Presence::Visible);
     }
     black_box((client.tracers().last(), client.mover_offsets().last()));
+    black_box(client.prompt());
+    if let Some((menu, items)) = client.menu().map(|menu| (menu.id(), menu.items().len())) {
+        let _ = client.choose(menu, items - 1);
+    }
     while client.poll_event().is_some() {}
 }
 
@@ -280,6 +284,7 @@ pub fn seeds() -> Vec<Vec<u8>> {
             server.tick(&server.playing_frame(count), &mut on_incoming);
         }
         server.admin_command(SAY, 0);
+        server.send_message(&raw_messages::chat(0, "a 鶴".as_bytes()));
         match choice {
             3 => {
                 server.admin_command(CHANGE_MATCH, 0);
@@ -296,6 +301,10 @@ pub fn seeds() -> Vec<Vec<u8>> {
         if !matches!(choice, 3 | 4) {
             push_roster_changes(&mut input);
         }
+        // The built-in modes show no prompt or menu, and end no match, so these three are written out.
+        push_part(&mut input, MESSAGE, b"\x0d\x01\x05plant");
+        push_part(&mut input, MESSAGE, b"\x0e\x01\x01\x07\x03buy\x02\x01a\x02bc");
+        push_part(&mut input, MESSAGE, &[5, 9, 2, 1]);
         push_part(&mut input, PAYLOAD, b"\x02\0\x71\0\x01\0\x21ab");
         push_part(&mut input, WAIT, &[9, 1]);
         input

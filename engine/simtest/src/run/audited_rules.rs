@@ -2,11 +2,11 @@
 //!
 //! The record is part of the world state, so it stays correct under rollback. The rules also give clients a way to
 //! check the reliable stream: they broadcast a random beacon note at intervals, and echo each short note to its
-//! sender. From time to time they reveal or conceal a player at random.
+//! sender. From time to time they reveal or conceal a player at random, show new menus, and end the match.
 
 use glam::{Vec2, Vec3Swizzles};
 use serde::{Deserialize, Serialize};
-use tickshot::rules::{Game, Life, Rulebook, Rules, Team, Winner, Wound};
+use tickshot::rules::{Game, Life, Menu, Rulebook, Rules, Team, Winner, Wound};
 use tickshot::settings::{Drive, DriveSettings};
 use tickshot::{PlayerId, TICK};
 
@@ -19,6 +19,10 @@ pub(super) const ECHO_BYTES: usize = 4;
 const BEACON_TICKS: i64 = 16;
 /// The interval between changes to whom the rules reveal and conceal.
 const OVERRIDE_TICKS: i64 = 96;
+/// The interval between new menus, and between chances for the match to end.
+const MENU_TICKS: i64 = 512;
+/// The client ids from this one on are the cheaters', whose tokens have no user data.
+const FIRST_CHEATER_ID: u64 = u64::MAX - 8;
 /// How far the lift or another player may push a player.
 const MAX_PUSH_M: f32 = 1.0;
 
@@ -54,6 +58,20 @@ pub(super) fn audited(inner: impl Rules, drive: &DriveSettings, bug: Option<Inje
         doubles_speed: bug == Some(InjectedBug::DoubledSpeed),
         heals_secretly: bug == Some(InjectedBug::SecretHealing),
     })
+}
+
+/// The user data in the tokens of the honest client with this id.
+pub(super) fn user_data_of(client_id: u64) -> [u8; 256] {
+    std::array::from_fn(|index| !client_id.to_le_bytes()[index % 8])
+}
+
+/// Shows each player one of three menus. The menu with the id `n` has `n + 1` items.
+fn show_menus(game: &mut Game<'_>) {
+    for player in game.players() {
+        let id = (game.random() * 3.0) as u16;
+        let menu = Menu::new(id, format_args!("for {player:?}"), 0..=id).expect("it is within the limits");
+        game.show_menu(player, &menu).expect("the player is in the match");
+    }
 }
 
 impl<R> AuditedRules<R> {
@@ -108,6 +126,9 @@ impl<R: Rules> Rules for AuditedRules<R> {
 
     fn joined(&mut self, game: &mut Game<'_>, player: PlayerId) {
         self.records[player.index()] = ExpectedPlayer::default();
+        let client_id = game.client_id(player).expect("a player has a client id");
+        let expected = if client_id >= FIRST_CHEATER_ID { [0; 256] } else { user_data_of(client_id) };
+        assert!(game.user_data(player) == Some(expected), "{player:?} has the user data of another client");
         self.inner.joined(game, player);
     }
 
@@ -147,6 +168,12 @@ impl<R: Rules> Rules for AuditedRules<R> {
         }
     }
 
+    fn chose(&mut self, game: &mut Game<'_>, player: PlayerId, menu: u16, item: usize) {
+        let is_offered = game.menu(player).map(Menu::id) == Some(menu) && item <= menu.into();
+        assert!(is_offered, "{player:?} chose an item that they were not shown");
+        game.show_prompt(player, format_args!("{player:?} chose {item}")).expect("it is within the limits");
+    }
+
     fn tick(&mut self, game: &mut Game<'_>) {
         self.inner.tick(game);
         for id in game.players() {
@@ -160,6 +187,12 @@ impl<R: Rules> Rules for AuditedRules<R> {
         }
         if game.tick() % OVERRIDE_TICKS == 0 {
             override_visibility(game);
+        }
+        if game.tick() % MENU_TICKS == 0 {
+            show_menus(game);
+            if game.random() < 0.1 {
+                game.end_match(game.scoreboard().leader());
+            }
         }
         if game.tick() % BEACON_TICKS == 0 {
             let beacon: [u8; BEACON_BYTES] = std::array::from_fn(|_| (game.random() * 256.0) as u8);

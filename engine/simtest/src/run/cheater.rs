@@ -33,7 +33,7 @@ enum Cheat {
     FalseAcks,
     /// Claims more inputs than a frame contains.
     OversizedCounts,
-    /// Sends twenty notes in every tick.
+    /// Sends twenty notes, a chat message and a menu choice in every tick. Many of them are invalid.
     NoteFlood,
     /// Flips one bit in every frame.
     FlippedBits,
@@ -153,6 +153,10 @@ impl Cheater {
                 for _ in 0..20 {
                     let _ = client.channel.send(&raw_messages::note(&[7; 80][..scenario.usize(..80)]));
                 }
+                let text =
+                    scenario.pick(&[&b"a\x1b\nb"[..], "\u{202e}c".as_bytes(), b"\xff", b"", &[b'x'; 513]]);
+                let _ = client.channel.send(&raw_messages::chat(scenario.u8(..3), text));
+                let _ = client.channel.send(&raw_messages::choice(scenario.u16(..4), scenario.u8(..12)));
             }
             _ => {}
         }

@@ -4,7 +4,7 @@
 //! receive every event that concerns it, once and in order, and every snapshot that it decodes must equal the one
 //! that was sent.
 
-use tickshot::client::{Client, Event as ClientEvent};
+use tickshot::client::{ChatScope, Client, Event as ClientEvent};
 use tickshot::glam::Vec3;
 use tickshot::{PlayerId, Refusal};
 use tickshot_sim::rules::{Audience, Note};
@@ -30,6 +30,8 @@ struct CheckProgress {
     checked_mask: u64,
     notes_sent: u32,
     notes_echoed: u32,
+    chats_sent: u32,
+    chats_echoed: u32,
 }
 
 /// Checks the events, notes and snapshots of one client connection.
@@ -51,10 +53,21 @@ impl DeliveryCheck {
         }
     }
 
-    /// Whether the client has received the events up to a second ago, and the echoes of all its notes.
+    /// Sends the next number as chat to everyone, unless the rate does not allow it.
+    pub fn send_chat(&mut self, client: &mut Client) {
+        let Some(progress) = &mut self.progress else { return };
+        let is_lost = self.bug == Some(InjectedBug::LostChat) && progress.chats_sent == 2;
+        if is_lost || client.send_chat(ChatScope::All, &progress.chats_sent.to_string()).is_ok() {
+            progress.chats_sent += 1;
+        }
+    }
+
+    /// Whether the client has received the events up to a second ago, and the echoes of all its notes and chat.
     pub fn is_up_to_date(&self, server_log: &ServerLog) -> bool {
         self.progress.as_ref().is_some_and(|progress| {
-            progress.next.entry + 128 > server_log.end() && progress.notes_echoed == progress.notes_sent
+            progress.next.entry + 128 > server_log.end()
+                && progress.notes_echoed == progress.notes_sent
+                && progress.chats_echoed == progress.chats_sent
         })
     }
 
@@ -74,6 +87,11 @@ impl DeliveryCheck {
                 (_, ClientEvent::Died { .. }) if self.bug == Some(InjectedBug::LostEvent) => {}
                 (None, ClientEvent::Note(note)) if note.len() == BEACON_BYTES => {
                     self.progress = CheckProgress::find(client, note, client_id, server_log);
+                }
+                (Some(progress), ClientEvent::Chat { player, text, .. }) if *player == progress.player => {
+                    assert_eq!(*text, progress.chats_echoed.to_string(), "its chat did not arrive in order");
+                    progress.chats_echoed += 1;
+                    stats.chats += 1;
                 }
                 (Some(progress), _) => {
                     if progress.expect_next(&received, client_id, server_log) {
@@ -105,6 +123,8 @@ impl CheckProgress {
             checked_mask: 0,
             notes_sent: 0,
             notes_echoed: 0,
+            chats_sent: 0,
+            chats_echoed: 0,
         };
         progress.expect_next(&ClientEvent::Note(beacon.to_vec()), client_id, server_log);
         Some(progress)
@@ -152,6 +172,7 @@ impl CheckProgress {
             ClientEvent::Note(ref bytes) => Event::Note { to: Audience::Everyone, note: Note::new(bytes)? },
             ClientEvent::RoundStarted { round, .. } => Event::RoundStarted { round },
             ClientEvent::RoundEnded { round, winner, .. } => Event::RoundEnded { round, winner },
+            ClientEvent::MatchOver { winner, .. } => Event::MatchOver { winner },
             _ => return None,
         })
     }
@@ -174,7 +195,10 @@ impl CheckProgress {
             Event::Note { to, note } if [Audience::Everyone, Audience::Player(me)].contains(&to) => {
                 Some(Event::Note { to: Audience::Everyone, note })
             }
-            Event::Died { .. } | Event::RoundStarted { .. } | Event::RoundEnded { .. } => Some(event),
+            Event::Died { .. }
+            | Event::RoundStarted { .. }
+            | Event::RoundEnded { .. }
+            | Event::MatchOver { .. } => Some(event),
             _ => None,
         }
     }

@@ -9,6 +9,7 @@ use tickshot::control::Control;
 use tickshot::simulated::{Conditions, Machine, Simulation};
 use tickshot::{Aim, EndReason, Kick};
 
+use super::audited_rules::user_data_of;
 use super::delivery_check::DeliveryCheck;
 use super::scenario::ScenarioRng;
 use super::server_log::ServerLog;
@@ -109,6 +110,10 @@ impl HonestClient {
                 intent.weapon = scenario.pick(&[0, 0, 1, 2, 3, 200]);
             }
             self.delivery_check.send_note(client);
+            self.delivery_check.send_chat(client);
+            if let Some((menu, items)) = client.menu().map(|menu| (menu.id(), menu.items().len())) {
+                let _ = client.choose(menu, scenario.usize(..items));
+            }
         }
         if let Some((me, (_, other))) = client.me().zip(client.others().next()) {
             intent.aim = Aim::along(other.position + Vec3::Y * scenario.f32() * 1.6 - me.eye);
@@ -156,7 +161,14 @@ impl HonestClient {
                 {
                     tickshot_sim::scoreboard::set_cell(scoreboard, 9, 9);
                 }
-                self.has_converged = scoreboard.as_ref() == Some(sim.world().scoreboard());
+                let player = client.player().expect("a client that is playing has a player");
+                let is_prompt_lost = self.bug == Some(InjectedBug::LostPrompt);
+                let prompt = client.prompt().filter(|_| !is_prompt_lost).map(str::to_owned);
+                let menu = client.menu().cloned();
+                let tables = sim.world().state().clients();
+                self.has_converged = scoreboard.as_ref() == Some(sim.world().scoreboard())
+                    && prompt.as_deref() == tables.prompts.get(player).map(|prompt| prompt.as_str())
+                    && menu.as_ref() == tables.menus.get(player);
             }
             _ => {}
         }
@@ -246,6 +258,7 @@ impl HonestClient {
                 }
                 let map = &MAPS[scenario.usize(..2)];
                 let settings = scenario.client();
+                sim.set_user_data(self.client_id, user_data_of(self.client_id));
                 sim.restart_client(self.index, self.client_id, map, settings).expect("a token can be minted");
                 self.delivery_check = DeliveryCheck::new(self.bug);
                 stats.joins += 1;

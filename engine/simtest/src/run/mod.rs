@@ -46,6 +46,8 @@ enum InjectedBug {
     SecretHealing,
     LostEvent,
     LostNote,
+    LostChat,
+    LostPrompt,
     WrongSnapshot,
     WrongScoreboard,
     SharedClientId,
@@ -87,6 +89,10 @@ pub struct RunStats {
     pub withheld: u64,
     /// Reliable events compared with what was sent.
     pub events: u64,
+    /// Chat messages that came back to their writers.
+    pub chats: u64,
+    /// Matches that the rules ended.
+    pub matches_won: u64,
     /// Ticks re-simulated from a recording.
     pub replayed: u64,
 }
@@ -140,6 +146,9 @@ impl Run {
         }
         let setup = scenario.simulation_settings(max_players, bug);
         let mut sim = Simulation::new(&setup, &MAPS[0], &content).expect("the settings are valid");
+        for client_id in 0..counts.honest.into() {
+            sim.set_user_data(client_id, audited_rules::user_data_of(client_id));
+        }
         let honest_clients = (0..counts.honest)
             .map(|_| HonestClient::new(&mut sim, &mut scenario, has_enough_slots, bug))
             .collect();

@@ -4,12 +4,13 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use tickshot::control::{Overview, Presence};
+use tickshot::control::{Overview, Presence, ResultKind};
 use tickshot::simulated::Simulation;
 use tickshot::{PlayerId, TICK};
 use tickshot_sim::movement::Body;
 use tickshot_sim::player_set::PlayerSet;
 use tickshot_sim::pose::{LifeId, Pose};
+use tickshot_sim::rules::Winner;
 use tickshot_sim::time::Tick;
 use tickshot_sim::world::{Event, World};
 
@@ -20,6 +21,9 @@ use crate::fixtures::CONTENT;
 const RETENTION: Duration = Duration::from_secs(30);
 /// How many shots a player may appear to be ahead of their weapon's rate, since inputs run up to 94 ms early.
 const MAX_SHOTS_AHEAD: f32 = 3.0;
+
+/// How many chat messages a player may appear to be ahead of one a second: the burst of 4, and a server's longest stall.
+const MAX_CHATS_AHEAD: u64 = 4 + 3;
 
 /// The state and events of one tick, as the server sent them.
 pub(super) struct LogEntry {
@@ -63,6 +67,8 @@ pub(super) struct ServerLog {
     first_number: usize,
     ticks: u64,
     fire_rates: [FireRate; MAX_SLOTS as usize],
+    /// For each player slot, when its chat so far would have ended at one message a second.
+    chat_ends_at: [Duration; MAX_SLOTS as usize],
     bug: Option<InjectedBug>,
 }
 
@@ -107,6 +113,8 @@ impl ServerLog {
         self.check_visibility(world, known.clone(), stats);
         let entry = LogEntry { match_number, tick: world.tick(), players, known, owners, events, at };
         self.check_fire_rates(&entry);
+        self.check_chat_rates(&entry);
+        check_results(sim, &entry, stats);
         self.entries.push_back(entry);
         while self.entries[0].at + RETENTION < at {
             self.entries.pop_front();
@@ -153,6 +161,19 @@ impl ServerLog {
         }
     }
 
+    fn check_chat_rates(&mut self, entry: &LogEntry) {
+        for event in &entry.events {
+            if let Event::Chat { player, .. } = event {
+                let ends_at = &mut self.chat_ends_at[player.index()];
+                *ends_at = entry.at.max(*ends_at) + Duration::from_secs(1);
+                assert!(
+                    (*ends_at - entry.at).as_secs() <= MAX_CHATS_AHEAD,
+                    "{player:?} outran the rate of chat"
+                );
+            }
+        }
+    }
+
     /// Returns the entry with this number, if it is still kept.
     pub fn entry(&self, number: usize) -> Option<&LogEntry> {
         self.entries.get(number.checked_sub(self.first_number)?)
@@ -178,4 +199,18 @@ impl ServerLog {
             .binary_search_by_key(&(match_number, tick), |entry| (entry.match_number, entry.tick));
         found.ok().map(|index| &self.entries[index])
     }
+}
+
+/// Checks that the results of this tick, apart from aborted ones, are exactly the ends that clients were told of.
+fn check_results(sim: &Simulation, entry: &LogEntry, stats: &mut RunStats) {
+    let control = sim.control();
+    let results = std::iter::from_fn(|| control.poll_result()).filter(|result| !result.aborted);
+    let reported: Vec<(ResultKind, Winner)> = results.map(|result| (result.kind, result.winner)).collect();
+    let announced = entry.events.iter().filter_map(|event| match *event {
+        Event::RoundEnded { winner, .. } => Some((ResultKind::Round, winner)),
+        Event::MatchOver { winner } => Some((ResultKind::Match, winner)),
+        _ => None,
+    });
+    assert_eq!(reported, Vec::from_iter(announced), "the results are not those that were announced");
+    stats.matches_won += reported.iter().filter(|(kind, _)| *kind == ResultKind::Match).count() as u64;
 }

@@ -8,6 +8,8 @@ fn a_few_seeds_keep_every_invariant_through_real_fights() {
     let mut withheld = 0;
     let mut forged = 0;
     let mut malformed = 0;
+    let mut chats = 0;
+    let mut matches_won = 0;
     for seed in 0..8 {
         let mut run = Run::new(seed);
         run.cycle().unwrap_or_else(|failure| panic!("{failure}"));
@@ -17,11 +19,14 @@ fn a_few_seeds_keep_every_invariant_through_real_fights() {
             "{stats:?}"
         );
         deaths += server_stats.deaths;
+        chats += stats.chats;
+        matches_won += stats.matches_won;
         withheld += stats.withheld;
         forged += server_stats.views_forged;
         malformed += server_stats.payloads_malformed;
     }
     assert!(deaths > 20 && forged > 20 && malformed > 20, "{deaths}, {forged}, {malformed}");
+    assert!(chats > 50 && matches_won > 1, "{chats}, {matches_won}");
     assert!(withheld > 10_000, "{withheld}");
 }
 
@@ -43,6 +48,8 @@ fn each_invariant_detects_its_injected_bug() {
         (InjectedBug::SecretHealing, "does not add up"),
         (InjectedBug::LostEvent, "once and in order"),
         (InjectedBug::LostNote, "notes did not each arrive"),
+        (InjectedBug::LostChat, "chat did not arrive in order"),
+        (InjectedBug::LostPrompt, "never came to agree"),
         (InjectedBug::WrongSnapshot, "not decoded as it was sent"),
         (InjectedBug::WrongScoreboard, "never came to agree"),
         (InjectedBug::SharedClientId, "the player of another client"),

@@ -4,6 +4,7 @@
 //! each tick is stored once with its final inputs. The log also stores the difference between the poses that
 //! clients were first sent and the poses that the final inputs produce.
 
+use tickshot_sim::identity::ClientIdentity;
 use tickshot_sim::input::{
     Command, JoinId, Move, PlayerId, ShotNumber, TickInput, TimedAction, WeaponAction,
 };
@@ -15,6 +16,7 @@ use tickshot_sim::world::Player;
 
 use super::FormatError;
 use super::codec::{self, POSE_FIELDS};
+use super::long_bytes::{self, LongBytesDecoder, MAX_LONG_BYTES};
 use super::rows::{DecodedRow, Row, RowSink, fields, kind};
 
 /// Writes a change in who occupies a player slot, or in whether that player is disconnected.
@@ -23,12 +25,13 @@ pub fn put_slot(rows: &mut impl RowSink, player: u8, input: &TickInput) {
     rows.put(kind::SLOT, player, &[join_id, input.away.into(), input.session.into()]);
 }
 
-/// Writes one player's commands and note for `tick`.
+/// Writes one player's commands and messages for `tick`.
 pub fn put_input(
     rows: &mut impl RowSink,
     player: u8,
-    TickInput { commands, note, join_id: _, away: _, session: _ }: &TickInput,
+    TickInput { commands, note, identity, choice, chat, join_id: _, away: _, session: _ }: &TickInput,
     tick: Tick,
+    has_read_tokens: bool,
 ) {
     for command in commands {
         match *command {
@@ -45,6 +48,20 @@ pub fn put_input(
     if let Some(note) = note {
         rows.put(kind::PLAYER_NOTE, player, &codec::encode_bytes(note));
     }
+    if identity.is_some() || choice.is_some() || chat.is_some() {
+        let identity = identity.map(|identity| identity.as_recorded(has_read_tokens));
+        let mut buffer = [0; MAX_LONG_BYTES];
+        let bytes =
+            postcard::to_slice(&(identity, choice, chat), &mut buffer).expect("they have under 850 bytes");
+        long_bytes::put(rows, kind::CLIENT_MESSAGES, player, 0, bytes);
+    }
+}
+
+/// Writes the whole identity that a player had before this tick, of which the file has only had the name.
+pub fn put_earlier_identity(rows: &mut impl RowSink, player: u8, identity: &ClientIdentity) {
+    let mut buffer = [0; MAX_LONG_BYTES];
+    let bytes = postcard::to_slice(identity, &mut buffer).expect("it has under 300 bytes");
+    long_bytes::put(rows, kind::EARLIER_IDENTITY, player, 0, bytes);
 }
 
 fn action_fields(TimedAction { at, life, aim, kind }: TimedAction, tick: Tick) -> [i64; 11] {
@@ -92,7 +109,10 @@ pub enum TickEnd {
 /// Decodes the input log one tick at a time.
 pub struct InputDecoder {
     pub tick_inputs: Vec<TickInput>,
+    /// For each player slot, any identity that the world must be given before this tick.
+    pub earlier_identities: Vec<Option<ClientIdentity>>,
     sent_pose_deltas: Vec<Option<[i64; POSE_FIELDS]>>,
+    messages: LongBytesDecoder,
 }
 
 impl InputDecoder {
@@ -100,16 +120,21 @@ impl InputDecoder {
     pub fn after(players: &[Player]) -> Self {
         Self {
             tick_inputs: players.iter().map(Player::idle_input).collect(),
+            earlier_identities: vec![None; players.len()],
             sent_pose_deltas: vec![None; players.len()],
+            messages: LongBytesDecoder::default(),
         }
     }
 
-    /// Clears the commands, notes and poses for the next tick. The occupant of each slot carries over.
+    /// Clears the commands, messages and poses for the next tick. The occupant of each slot carries over.
     pub fn clear(&mut self) {
         self.sent_pose_deltas.fill(None);
         for input in &mut self.tick_inputs {
             input.commands.clear();
             input.note = None;
+            input.identity = None;
+            input.choice = None;
+            input.chat = None;
         }
     }
 
@@ -136,6 +161,19 @@ impl InputDecoder {
                 input.session = row[2] as u32;
             }
             kind::PLAYER_NOTE => input.note = Note::new(&codec::decode_bytes(fields(row, 0))),
+            kind::CLIENT_MESSAGES => {
+                if let Some(bytes) = self.messages.push(row)? {
+                    (input.identity, input.choice, input.chat) =
+                        postcard::from_bytes(&bytes).map_err(|_| "an input has an invalid message")?;
+                }
+            }
+            kind::EARLIER_IDENTITY => {
+                if let Some(bytes) = self.messages.push(row)? {
+                    let identity =
+                        postcard::from_bytes(&bytes).map_err(|_| "an input has an invalid identity")?;
+                    self.earlier_identities[usize::from(player)] = Some(identity);
+                }
+            }
             kind::SENT_POSE => self.sent_pose_deltas[usize::from(player)] = Some(fields(row, 0)),
             kind::MOVE | kind::ACTION => {
                 let command =

@@ -7,6 +7,7 @@ pub(super) mod chunk;
 pub(super) mod codec;
 pub(super) mod header;
 pub(super) mod inputs;
+pub(super) mod long_bytes;
 pub(super) mod map;
 mod markers;
 pub(super) mod rows;

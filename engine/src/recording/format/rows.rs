@@ -35,6 +35,8 @@ pub mod kind {
     pub const ROUND_ENDED: u8 = 20;
     pub const NOTE: u8 = 21;
     pub const PANICKED: u8 = 22;
+    pub const MATCH_OVER: u8 = 23;
+    pub const CHAT: u8 = 24;
 
     /// This kind and all higher ones belong to the input log.
     pub const STEP: u8 = 48;
@@ -44,6 +46,9 @@ pub mod kind {
     pub const PLAYER_NOTE: u8 = 52;
     pub const SENT_POSE: u8 = 53;
     pub const PANICKED_STEP: u8 = 54;
+    /// A player's identity, menu choice and chat message, encoded with postcard.
+    pub const CLIENT_MESSAGES: u8 = 55;
+    pub const EARLIER_IDENTITY: u8 = 56;
 
     pub const COUNT: usize = 64;
 }

@@ -8,9 +8,11 @@ use std::ops::Range;
 
 use glam::Vec3;
 use tickshot_sim::ammo::MAX_PELLETS;
+use tickshot_sim::chat::MAX_CHAT_BYTES;
 use tickshot_sim::input::{PlayerId, ShotNumber};
 use tickshot_sim::material::MaterialId;
 use tickshot_sim::rules::{Audience, Team};
+use tickshot_sim::text::ShortText;
 use tickshot_sim::time::{Moment, Tick};
 use tickshot_sim::weapon::WeaponId;
 
@@ -21,6 +23,7 @@ use crate::recording::Header;
 use crate::recording::format::FormatError;
 use crate::recording::format::codec::{self, PER_J, PER_M, PER_NORMAL, PER_THICKNESS_M};
 use crate::recording::format::header::flight_ticks;
+use crate::recording::format::long_bytes::LongBytesDecoder;
 use crate::recording::format::rows::{DecodedRow, Row, fields, kind};
 
 /// When more shots and crossings than this are pending, the oldest shot is returned with the hits that it has so
@@ -52,6 +55,7 @@ pub(super) struct EventDecoder {
     names: Vec<String>,
     /// The players of the state that is being read.
     players: Vec<PlayerState>,
+    chat: LongBytesDecoder,
     pending_shots: VecDeque<(ShotKey, Shot)>,
     /// The index of each pending shot that was fired rather than refused.
     in_flight: HashMap<ShotKey, u64>,
@@ -69,6 +73,7 @@ impl EventDecoder {
             late_tick: 0,
             names: vec![String::new(); header.max_players],
             players: Vec::new(),
+            chat: LongBytesDecoder::default(),
             pending_shots: VecDeque::new(),
             in_flight: HashMap::new(),
             shots_read: 0,
@@ -137,12 +142,15 @@ impl EventDecoder {
                 Entry::RoundEnded { tick, round: row[0] as u32, winner: codec::decode_winner(fields(row, 1)) }
             }
             kind::NOTE => {
-                let audience = codec::decode_audience(row[0]);
-                if let Audience::Player(id) | Audience::ViewersOf(id) = audience {
-                    self.player(id.0.into())?;
-                }
+                let audience = self.audience(row[0])?;
                 let to = if let Audience::Player(id) = audience { Some(id) } else { None };
                 Entry::Note { tick, to, audience, note: codec::decode_bytes(fields(row, 1)) }
+            }
+            kind::MATCH_OVER => Entry::MatchOver { tick, winner: codec::decode_winner(fields(row, 0)) },
+            kind::CHAT => {
+                let Some(bytes) = self.chat.push(row)? else { return Ok(None) };
+                let text = ShortText::<MAX_CHAT_BYTES>::new(&String::from_utf8_lossy(&bytes)).to_string();
+                Entry::Chat { tick, player, audience: self.audience(row[0])?, text }
             }
             _ => return self.decode_part(kind, player, row, tick).map(|()| None),
         }))
@@ -180,6 +188,14 @@ impl EventDecoder {
             return Err("a row has an invalid player id");
         }
         Ok(PlayerId(id as u8))
+    }
+
+    fn audience(&self, code: i64) -> Result<Audience, FormatError> {
+        let audience = codec::decode_audience(code);
+        if let Audience::Player(id) | Audience::ViewersOf(id) = audience {
+            self.player(id.0.into())?;
+        }
+        Ok(audience)
     }
 
     /// Decodes a row that is only one part of a state or a shot.

@@ -44,6 +44,12 @@ pub enum Entry {
     /// In `tick`, the rules sent `note` to `audience`. If that is one player, `to` names them too.
     #[non_exhaustive]
     Note { tick: i64, to: Option<PlayerId>, audience: Audience, note: Vec<u8> },
+    /// In `tick`, the rules ended the match and `winner` won it.
+    #[non_exhaustive]
+    MatchOver { tick: i64, winner: Winner },
+    /// In `tick`, the chat message `text` from `player` was sent to `audience`. The text is untrusted.
+    #[non_exhaustive]
+    Chat { tick: i64, player: PlayerId, audience: Audience, text: String },
 }
 
 /// The state of the match after one tick.

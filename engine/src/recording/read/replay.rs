@@ -7,6 +7,7 @@ use std::io::Read;
 
 use tickshot_profiling::PhaseClock;
 use tickshot_sim::bullets::Workers;
+use tickshot_sim::input::PlayerId;
 use tickshot_sim::rules::Rulebook;
 use tickshot_sim::time::Tick;
 use tickshot_sim::world::{Event, World};
@@ -78,7 +79,7 @@ impl<R: Read> Replay<R> {
         let workers = if parallel { Workers::pool() } else { Workers::serial() };
         let world = World::new(
             reader.assets()?.into(),
-            world_settings(&settings, window_ticks(&settings)),
+            world_settings(&settings, &header.map_name, window_ticks(&settings)),
             Tick(0),
             workers,
         );
@@ -128,7 +129,14 @@ impl<R: Read> Replay<R> {
         if self.verification.panicked_at.is_some() {
             return Ok(false);
         }
-        let (digest, load_digest) = match self.read_tick()? {
+        let end = self.read_tick()?;
+        for (earlier, id) in self.inputs.earlier_identities.iter_mut().zip(0..) {
+            if let Some(identity) = earlier {
+                self.world.restore_identity(PlayerId(id), identity);
+                *earlier = None;
+            }
+        }
+        let (digest, load_digest) = match end {
             Some(TickEnd::Completed { digest, load_digest }) => (digest, load_digest),
             Some(TickEnd::Panicked) => {
                 self.verification.panicked_at = Some(self.tick() + 1);

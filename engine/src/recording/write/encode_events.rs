@@ -9,6 +9,7 @@ use tickshot_sim::world::{BulletSource, Event, ShotAttempt};
 
 use super::ClosedTick;
 use crate::recording::format::codec::{self, PER_J, PER_M, PER_NORMAL, PER_THICKNESS_M};
+use crate::recording::format::long_bytes;
 use crate::recording::format::rows::{RowSink, join, kind};
 
 pub(super) fn put_tick(rows: &mut impl RowSink, tick: Tick) {
@@ -92,7 +93,7 @@ fn put_map_hits(rows: &mut impl RowSink, &ClosedTick { state, .. }: &ClosedTick<
 /// Writes the tick's events in order. A hit on a player is written together with the bullet's data for that hit.
 fn put_body_hits_and_other_events(
     rows: &mut impl RowSink,
-    &ClosedTick { world, state, events, .. }: &ClosedTick<'_>,
+    &ClosedTick { world, state, events, inputs, .. }: &ClosedTick<'_>,
 ) {
     // The world emits one `Hit` or `Voided` event for each hit by a weapon, in the order of the hits.
     let mut hits = state.bullets().hits().iter().filter_map(|hit: &Hit| {
@@ -105,7 +106,7 @@ fn put_body_hits_and_other_events(
             Event::Hit { damage, .. } => (damage, None),
             Event::Voided { reason, .. } => (0, Some(reason)),
             _ => {
-                put_event(rows, event);
+                put_event(rows, event, inputs);
                 continue;
             }
         };
@@ -171,7 +172,7 @@ fn crossing_fields(
     Some((shooter.0, fields))
 }
 
-fn put_event(rows: &mut impl RowSink, event: &Event) {
+fn put_event(rows: &mut impl RowSink, event: &Event, inputs: &[TickInput]) {
     match *event {
         Event::Hurt { attacker, victim, damage } => {
             rows.put(kind::HURT, victim.0, &[codec::encode_player(attacker), damage.into()])
@@ -186,6 +187,14 @@ fn put_event(rows: &mut impl RowSink, event: &Event) {
         Event::RoundEnded { round, winner } => {
             rows.put(kind::ROUND_ENDED, 0, &join::<3>(&[&[round.into()], &codec::encode_winner(winner)]));
         }
+        Event::MatchOver { winner } => rows.put(kind::MATCH_OVER, 0, &codec::encode_winner(winner)),
+        Event::Chat { player, to } => {
+            if let Some(chat) = &inputs[player.index()].chat {
+                long_bytes::put(rows, kind::CHAT, player.0, codec::encode_audience(to), chat.text.as_bytes());
+            }
+        }
+        // The start of round 1 follows.
+        Event::MatchRestarted => {}
         Event::Fired { .. } | Event::Refused { .. } | Event::Hit { .. } | Event::Voided { .. } => {}
     }
 }

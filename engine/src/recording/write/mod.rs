@@ -14,6 +14,7 @@ mod encode_events;
 mod file;
 mod late_crossings;
 mod progress;
+mod withheld_identities;
 
 pub use progress::Progress;
 
@@ -32,6 +33,7 @@ use tickshot_sim::world::{Checkpoint, Event, World};
 use self::buffer_pool::BufferPool;
 use self::disk::{FileStart, Opener};
 use self::file::LockedFile;
+use self::withheld_identities::WithheldIdentities;
 use super::format::header::{self, Preamble};
 use super::format::inputs;
 use crate::assets::map::LoadedMap;
@@ -159,6 +161,7 @@ pub struct Recorder {
     has_emitters: bool,
     /// The occupant of each player slot, as last written to the current file.
     slots: Vec<SlotOccupant>,
+    withheld: WithheldIdentities,
     /// Whether the next tick is the first of a file. That tick stores every slot and a full state.
     is_first_tick: bool,
     checkpoint_due: Tick,
@@ -298,6 +301,7 @@ impl Recorder {
             last_tick: Tick::default(),
             has_emitters: settings.server.projectiles > 0,
             slots: vec![SlotOccupant::default(); settings.server.max_players.into()],
+            withheld: WithheldIdentities::new(settings.server.max_players.into()),
             is_first_tick: true,
             checkpoint_due: Tick::default(),
             empty_ticks: 0,
@@ -353,6 +357,7 @@ impl Recorder {
             self.buffers.abort_file("there was no room for the first checkpoint");
         }
         self.slots.fill(SlotOccupant::default());
+        self.withheld.start_file(state.clients());
         self.is_first_tick = true;
         self.checkpoint_due = state.tick() + CHECKPOINT_TICKS;
     }
@@ -366,7 +371,8 @@ impl Recorder {
         if self.buffers.is_running() {
             self.put_rows(closed);
         }
-        let starts_round = |event: &Event| matches!(event, Event::RoundStarted { round: 2.. });
+        let starts_round =
+            |event: &Event| matches!(event, Event::RoundStarted { round: 2.. } | Event::MatchRestarted);
         let was_paused = self.empty_ticks >= MAX_EMPTY_TICKS;
         let is_empty = inputs.iter().all(|input| input.join_id.is_none());
         self.empty_ticks = if is_empty { self.empty_ticks + 1 } else { 0 };
@@ -387,16 +393,17 @@ impl Recorder {
     }
 
     /// Records the inputs of the tick that panicked, which follows the last recorded tick.
-    pub(crate) fn record_panicked_tick(&mut self, inputs: &[TickInput]) {
+    pub(crate) fn record_panicked_tick(&mut self, inputs: &[TickInput], has_read_tokens: bool) {
         if !self.buffers.is_running() {
             return;
         }
         let tick = self.last_tick + 1;
         encode_events::put_panicked(&mut self.buffers, tick);
+        self.withheld.record_tick(&mut self.buffers, inputs, has_read_tokens);
         for (input, id) in inputs.iter().zip(0..) {
             inputs::put_slot(&mut self.buffers, id, input);
             if input.join_id.is_some() {
-                inputs::put_input(&mut self.buffers, id, input, tick);
+                inputs::put_input(&mut self.buffers, id, input, tick, has_read_tokens);
             }
         }
         inputs::put_panicked_step(&mut self.buffers);
@@ -419,6 +426,8 @@ impl Recorder {
         let tick = state.tick();
         let is_first_tick = std::mem::take(&mut self.is_first_tick);
         encode_events::put_tick(buffers, tick);
+        let has_read_tokens = state.clients().has_read_tokens();
+        self.withheld.record_tick(buffers, inputs, has_read_tokens);
         for ((input, slot), id) in inputs.iter().zip(&mut self.slots).zip(0..) {
             let before = std::mem::replace(slot, SlotOccupant { join_id: input.join_id, away: input.away });
             // The first tick writes every slot, because the checkpoint may hold a player who leaves in that very
@@ -431,7 +440,7 @@ impl Recorder {
             if input.join_id.is_none() {
                 continue;
             }
-            inputs::put_input(buffers, id, input, tick);
+            inputs::put_input(buffers, id, input, tick, has_read_tokens);
             if world.tick() > tick {
                 let sent = world.history().pose(tick, id.into());
                 let final_pose = state.players()[usize::from(id)].pose();

@@ -110,6 +110,11 @@ impl AdminState {
         }
     }
 
+    /// Whether the match has played all the rounds after which the pending match is to replace it.
+    pub fn has_played_its_rounds(&self, timeline: &Timeline) -> bool {
+        matches!(self.pending_match, Some((_, when @ When::AfterRounds(_))) if is_due(when, 0, &[], timeline))
+    }
+
     /// Hands a match to another thread to be freed.
     pub fn discard_match(&self, old: NextMatch) {
         self.discard(Garbage::Match(old));
@@ -152,10 +157,14 @@ impl AdminState {
     }
 }
 
-/// Whether `when` has come. If it waits for the end of a round, it waits for `delay_ticks` after that too.
+/// Whether `when` has come. If it waits for the end of a round or match, it waits for `delay_ticks` after that too.
 fn is_due(when: When, delay_ticks: i64, clients: &[ClientConnection], timeline: &Timeline) -> bool {
     let world = &timeline.world;
     let round_has_ended = |min_round: u32| {
+        // The end of a match has an intermission of its own, even if it comes during that of a round.
+        if let Some(match_end) = timeline.match_end {
+            return world.tick() - match_end >= delay_ticks;
+        }
         timeline.last_round_end.is_some_and(|end| {
             end.round >= min_round
                 && end.round == world.scoreboard().round()
@@ -165,6 +174,9 @@ fn is_due(when: When, delay_ticks: i64, clients: &[ClientConnection], timeline: 
     match when {
         When::Now => true,
         When::RoundEnd => round_has_ended(0) || !clients.iter().any(ClientConnection::is_playing),
+        When::AfterRounds(_) if world.rules().ends_match() => {
+            timeline.match_end.is_some() && round_has_ended(0)
+        }
         When::AfterRounds(rounds) => round_has_ended(rounds),
     }
 }

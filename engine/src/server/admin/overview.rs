@@ -19,6 +19,10 @@ pub struct Overview {
     pub map: Name,
     /// The map's hash.
     pub map_hash: u64,
+    /// The name of the rules.
+    pub rules: Name,
+    /// The number of player slots.
+    pub max_players: u16,
     /// How many times the match has been changed.
     pub match_number: u32,
     /// The round, counted from 1 in each match.
@@ -74,6 +78,8 @@ impl Overview {
     pub(super) fn update(&mut self, info: &MatchInfo, scoreboard: &Scoreboard, clients: &[ClientConnection]) {
         self.map = info.map.name;
         self.map_hash = info.map.hash;
+        self.rules = info.rules_name;
+        self.max_players = info.settings.server.max_players;
         self.match_number = info.match_number;
         self.round = scoreboard.round();
         self.round_is_over = scoreboard.winner().is_some();

@@ -11,9 +11,11 @@ use super::overview::Overview;
 use crate::protocol::message::Text;
 use crate::server::connection::Notice;
 use crate::server::match_setup::{NextMatch, ServerParams};
+use crate::server::results::MatchResult;
 
 const MAX_ADMIN_COMMANDS: usize = 64;
 const MAX_NOTICES: usize = 1_024;
+const MAX_RESULTS: usize = 32;
 
 /// When to stop or to change the match. A change that waits for a round to end also waits for the intermission.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,7 +25,8 @@ pub enum When {
     Now,
     /// When this round is over, or as soon as nobody is playing.
     RoundEnd,
-    /// At the end of a round, once the match has had this many rounds.
+    /// At the end of a round, once the match has had this many rounds, or when the rules end the match. For rules that
+    /// set [`ENDS_MATCH`](crate::rules::Rules::ENDS_MATCH), the number of rounds is ignored.
     AfterRounds(u32),
 }
 
@@ -62,6 +65,7 @@ pub(in crate::server) struct TickEnd {
     pub(super) commands: Receiver<AdminCommand>,
     pub(super) garbage: Sender<Garbage>,
     pub notices: Sender<Notice>,
+    pub results: Sender<MatchResult>,
     pub(super) shared: Arc<SharedQueueState>,
 }
 
@@ -70,6 +74,7 @@ pub(in crate::server) struct TickEnd {
 pub(crate) struct ControlEnd {
     pub commands: Sender<AdminCommand>,
     pub notices: Receiver<Notice>,
+    pub results: Receiver<MatchResult>,
     pub shared: Arc<SharedQueueState>,
 }
 
@@ -77,6 +82,7 @@ pub(crate) struct ControlEnd {
 pub(in crate::server) fn queues(params: ServerParams) -> (TickEnd, ControlEnd, Reclaimer) {
     let (command_sender, command_receiver) = bounded(MAX_ADMIN_COMMANDS);
     let (notice_sender, notice_receiver) = bounded(MAX_NOTICES);
+    let (result_sender, result_receiver) = bounded(MAX_RESULTS);
     let (garbage_sender, garbage_receiver) = bounded(MAX_ADMIN_COMMANDS);
     let overview = Overview { players: Vec::with_capacity(params.max_players), ..Overview::default() };
     let published = Mutex::new(Published { overview, commands_executed: 0 });
@@ -85,9 +91,11 @@ pub(in crate::server) fn queues(params: ServerParams) -> (TickEnd, ControlEnd, R
         commands: command_receiver,
         garbage: garbage_sender,
         notices: notice_sender,
+        results: result_sender,
         shared: shared.clone(),
     };
-    let control_end = ControlEnd { commands: command_sender, notices: notice_receiver, shared };
+    let control_end =
+        ControlEnd { commands: command_sender, notices: notice_receiver, results: result_receiver, shared };
     (tick_end, control_end, Reclaimer { garbage: garbage_receiver, contents: Vec::new() })
 }
 

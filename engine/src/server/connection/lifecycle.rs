@@ -10,11 +10,13 @@ use std::time::Duration;
 
 use tickshot_net::DisconnectReason;
 use tickshot_net::netcode::Sender;
+use tickshot_sim::identity::ClientIdentity;
 use tickshot_sim::input::JoinId;
 use tickshot_sim::seed::MatchSeed;
 use tickshot_sim::time::Tick;
 
 use super::bandwidth::BandwidthBudget;
+use super::hud_sync::HudSync;
 use super::{ClientConnection, ConnectionState, ReceiveContext, TelemetryState};
 use crate::protocol::VERSION;
 use crate::protocol::message::{self, Hello, Kick, MAX_SMALL_BYTES, Name, ToClient, Welcome};
@@ -98,7 +100,13 @@ impl ClientConnection {
         self.scoreboard.reset();
         self.recipient.reset();
         self.effects.pending.clear();
+        self.hud = HudSync::default();
         self.notes.clear();
+        self.messages.clear();
+        if let Some(sender) = &self.sender {
+            self.new_identity =
+                Some(ClientIdentity::new(sender.client_id(), self.slot.name, sender.user_data()));
+        }
         if let Some(telemetry) = &mut self.telemetry {
             *telemetry = TelemetryState::default();
         }

@@ -3,7 +3,9 @@
 //! `lifecycle.rs` holds the state changes, from the first packet to the last.
 
 mod bandwidth;
+mod hud_sync;
 mod lifecycle;
+mod message_queues;
 mod player_slot;
 mod scoreboard_sync;
 mod sent_snapshots;
@@ -18,6 +20,8 @@ use std::time::Duration;
 use tickshot_net::Outbox;
 use tickshot_net::channel::{Channel, ChannelConfig, ReceiveError};
 use tickshot_net::netcode::Sender;
+use tickshot_sim::client_tables::ClientTables;
+use tickshot_sim::identity::ClientIdentity;
 use tickshot_sim::input::{JoinId, ShotNumber, TickInput, WeaponAction};
 use tickshot_sim::player_set::PlayerSet;
 use tickshot_sim::rules::Note;
@@ -25,6 +29,8 @@ use tickshot_sim::time::{SUBTICKS, Tick};
 use tickshot_sim::world::World;
 
 use self::bandwidth::BandwidthBudget;
+use self::hud_sync::HudSync;
+use self::message_queues::MessageQueues;
 use self::scoreboard_sync::ScoreboardSync;
 use super::audience::Recipient;
 use super::effects::{ClientEffects, TickEffects};
@@ -35,7 +41,7 @@ use super::stats::{PlayerStats, ServerStats};
 use super::view_validation::{FaultInjector, ViewLimits};
 use crate::clock::subticks_in;
 use crate::protocol::inputs::{self, InputFrame};
-use crate::protocol::message::{self, Hello, Kick, MAX_SMALL_BYTES, ToClient, ToServer};
+use crate::protocol::message::{self, Hello, Kick, MAX_TEXT_MESSAGE_BYTES, ToClient, ToServer};
 use crate::recording::RequestedViews;
 use crate::settings::Settings;
 
@@ -45,8 +51,11 @@ const MAX_WAITING_NOTES: usize = 256;
 /// The space for reliable messages that the client has not acknowledged. If every pellet of a full server's volley
 /// hits one player, the hits take about 90 KiB.
 const RELIABLE_QUEUE_BYTES: usize = 256 << 10;
-/// Scoreboard updates pause while this many bytes are unacknowledged.
+/// Updates of the scoreboard, the prompt and the menu pause while this many bytes are unacknowledged.
 const SCOREBOARD_BACKLOG_BYTES: usize = 4_096;
+/// A client misses chat while this many bytes are unacknowledged. Other players therefore cannot fill its queue, which
+/// would get it kicked.
+const CHAT_BACKLOG_BYTES: usize = 32 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum ConnectionState {
@@ -118,7 +127,13 @@ pub(super) struct ClientConnection {
     bandwidth: BandwidthBudget,
     scoreboard: ScoreboardSync,
     effects: ClientEffects,
+    hud: HudSync,
     notes: VecDeque<Note>,
+    messages: MessageQueues,
+    /// Who the client is, from its admission until the next tick's input takes it.
+    new_identity: Option<ClientIdentity>,
+    /// Scratch space for encoding one reliable message.
+    message_buffer: Box<[u8; MAX_TEXT_MESSAGE_BYTES]>,
     /// When joining or disconnecting times out.
     state_deadline: Duration,
     played_last_tick: bool,
@@ -150,7 +165,11 @@ impl ClientConnection {
             bandwidth: BandwidthBudget::new(&settings.server),
             scoreboard: ScoreboardSync::new(settings.server.max_players.into()),
             effects: ClientEffects::default(),
+            hud: HudSync::default(),
             notes: VecDeque::with_capacity(MAX_WAITING_NOTES),
+            messages: MessageQueues::new(),
+            new_identity: None,
+            message_buffer: Box::new([0; MAX_TEXT_MESSAGE_BYTES]),
             state_deadline: Duration::ZERO,
             played_last_tick: false,
             high_ping_since: None,
@@ -190,6 +209,12 @@ impl ClientConnection {
                     self.notes.push_back(note);
                 }
                 (_, Ok(ToServer::HasMap(number))) => has_map |= number == context.info.match_number,
+                (_, Ok(ToServer::Chat(chat))) => {
+                    context.stats.payloads_malformed += u64::from(!self.messages.push_chat(&chat));
+                }
+                (_, Ok(ToServer::Choice(choice))) => {
+                    context.stats.payloads_malformed += u64::from(!self.messages.push_choice(choice));
+                }
                 _ => context.stats.payloads_malformed += 1,
             }
         }
@@ -250,7 +275,7 @@ impl ClientConnection {
     }
 
     /// Starts this player's input for the next tick. It has no commands yet.
-    pub fn start_tick_input(&mut self) -> TickInput {
+    pub fn start_tick_input(&mut self, now: Duration) -> TickInput {
         self.played_last_tick = self.is_playing();
         let note = self.notes.pop_front();
         TickInput {
@@ -258,6 +283,9 @@ impl ClientConnection {
             away: self.join_id.is_some() && !self.is_playing(),
             session: self.session.unwrap_or_default(),
             note: if self.is_playing() { note } else { None },
+            identity: self.new_identity.take(),
+            choice: if self.is_playing() { self.messages.pop_choice() } else { None },
+            chat: if self.is_playing() { self.messages.pop_chat(now) } else { None },
             ..TickInput::default()
         }
     }
@@ -267,7 +295,7 @@ impl ClientConnection {
     pub fn send(&mut self, message: &ToClient<'_>, now: Duration) {
         if self.has_sent_hello()
             && let Some(message) = self.recipient.disclose(message)
-            && self.channel.send(message::encode(&message, &mut [0; MAX_SMALL_BYTES])).is_err()
+            && self.channel.send(message::encode(&message, &mut *self.message_buffer)).is_err()
         {
             self.kick(Kick::Unresponsive, now);
         }
@@ -288,6 +316,20 @@ impl ClientConnection {
         {
             self.send(&update, now);
         }
+    }
+
+    /// Sends the player's prompt and menu, if they differ from what the client has.
+    pub fn sync_hud(&mut self, tables: &ClientTables, now: Duration) {
+        if self.channel.unacknowledged_bytes() < SCOREBOARD_BACKLOG_BYTES {
+            while let Some(update) = self.hud.next_update(tables, self.slot.player) {
+                self.send_if_playing(&update, now);
+            }
+        }
+    }
+
+    /// Whether the client is keeping up well enough to be sent chat.
+    pub fn has_room_for_chat(&self) -> bool {
+        self.channel.unacknowledged_bytes() < CHAT_BACKLOG_BYTES
     }
 
     /// The maximum number of ticks between this client's snapshots at present. It follows from `snapshot_hz`, unless

@@ -9,7 +9,6 @@ mod tests;
 
 use tickshot_profiling::{PhaseClock, zone};
 use tickshot_sim::input::{PlayerId, TickInput};
-use tickshot_sim::scoreboard::Scoreboard;
 use tickshot_sim::time::Tick;
 use tickshot_sim::world::{Checkpoint, Event, World};
 
@@ -50,6 +49,8 @@ pub(super) struct Timeline {
     pub replayed_ticks: u64,
     /// The latest end of a round that can no longer be rolled back.
     pub last_round_end: Option<RoundEnd>,
+    /// The tick in which the rules ended the match, from when that tick closes until the match restarts.
+    pub match_end: Option<Tick>,
     recorder: Option<Recorder>,
 }
 
@@ -69,6 +70,7 @@ impl Timeline {
             budget_ticks: budget_ticks.into(),
             replayed_ticks: 0,
             last_round_end: None,
+            match_end: None,
             recorder: None,
             world,
         }
@@ -126,14 +128,20 @@ impl Timeline {
             self.amended_from = tick + 1;
             after_step(&self.world);
         }
-        self.update_last_round_end();
+        self.update_round_and_match_ends();
     }
 
-    fn update_last_round_end(&mut self) {
+    fn update_round_and_match_ends(&mut self) {
         let tick = self.closed_tick();
         for event in &self.ring[tick.slot(self.ring.len())].events {
-            if let Event::RoundEnded { round, .. } = *event {
-                self.last_round_end = Some(RoundEnd { round, tick });
+            match *event {
+                Event::RoundEnded { round, .. } => self.last_round_end = Some(RoundEnd { round, tick }),
+                Event::MatchOver { .. } => self.match_end = Some(tick),
+                Event::MatchRestarted => {
+                    self.last_round_end = None;
+                    self.match_end = None;
+                }
+                _ => {}
             }
         }
     }
@@ -148,9 +156,14 @@ impl Timeline {
         &self.entry(self.closed_tick()).events
     }
 
-    /// The scoreboard after the tick that has just closed.
-    pub fn closed_scoreboard(&self) -> &Scoreboard {
-        self.state_before(self.closed_tick() + 1).scoreboard()
+    /// The inputs of the tick that has just closed.
+    pub fn closed_inputs(&self) -> &[TickInput] {
+        &self.entry(self.closed_tick()).inputs
+    }
+
+    /// The state after the tick that has just closed. Until a tick has closed, it is the state before the first.
+    pub fn closed_state(&self) -> &Checkpoint {
+        self.state_before((self.closed_tick() + 1).max(self.first_tick))
     }
 
     /// The state before `tick`, which must be an open tick or the next one.
@@ -189,7 +202,8 @@ impl Timeline {
             self.record_tick(&mut recorder, tick, &client);
         }
         if self.is_stepping {
-            recorder.record_panicked_tick(&self.entry(self.amended_from).inputs);
+            let has_read_tokens = self.world.state().clients().has_read_tokens();
+            recorder.record_panicked_tick(&self.entry(self.amended_from).inputs, has_read_tokens);
         }
         recorder.close_after_panic();
     }

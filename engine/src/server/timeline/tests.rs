@@ -51,7 +51,7 @@ fn run(mut late_ticks: impl FnMut() -> i64) -> Outcome {
     settings.drive.mode = Drive::Rollback;
     settings.rules.health = 10_000;
     let world =
-        World::new(assets.into(), world_settings(&settings, WINDOW_TICKS), Tick(0), Workers::serial());
+        World::new(assets.into(), world_settings(&settings, "", WINDOW_TICKS), Tick(0), Workers::serial());
     let mut timeline = Timeline::new(world, WINDOW_TICKS, 32);
     let mut scheduler = InputScheduler::new(&settings.drive);
 

@@ -4,6 +4,7 @@ mod audiences;
 mod files;
 mod full_server;
 mod markers;
+mod matches;
 mod panics;
 mod replays;
 mod rollover;

@@ -62,3 +62,16 @@ fn page_shows_the_real_signatures_and_fields() {
 fn page_shows_the_example_that_the_tests_run() {
     assert!(PAGE.contains(include_str!("manual_example.rs")));
 }
+
+#[test]
+fn page_on_matches_shows_the_real_signatures() {
+    let page = include_str!("../../../../docs/matches.md");
+    let match_flow = include_str!("../../../../sim/src/rules/match_flow.rs");
+    let clients = include_str!("../../../../sim/src/rules/clients.rs");
+    let chat = include_str!("../../../../sim/src/chat.rs");
+    for (source, header) in
+        [(match_flow, "impl<'a> Game<'a> {"), (clients, "impl Game<'_> {"), (chat, "pub struct Chat<'a> {")]
+    {
+        assert_eq!(members(page, header), members(source, header), "{header}");
+    }
+}

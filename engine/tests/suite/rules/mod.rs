@@ -1,20 +1,40 @@
 //! Tests of the `Rules` trait and the built-in modes, played by real clients.
 
+mod chat;
 mod connections;
 mod examples;
 mod game_api;
+mod identity;
 mod manual;
 mod manual_example;
 mod markers;
+mod match_flow;
+mod menus;
 mod modes;
+mod results;
 
 use tickshot::PlayerId;
 use tickshot::client::{Event, Intent};
 use tickshot::rules::{Rulebook, Rules, Scoreboard, Standing, Winner};
+use tickshot::settings::Drive;
+use tickshot::simulated::Machine;
 
-use crate::harness::{Harness, MatchSetup, aim_at, intent, limb_center};
+use crate::harness::{Harness, MatchSetup, aim_at, intent, limb_center, lossy_link, ms};
 
 const HEAD: usize = 0;
+const DRIVES: [Drive; 4] = [Drive::Buffered, Drive::Arrival, Drive::Lockstep, Drive::Rollback];
+
+/// A client at 60 frames a second whose inputs are often late, so that rollback runs ticks again.
+fn bad_link() -> Machine {
+    let mut machine = lossy_link(60, 15, 0.05);
+    machine.frame = ms(16);
+    machine
+}
+
+fn with_drive(mut setup: MatchSetup, drive: Drive) -> MatchSetup {
+    setup.simulation.settings.drive.mode = drive;
+    setup
+}
 
 fn with_rules(mut setup: MatchSetup, rules: impl Rules) -> MatchSetup {
     setup.simulation.settings.rules.own = Some(Rulebook::new(rules));

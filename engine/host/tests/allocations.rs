@@ -1,0 +1,82 @@
+//! Checks that the server's threads allocate nothing for identities, chat, menus, results and the restart of a match.
+//!
+//! This is a program of its own, because the count of allocations covers every server in the process.
+
+use std::alloc::System;
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+use tickshot::assets::Config;
+use tickshot::client::{ChatScope, Client, ClientSettings, Event, Intent};
+use tickshot::rules::{Audience, Chat, Game, Menu, Rules, Winner};
+use tickshot::udp::{DEVELOPMENT_KEY, UdpClient};
+use tickshot::{PROTOCOL_ID, PlayerId, TokenTerms};
+use tickshot_host::{Host, Options, RecordTo};
+use tickshot_profiling::{CountingAllocator, allocations};
+
+#[global_allocator]
+static ALLOCATOR: CountingAllocator<System> = CountingAllocator(System);
+
+/// Answers a chat message with a prompt and a menu, and ends the match when the player chooses.
+#[derive(Clone, Serialize, Deserialize)]
+struct Surrender;
+
+impl Rules for Surrender {
+    const NAME: &'static str = "surrender";
+
+    fn chat(&mut self, game: &mut Game<'_>, chat: &Chat<'_>) -> Audience {
+        let client_id = game.client_id(chat.player).unwrap();
+        game.show_prompt(chat.player, format_args!("{client_id} wrote {}", chat.text)).unwrap();
+        game.show_menu(chat.player, &Menu::new(1, "Give up?", ["Yes"]).unwrap()).unwrap();
+        chat.audience
+    }
+
+    fn chose(&mut self, game: &mut Game<'_>, _: PlayerId, _: u16, _: usize) {
+        game.end_match(Winner::Nobody);
+    }
+}
+
+#[track_caller]
+fn play_until(client: &mut UdpClient, mut condition: impl FnMut(&mut Client) -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(60);
+    while !condition(client.client_mut()) {
+        assert!(Instant::now() < deadline, "timed out");
+        client.update(&Intent::default());
+        std::thread::sleep(Duration::from_millis(4));
+    }
+}
+
+#[test]
+fn a_whole_match_allocates_nothing_on_the_servers_threads() {
+    let folder = tempfile::tempdir().unwrap();
+    let [floor, results] = ["floor.obj", "results.jsonl"].map(|name| folder.path().join(name));
+    std::fs::write(&floor, "v -20 0 -20\nv -20 0 20\nv 20 0 20\nv 20 0 -20\nf 1 2 3 4\n").unwrap();
+    let mut config = Config::default();
+    config.map.file = Some(floor);
+    config.settings.server.bind.set_port(0);
+    config.settings.server.threads = 1;
+    config.settings.server.max_players = 2;
+    config.settings.rules.intermission_s = 0.3;
+    let map = config.prepare().unwrap().map;
+    let mut options = Options::new(config);
+    options.results = Some(results.clone());
+    options.record = Some(RecordTo::File { path: folder.path().join("match.rec"), overwrite: false });
+    let host = Host::start_with(options, Surrender).unwrap();
+
+    let servers = [host.address()];
+    let token = tickshot_join::mint(&TokenTerms::new(PROTOCOL_ID, 7, &servers), &DEVELOPMENT_KEY).unwrap();
+    let mut client = UdpClient::new(token, &map, ClientSettings::default());
+    play_until(&mut client, |client| client.me().is_some());
+    while client.client_mut().poll_event().is_some() {}
+
+    let before = allocations();
+    client.client_mut().send_chat(ChatScope::All, "gg").unwrap();
+    play_until(&mut client, |client| client.prompt() == Some("7 wrote gg") && client.choose(1, 0).is_ok());
+    play_until(&mut client, |client| {
+        std::iter::from_fn(|| client.poll_event()).any(|event| matches!(event, Event::RoundStarted { .. }))
+    });
+    play_until(&mut client, |_| std::fs::read_to_string(&results).unwrap().lines().count() == 2);
+    assert_eq!(allocations(), before);
+    host.stop();
+    host.wait().unwrap();
+}
