@@ -194,6 +194,11 @@ impl<'a> Prediction<'a> {
             reach.bottoms_m[side] = bottom_m - fall_m.max(-climb_m).max(movement.step_m);
             reach.tops_m[side] = top_m + rise_m(movement, jump_mps, climb_m.max(0.0) / seconds, seconds);
         }
+        // A region's outline has only four corners, which would cut off a single highest edge on a slope.
+        let highest = (0..SIDES).max_by(|&a, &b| reach.tops_m[a].total_cmp(&reach.tops_m[b])).unwrap_or(0);
+        for neighbor in [highest + 1, highest + SIDES - 1] {
+            reach.tops_m[neighbor % SIDES] = reach.tops_m[highest];
+        }
         reach
     }
 

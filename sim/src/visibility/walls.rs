@@ -102,17 +102,24 @@ fn gradient(region: &Region, feet_m: f32, side: usize, context: &Context<'_>) ->
         return 0.0;
     }
     let movement = &context.assets.content.movement;
-    let distance_m = top.xz().length().max(movement.radius_m);
     let steepest = libm::tanf(movement.steepest_deg.to_radians());
-    // Stairs can be a step above or below the steepest slope.
-    let max_change_m = steepest * distance_m + movement.step_m;
-    let from = region.center + top;
-    let to = region.center + top.with_y(feet_m - max_change_m);
-    let Some(ground) = context.assets.map.geometry.first_crossing_of(from, to, Blocks::PLAYERS) else {
-        return 0.0;
+    let gradient_at = |fraction: f32| {
+        let offset = (top * fraction).with_y(top.y);
+        let distance_m = offset.xz().length().max(movement.radius_m);
+        // Stairs can be a step above or below the steepest slope.
+        let max_change_m = steepest * distance_m + movement.step_m;
+        let from = region.center + offset;
+        let to = region.center + offset.with_y(feet_m - max_change_m);
+        let ground = context.assets.map.geometry.first_crossing_of(from, to, Blocks::PLAYERS)?;
+        let rise_m = from.lerp(to, ground.along).y - (region.center.y + feet_m);
+        (rise_m <= max_change_m).then_some(rise_m / distance_m)
     };
-    let rise_m = from.lerp(to, ground.along).y - (region.center.y + feet_m);
-    if rise_m <= max_change_m { rise_m / distance_m } else { 0.0 }
+    let gradient = gradient_at(1.0).unwrap_or(0.0);
+    if gradient <= 0.0 {
+        return gradient;
+    }
+    // The ground may level off at a crest, and be steeper before it.
+    gradient.max(gradient_at(0.5).unwrap_or(0.0).min(steepest))
 }
 
 /// Slides each vertex along the walls between it and the centre, as a player would slide. It also returns one bit for
