@@ -16,6 +16,7 @@ pub mod map;
 pub mod mods;
 pub mod names;
 pub mod output_file;
+mod words;
 
 pub use document::Document;
 pub use error::LoadError;

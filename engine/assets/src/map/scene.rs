@@ -95,13 +95,19 @@ impl Node {
         }
     }
 
+    /// Returns the property called `key`, in any letter case.
+    pub fn property(&self, key: &str) -> Option<&Property> {
+        let in_any_case = || self.properties.iter().find(|(name, _)| name.eq_ignore_ascii_case(key));
+        self.properties.get(key).or_else(|| in_any_case().map(|(_, value)| value))
+    }
+
     pub fn text(&self, key: &str) -> Option<&str> {
-        self.properties.get(key)?.as_text()
+        self.property(key)?.as_text()
     }
 
     /// Returns a property that is a number, or the text of one.
     pub fn number(&self, key: &str) -> Option<f64> {
-        self.properties.get(key)?.as_number().or_else(|| self.text(key)?.trim().parse().ok())
+        self.property(key)?.as_number().or_else(|| self.text(key)?.trim().parse().ok())
     }
 }
 

@@ -15,9 +15,30 @@ const MIN_ASPECT_RATIO: f32 = 2.5;
 const UNITS: &str = "`scale` (--scale) is the metres in one unit of the file: 0.01 for centimetres, 0.001 for \
                      millimetres, 0.0254 for inches";
 
+/// How far a box reaches from the origin along any axis.
+fn reach_m(bounds: Bounds) -> f32 {
+    bounds.min.abs().max(bounds.max.abs()).max_element()
+}
+
+/// Refuses a map of which some named `parts` are out of range while others are within it, and names the farthest.
+pub(super) fn check_part_ranges(parts: &[(&str, Bounds)]) -> Result<(), String> {
+    let reaches = parts.iter().map(|&(name, bounds)| (name, reach_m(bounds)));
+    let has_part_in_range = reaches.clone().any(|(_, reach_m)| reach_m <= MAX_COORDINATE_M);
+    match reaches.max_by(|a, b| a.1.total_cmp(&b.1)) {
+        Some((name, reach_m)) if reach_m > MAX_COORDINATE_M && has_part_in_range && !name.is_empty() => {
+            Err(format!(
+                "has the part {name:.80?}, which reaches {reach_m:.0} m from the origin, where the limit is \
+             {MAX_COORDINATE_M} m. If it is only a backdrop, set `leave_out = true` for it in [[map.parts]]; \
+             otherwise set the map's units. {UNITS}"
+            ))
+        }
+        _ => Ok(()),
+    }
+}
+
 /// Refuses a map that extends beyond the range in which an `f32` has millimetre precision.
 pub(super) fn check_range(bounds: Bounds) -> Result<(), String> {
-    let reach_m = bounds.min.abs().max(bounds.max.abs()).max_element();
+    let reach_m = reach_m(bounds);
     if reach_m <= MAX_COORDINATE_M {
         return Ok(());
     }

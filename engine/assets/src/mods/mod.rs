@@ -149,8 +149,13 @@ impl Mods {
 /// What a surface with this material name blocks when there are no mods and no `[surfaces]`. The loader uses it for
 /// a map that is in no match yet.
 pub fn default_blocks(surface_name: &str) -> Blocks {
+    built_in_blocks(surface_name).unwrap_or(Blocks::ALL)
+}
+
+/// What the built-in material that this name stands for blocks, if it stands for one.
+pub(crate) fn built_in_blocks(surface_name: &str) -> Option<Blocks> {
     static MODS: LazyLock<Mods> = LazyLock::new(|| Mods::load(None).expect("the built-in set is valid"));
-    MODS.material_of_surface(surface_name).map_or(Blocks::ALL, |id| MODS.materials[usize::from(id.0)].blocks)
+    MODS.material_of_surface(surface_name).map(|id| MODS.materials[usize::from(id.0)].blocks)
 }
 
 /// Whether a value comes from the built-in set, and not from a mod.

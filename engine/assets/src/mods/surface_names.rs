@@ -12,7 +12,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::layers::MergedEntry;
 use super::surfaces::{MAX_PATTERN_CHARS, Pattern, check_patterns, lowercase_chars};
-use crate::{LoadError, names};
+use crate::{LoadError, names, words};
 
 /// The longest run of words that may spell a material's name, as two spell `sheet_metal`.
 const MAX_NAME_WORDS: usize = 3;
@@ -124,6 +124,11 @@ const SOLIDS: &[&str] = &[
     "shell",
     "hedge",
 ];
+/// Words that may follow the word for water or for a plant without changing what the name is about.
+const WATER_WORDS: &str = "water surface body volume pool canal stream deep shallow murky muddy calm still rough wave \
+                           ripple flow flowing foam caustic";
+const PLANT_WORDS: &[&str] =
+    &[words::TREES, words::HERBS, "grass plant stem blade petal needle tuft canopy water"];
 /// The parts of a chain-link fence that are solid.
 const FENCE_SUPPORTS: &[&str] = &["post", "pole", "frame", "rail", "base", "pipe"];
 
@@ -255,16 +260,9 @@ pub(super) fn best_match(matchers: &[SurfaceMatcher], surface: &str) -> Option<M
 
 /// The words of `name` in lower case, split at punctuation, digits and capitals: `M_RustyIron02` has three.
 fn words(name: &str) -> Vec<String> {
-    let mut spaced = String::new();
-    let mut before = ' ';
-    for letter in name.nfc().take(MAX_PATTERN_CHARS) {
-        if letter.is_uppercase() && before.is_lowercase() {
-            spaced.push(' ');
-        }
-        spaced.push(if names::is_letter(letter) { letter } else { ' ' });
-        before = letter;
-    }
-    spaced.split_whitespace().map(str::to_lowercase).collect()
+    let mut words = words::split(name.nfc().take(MAX_PATTERN_CHARS));
+    words.retain(|word| !words::is_number(word));
+    words
 }
 
 fn mentions(matchers: &[SurfaceMatcher], surface: &str, words: &[String]) -> Vec<Mention> {
@@ -335,7 +333,11 @@ fn built_in_choice(mut mentions: Vec<Mention>, words: &[String]) -> Option<Menti
         foliage
             .is_some_and(|foliage| solid.is_tree || (solid.start, solid.end) == (foliage.start, foliage.end))
     };
-    mentions.retain(|mention| matches!(mention.role, Role::Solid | Role::Glass) && !is_plant(mention));
+    mentions.retain(|mention| match mention.role {
+        Role::Solid => !is_plant(mention),
+        Role::Glass => mention.weight == Weight::Substance || is_about_window(mention, words),
+        _ => false,
+    });
     // In `Steel_Door_Glass`, the last word says which part of the door this is.
     let pane = mentions.iter().find(|mention| {
         mention.role == Role::Glass && mention.weight == Weight::Substance && mention.end == words.len()
@@ -348,14 +350,36 @@ fn built_in_choice(mut mentions: Vec<Mention>, words: &[String]) -> Option<Menti
     });
 
     let is_only_grass = |solid: &Mention| words[solid.start].starts_with("grass");
-    if foliage.is_some() && mentions.iter().all(is_only_grass) && !has_any(words, SOLIDS) {
+    if foliage.is_some_and(|foliage| is_about_plant(&foliage, words))
+        && mentions.iter().all(is_only_grass)
+        && !has_any(words, SOLIDS)
+    {
         return foliage;
     }
     let is_subject = |water: &Mention| {
         mentions.iter().all(|solid| solid.weight < Weight::Substance && solid.start < water.start)
-            && !has_any(&words[water.end..], SOLIDS)
+            && is_head(water, words, &[WATER_WORDS])
     };
     water.filter(is_subject).or(solid.copied())
+}
+
+fn is_head(mention: &Mention, words: &[String], related: &[&str]) -> bool {
+    mention.end.checked_sub(1).is_some_and(|last| words::is_head(words, last, related))
+}
+
+/// `Wall_Window` is the piece of a modular wall that has an opening.
+fn is_about_window(window: &Mention, words: &[String]) -> bool {
+    is_head(window, words, &[]) && !has_any(words, &["wall"])
+}
+
+fn is_about_plant(foliage: &Mention, words: &[String]) -> bool {
+    match &words[foliage.start..foliage.end] {
+        // A plant is also a factory, so the words before it count too.
+        [word] if word == "plant" => words.iter().all(|word| words::is_qualifier(word, PLANT_WORDS)),
+        // These do not describe other things, so what follows them is a kind of plant.
+        [.., word] if word.ends_with("leaves") || word == "foliage" => true,
+        _ => is_head(foliage, words, PLANT_WORDS),
+    }
 }
 
 /// Whether any of `words` is one of `nouns`, or its plural.

@@ -272,6 +272,11 @@ fn an_incidental_word_does_not_decide_a_surfaces_material() {
             "none",
             "WaterTank Water_Tower Sea_Wall Water_Pipes Power_Plant Plant_Pot Gold_Leaf Ivy_Wall Leaves_Floor",
         ),
+        ("none", "Chemical_Plant Flower_Shop Leaf_Green Reed_Mat Vine_Covered Wall_Window Windows_Building"),
+        ("none", "Lake_Cabin River_Barge Water_Fountain Water_Dispenser Sea_Green"),
+        ("foliage", "Plant_01 Tropical_Plant Leaves_Green Leaves_Baobab Bush_Mat Flower_Poppy_Red"),
+        ("water", "Water_Mat Water_Deep_Blue Ocean_Waves"),
+        ("glass", "House_Window Window_Pane_Dirty"),
         ("none", "Flower_Wallpaper slot1466 Textured Ambush_Point Inferno"),
     ];
     let mut wrong = Vec::new();

@@ -1,7 +1,7 @@
 //! Finds the objects that only surround a level, such as a sea or a skybox.
 //!
 //! Such an object is much wider than the level, and it has a floor, but nothing is built on that floor. The level's
-//! walls and props stand on a smaller platform. This needs no names and no winding.
+//! walls and props stand on a smaller platform, or on terrain that rises through that floor. This needs no names.
 
 use std::collections::BTreeMap;
 
@@ -22,6 +22,9 @@ const MIN_BARE_PLATFORM_M2: f32 = 300.0;
 const MIN_FILL: f32 = 0.7;
 /// Anything that is nearer than this above a platform is its ceiling, however wide it is.
 const MAX_CEILING_M: f32 = 12.0;
+/// The waves of a sea are at most this high, and its bed lies at least this far below them.
+const MAX_WAVE_M: f32 = 2.0;
+const MIN_DEPTH_M: f32 = 1.0;
 /// The most props and the most platforms that are looked at.
 const MAX_SAMPLES: usize = 512;
 
@@ -51,18 +54,38 @@ impl Objects {
             let [up_m2, down_m2]: [f64; 2] = covered_m2[shell];
             up_m2.max(down_m2) as f32 >= MIN_FILL * plan_m2(bounds)
         };
-        let largest = by_size.iter().take(MAX_BACKDROPS).filter(is_filled).map(|&(shell, _)| shell);
-        let backdrops = largest.filter(|&shell| surrounds_a_level(geometry, &bounds, shell)).collect();
+        // Terrain is seen from one side only, which tells it from a building with a cellar.
+        let is_terrain = |(shell, _): &&(Shell, Bounds)| {
+            let [up_m2, down_m2] = covered_m2[shell];
+            up_m2.min(down_m2) < 0.05 * up_m2.max(down_m2)
+        };
+        let largest = by_size.iter().take(MAX_BACKDROPS).filter(is_filled);
+        let terrains: Vec<_> = largest.clone().filter(is_terrain).map(|&(shell, _)| shell).collect();
+        let backdrops = largest
+            .map(|&(shell, _)| shell)
+            .filter(|&shell| surrounds_a_level(geometry, &bounds, &terrains, shell))
+            .collect();
         Self { by_size, backdrops }
     }
 
     pub fn is_backdrop(&self, shell: Shell) -> bool {
         self.backdrops.contains(&shell)
     }
+
+    /// Whether `shell` is a backdrop that something rises above. Nothing rises above a sky.
+    pub fn is_sea(&self, shell: Shell, top_m: f32) -> bool {
+        let mut largest = self.by_size.iter().take(MAX_BACKDROPS);
+        self.is_backdrop(shell) && largest.any(|&(other, bounds)| other == shell && bounds.max.y < top_m)
+    }
 }
 
 /// Whether more props stand on open platforms than on `ground`. If there are no props, there must be one platform.
-fn surrounds_a_level(geometry: &Geometry, objects: &BTreeMap<Shell, Bounds>, ground: Shell) -> bool {
+fn surrounds_a_level(
+    geometry: &Geometry,
+    objects: &BTreeMap<Shell, Bounds>,
+    terrains: &[Shell],
+    ground: Shell,
+) -> bool {
     let width_m = |bounds: &Bounds| (bounds.max - bounds.min).xz().max_element();
     let max_width_m = width_m(&objects[&ground]) / MIN_WIDTH_RATIO;
     let is_part = |shell: Shell| objects.get(&shell).is_some_and(|bounds| width_m(bounds) < max_width_m);
@@ -82,8 +105,14 @@ fn surrounds_a_level(geometry: &Geometry, objects: &BTreeMap<Shell, Bounds>, gro
                 .any(|crossing| is_part(crossing.shell) || crossing.along * height_m < MAX_CEILING_M)
         })
     };
-    let platforms: BTreeMap<_, _> =
+    let mut platforms: BTreeMap<_, _> =
         large.into_iter().take(MAX_SAMPLES).filter(|(_, bounds)| is_open(bounds)).collect();
+    // An island that comes with its seabed may be as wide as the sea.
+    for terrain in terrains {
+        if !is_part(*terrain) && rises_through(&objects[terrain], &objects[&ground]) {
+            platforms.insert(terrain, &objects[terrain]);
+        }
+    }
 
     let mut on_platforms = 0;
     let mut on_ground = 0;
@@ -103,6 +132,13 @@ fn surrounds_a_level(geometry: &Geometry, objects: &BTreeMap<Shell, Bounds>, gro
     let is_one_island =
         platforms.len() == 1 && platforms.values().all(|&bounds| plan_m2(bounds) >= MIN_BARE_PLATFORM_M2);
     on_platforms > on_ground || on_ground == 0 && is_one_island
+}
+
+/// Whether `sheet` is level, and `terrain` reaches both above it and well below it.
+fn rises_through(terrain: &Bounds, sheet: &Bounds) -> bool {
+    sheet.max.y - sheet.min.y <= MAX_WAVE_M
+        && terrain.min.y <= sheet.min.y - MIN_DEPTH_M
+        && terrain.max.y > sheet.max.y
 }
 
 /// The area of a box when seen from above.

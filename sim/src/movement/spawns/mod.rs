@@ -85,6 +85,8 @@ pub fn find_spawns(map: &Map, movement: &Movement, count: usize) -> Vec<Spawn> {
 
     let mut candidates = sample(&survey, &area, &best, MAX_CANDIDATES);
     candidates.retain(|candidate| candidate.surroundings.weight > 0.0);
+    // A small island may be in one component with a far larger seabed.
+    prefer(&mut candidates, MIN_CANDIDATES, |candidate| !candidate.surroundings.is_submerged);
     let mut weights: Vec<f32> = candidates.iter().map(|candidate| candidate.surroundings.weight).collect();
     weights.sort_by(|a, b| b.total_cmp(a));
     // A few good places in a level whose faces are wound wrongly must not get all the spawn points.

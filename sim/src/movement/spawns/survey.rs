@@ -7,7 +7,7 @@ use glam::Vec3;
 
 use super::backdrop::Objects;
 use super::nearest_crossings;
-use crate::map::{Blocks, Bounds, Crossing, Map, MarkerKind, Shell};
+use crate::map::{Blocks, Bounds, Crossing, Map, MarkerKind, Shell, Volume};
 use crate::movement::Movement;
 
 /// How far a wall or a ceiling may be and still enclose a position.
@@ -21,6 +21,10 @@ const DETAIL_PER_TRIANGLE: f32 = 0.125;
 const MAX_DETAIL: f32 = 10.0;
 /// Once this many triangles have been counted, the map is so dense that every position has the maximum detail.
 const MAX_DETAIL_WORK: usize = 30_000_000;
+/// A water volume is looked for this far below a surface.
+const WATER_PROBE_M: f32 = 0.05;
+/// A surface that lets players pass is a solid's visible mesh if a collision hull is within this distance.
+const HULL_REACH_M: f32 = 0.5;
 /// A position's weight is multiplied by one of these for each sign that it is not meant for play.
 const BACKDROP_WEIGHT: f32 = 0.002;
 const SUBMERGED_WEIGHT: f32 = 0.01;
@@ -37,6 +41,8 @@ pub(super) struct Surroundings {
     pub enclosure: f32,
     /// At least 1. It grows with the number of triangles nearby, since makers put those where players go.
     pub detail: f32,
+    /// Whether it is in, on or under water.
+    pub is_submerged: bool,
     /// Whether there is a ceiling.
     pub is_covered: bool,
     /// Whether an object other than the floor's own is in sight.
@@ -58,12 +64,15 @@ pub(super) struct Survey<'a> {
     pub map: &'a Map,
     pub movement: &'a Movement,
     pub objects: Objects,
+    waters: Vec<&'a Volume>,
     detail_work: Cell<usize>,
 }
 
 impl<'a> Survey<'a> {
     pub fn new(map: &'a Map, movement: &'a Movement) -> Self {
-        Self { map, movement, objects: Objects::new(&map.geometry), detail_work: Cell::new(0) }
+        let waters = map.markers.iter().filter(|marker| marker.kind == MarkerKind::Water);
+        let waters = waters.filter_map(|marker| marker.volume.as_ref()).collect();
+        Self { map, movement, objects: Objects::new(&map.geometry), waters, detail_work: Cell::new(0) }
     }
 
     pub fn is_on_backdrop(&self, feet: Vec3) -> bool {
@@ -83,10 +92,12 @@ impl<'a> Survey<'a> {
             weight: 1.0,
             enclosure: 0.0,
             detail: self.detail(feet),
+            is_submerged: self.is_submerged(feet),
             is_covered,
             sees_other_object: false,
             walls: [None; RAYS],
         };
+        let steepest_cos = libm::cosf(self.movement.steepest_deg.to_radians());
         let mut front_minus_back = 0;
         for ray in 0..RAYS {
             // The directions differ from one position to the next, so that together they miss nothing.
@@ -102,7 +113,8 @@ impl<'a> Survey<'a> {
                 found.sees_other_object |= Some(wall.shell) != floor;
                 front_minus_back += if is_front { 1 } else { -1 };
             }
-            if self.cast(eye, direction).is_some() {
+            // A slope that can be walked up, such as a beach, encloses nothing.
+            if self.cast(eye, direction).is_some_and(|wall| wall.normal.y.abs() < steepest_cos) {
                 found.enclosure += 1.0 / RAYS as f32;
             }
         }
@@ -110,7 +122,7 @@ impl<'a> Survey<'a> {
         let signs = [
             (floor.is_some_and(|shell| self.objects.is_backdrop(shell)), BACKDROP_WEIGHT),
             (floor.is_none(), INVISIBLE_FLOOR_WEIGHT),
-            (!is_covered && self.is_submerged(knee), SUBMERGED_WEIGHT),
+            (found.is_submerged, SUBMERGED_WEIGHT),
             (is_under_a_top_face && front_minus_back <= 0, SOLID_WEIGHT),
             (!is_covered && self.is_over_a_floor(below), ROOF_WEIGHT),
             (self.is_forbidden(feet, eye), 0.0),
@@ -165,12 +177,29 @@ impl<'a> Survey<'a> {
         point.with_y(self.map.geometry.bounds().max.y.max(point.y) + 1.0)
     }
 
-    /// Whether a level surface that does not block players, as that of a sea, is overhead.
-    fn is_submerged(&self, point: Vec3) -> bool {
-        self.map.geometry.first_crossing(point, self.zenith(point)).is_some_and(|crossing| {
-            crossing.normal.y.abs() > 0.9
-                && !self.map.geometry.blocks_of(crossing.surface).contains(Blocks::PLAYERS)
-        })
+    /// Whether `feet` stand on water, or the first level surface above them is that of water.
+    fn is_submerged(&self, feet: Vec3) -> bool {
+        let from = feet + Vec3::Y * WATER_PROBE_M;
+        let zenith = self.zenith(from);
+        let overhead = nearest_crossings(&self.map.geometry, from, zenith);
+        let level = overhead.iter().find(|crossing| crossing.normal.y.abs() > 0.9);
+        self.is_over_water(feet)
+            || level.is_some_and(|crossing| self.is_water(crossing, from.lerp(zenith, crossing.along)))
+    }
+
+    /// Whether the level surface at `point` is that of water, which may or may not block players.
+    fn is_water(&self, crossing: &Crossing, point: Vec3) -> bool {
+        let geometry = &self.map.geometry;
+        let reach = Vec3::Y * HULL_REACH_M;
+        let lets_players_pass = !geometry.blocks_of(crossing.surface).contains(Blocks::PLAYERS)
+            && geometry.first_crossing_of(point - reach, point + reach, Blocks::PLAYERS).is_none();
+        lets_players_pass
+            || self.objects.is_sea(crossing.shell, geometry.bounds().max.y)
+            || self.is_over_water(point)
+    }
+
+    fn is_over_water(&self, point: Vec3) -> bool {
+        self.waters.iter().any(|volume| volume.contains(point - Vec3::Y * WATER_PROBE_M))
     }
 
     /// The height above `point` and the normal of the first visible solid surface there. A sea may run through the

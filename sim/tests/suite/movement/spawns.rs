@@ -1,5 +1,6 @@
 //! Tests of finding spawn points, and of moving authored ones onto the floor.
 
+use tickshot_sim::map::Blocks;
 use tickshot_sim::movement::{find_spawns, settle};
 
 use super::*;
@@ -191,4 +192,37 @@ fn no_spawn_is_in_a_kill_volume_or_in_water() {
     let found = find_spawns(&map, &Movement::default(), 32);
     assert_eq!(found.len(), 32);
     assert!(found.iter().all(|spawn| spawn.position.x.abs() < 3.0 && spawn.position.y == 0.0), "{found:.1?}");
+}
+
+/// Terrain 120 m across, which rises from a seabed at -8 m to a plateau at 2 m that is 40 m across.
+fn island_with_seabed() -> Mesh {
+    let mut mesh = Mesh::default();
+    add_plane(&mut mesh, 60.0, 0.0, 24);
+    for corner in mesh.triangles.iter_mut().flat_map(|triangle| &mut triangle.corners) {
+        corner.y = ((25.0 - corner.x.abs().max(corner.z.abs())) * 0.4).clamp(-8.0, 2.0);
+    }
+    mesh
+}
+
+#[test]
+fn spawns_are_all_over_an_island_and_not_on_its_seabed_whatever_the_sea_blocks() {
+    for (half_m, sea_blocks, is_marked) in
+        [(60.0, Blocks::ALL, false), (500.0, Blocks::ALL, true), (60.0, Blocks::BULLETS, false)]
+    {
+        let mut mesh = island_with_seabed();
+        let land = mesh.triangles.len();
+        add_plane(&mut mesh, half_m, 0.0, 1);
+        for triangle in &mut mesh.triangles[land..] {
+            triangle.surface = Surface(1);
+        }
+        let geometry = Geometry::with_blocks(&mesh, &[Blocks::ALL, sea_blocks]).unwrap();
+        let mut map = Map::new(geometry, vec![], vec![], vec![]);
+        if is_marked {
+            map.markers.push(volume(MarkerKind::Water, [-half_m, -2.0, -half_m], [half_m, 0.0, half_m]));
+        }
+        let found = find_spawns(&map, &Movement::default(), 32);
+        let heights_m: Vec<_> = found.iter().map(|spawn| spawn.position.y).collect();
+        let on_plateau = heights_m.iter().filter(|&&height_m| height_m > 1.9).count();
+        assert!(heights_m.iter().all(|&height_m| height_m > -0.1) && on_plateau >= 8, "{heights_m:.1?}");
+    }
 }

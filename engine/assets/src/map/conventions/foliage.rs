@@ -5,11 +5,15 @@ use std::collections::{HashMap, HashSet};
 use glam::Vec3;
 use tickshot_sim::map::Triangle;
 
+use super::plants::{Growth, Plant};
 use super::shape::{self, Corner};
-use super::vocabulary::Plant;
 
 /// A level piece that is at least this wide along both axes is ground, whatever it is called.
 const MIN_GROUND_M: f32 = 3.0;
+/// A transparent piece that is named as leaves or a tree is a canopy up to this width, even if it is level.
+const MAX_CANOPY_M: f32 = 8.0;
+/// A closed piece is a solid, and not a card with two sides, if it holds this much.
+const MIN_SOLID_M3: f32 = 0.001;
 /// The limits of a card that the file does not mark as transparent, or does not name as a plant.
 const MAX_CARD_TRIANGLES: usize = 8;
 const MAX_CARD_M: f32 = 4.0;
@@ -39,8 +43,7 @@ pub(super) fn split(
     let mut rest = Vec::new();
     for piece in &pieces {
         let is_foliage = match plant {
-            Some(Plant::Tree) if is_transparent => !is_ground(piece) && is_flat(piece) || is_crossed(piece),
-            Some(_) if is_transparent => !is_ground(piece),
+            Some(plant) if is_transparent => is_transparent_foliage(piece, plant),
             Some(_) => is_upright_card(piece) && !is_joined(piece),
             // Cards that cross each other at their centres are a plant, even if nothing is named as one.
             None => {
@@ -51,6 +54,22 @@ pub(super) fn split(
         if is_foliage { &mut foliage } else { &mut rest }.extend(piece);
     }
     [foliage, rest]
+}
+
+fn is_transparent_foliage(piece: &[Triangle], plant: Plant) -> bool {
+    let is_solid = || shape::volume_m3(piece).abs() >= MIN_SOLID_M3 && shape::is_closed(piece);
+    let is_canopy = plant.is_head
+        && !plant.is_on_surface
+        && plant.growth != Growth::Undergrowth
+        && shape::size(shape::bounds(piece)).max_element() <= MAX_CANOPY_M;
+    let is_above_ground = is_canopy || !is_ground(piece);
+    match plant {
+        Plant { is_head: false, is_on_surface: true, .. } => is_upright_card(piece) || is_crossed(piece),
+        Plant { growth: Growth::Tree, .. } => {
+            (is_above_ground && is_flat(piece) && !is_solid()) || is_crossed(piece)
+        }
+        Plant { is_head, .. } => is_above_ground && (is_head || !is_solid()),
+    }
 }
 
 /// Splits triangles into the ground and the rest.

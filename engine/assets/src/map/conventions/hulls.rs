@@ -2,11 +2,13 @@
 
 use std::collections::HashMap;
 
-use tickshot_sim::map::Bounds;
+use glam::Vec3;
+use tickshot_sim::map::{Bounds, Mesh};
 
-use super::name::{is_number, split_godot_suffix, without_copy_number};
+use super::name::{split_godot_suffix, without_copy_number, without_namespace};
 use super::shape;
-use crate::map::scene::Node;
+use crate::map::scene::{DEFAULT_SURFACE, Node, Scene};
+use crate::words::is_number;
 
 const UNREAL_PREFIXES: [&str; 5] = ["ucx_", "ubx_", "usp_", "ucp_", "mcdcx_"];
 /// The maximum number of hulls that are compared with one mesh. A mesh whose hull is not found stays solid.
@@ -25,6 +27,37 @@ pub(super) struct Relations {
     pub has_hull: bool,
     /// The file also has this mesh in more detail.
     pub is_lower_detail: bool,
+}
+
+/// Gives a box to each scaled empty that has Godot's `-colonly` suffix. A file does not say what shape an empty is
+/// drawn as, so one that is not scaled gets a warning.
+pub(super) fn shape_empties(nodes: &mut [Node], scene: &mut Scene) -> Result<(), String> {
+    let mut has_children = vec![false; nodes.len()];
+    for parent in nodes.iter().filter_map(|node| node.parent) {
+        has_children[parent] = true;
+    }
+    for (node, has_children) in nodes.iter_mut().zip(has_children) {
+        let is_hull = matches!(split_godot_suffix(&node.name).1, Some("colonly" | "convcolonly"));
+        if !is_hull || has_children || !node.triangles.is_empty() {
+            continue;
+        }
+        let origin = shape::center(node.points);
+        let Some(axes) = node.scaled_axes.filter(|axes| axes.is_finite() && origin.is_finite()) else {
+            let name = &node.name;
+            scene.warnings.add(format_args!(
+                "{name:.80?} blocks nothing, since it is a point; scale it or give it a mesh"
+            ));
+            continue;
+        };
+        let mut mesh = Mesh::default();
+        mesh.add_box(Vec3::NEG_ONE, Vec3::ONE, scene.surface(DEFAULT_SURFACE)?);
+        scene.count_triangles(mesh.triangles.len())?;
+        for triangle in &mut mesh.triangles {
+            triangle.corners = triangle.corners.map(|corner| origin + axes * corner);
+        }
+        node.triangles = mesh.triangles;
+    }
+    Ok(())
 }
 
 /// Relates `nodes` to each other. `bounds` holds the box around each node and its descendants.
@@ -46,6 +79,7 @@ pub(super) fn relate(nodes: &[Node], bounds: &[Bounds]) -> Vec<Relations> {
         let name = &nodes[index].name;
         let (stem, level) = split_detail(without_copy_number(name));
         relations[index].is_lower_detail = level.is_some_and(|level| level > finest[&stem]);
+        let name = without_namespace(name);
         match hull_target(name) {
             Some((target, is_certain)) => hulls.push((index, target, is_certain)),
             None => meshes.entry(split_detail(split_godot_suffix(name).0).0).or_default().push(index),
@@ -58,22 +92,30 @@ pub(super) fn relate(nodes: &[Node], bounds: &[Bounds]) -> Vec<Relations> {
         // Unreal numbers the hulls of one mesh as `UCX_Name_00`, but the mesh's own name may end in a number too.
         let unnumbered =
             target.rsplit_once('_').filter(|(_, number)| is_number(number)).map(|(stem, _)| stem);
-        let mut names = [target.as_str()].into_iter().chain(unnumbered);
+        let mut names = [target.as_str()].into_iter().chain(unnumbered.map(without_copy_number));
         if let Some(name) = names.find(|name| !name.is_empty() && meshes.contains_key(*name)) {
             hulls_by_target.entry(name).or_default().push((index, is_certain));
         }
     }
     let center = |index: usize| shape::center(bounds[index]);
-    for (name, mut hulls) in hulls_by_target {
-        hulls.sort_by(|a, b| {
-            center(a.0).x.total_cmp(&center(b.0).x).then(center(a.0).z.total_cmp(&center(b.0).z))
+    for (name, hulls) in hulls_by_target {
+        let by_axis = [0, 1, 2].map(|axis| {
+            let mut sorted = hulls.clone();
+            sorted.sort_by(|a, b| center(a.0)[axis].total_cmp(&center(b.0)[axis]));
+            sorted
         });
         // Copies of a mesh share its name, so a hull counts only for the copies that it overlaps.
         for &mesh in &meshes[name] {
             let reach = bounds[mesh].grown(MARGIN_M);
-            let first = hulls.partition_point(|&(hull, _)| center(hull).x < reach.min.x);
-            let near = hulls[first..].iter().take_while(|&&(hull, _)| center(hull).x <= reach.max.x);
-            for &(hull, is_certain) in near.take(MAX_HULLS_COMPARED) {
+            let near_along = |axis: usize| {
+                let sorted = &by_axis[axis];
+                let rest =
+                    &sorted[sorted.partition_point(|&(hull, _)| center(hull)[axis] < reach.min[axis])..];
+                &rest[..rest.partition_point(|&(hull, _)| center(hull)[axis] <= reach.max[axis])]
+            };
+            // The copies may stand in a row, so the axis that rules out the most hulls is used.
+            let near = (0..3).map(near_along).min_by_key(|near| near.len()).unwrap_or_default();
+            for &(hull, is_certain) in near.iter().take(MAX_HULLS_COMPARED) {
                 let is_inside = shape::contains(reach, Bounds::of([center(hull)]));
                 if is_inside && (is_certain || are_alike(bounds[hull], bounds[mesh])) {
                     relations[mesh].has_hull = true;

@@ -93,7 +93,7 @@ impl<'a> MarkerBuilder<'a> {
         for (index, (node, traits)) in nodes.iter().zip(*traits).enumerate() {
             let is_spawn_point = traits.spawn_point == Some(index);
             let is_free = traits.is_empty && traits.spawn_point.is_none() && traits.mover.is_none();
-            if node.points == Bounds::EMPTY || !(is_free || (is_spawn_point && traits.has_no_faces)) {
+            if node.points == Bounds::EMPTY || !(is_free || (is_spawn_point && traits.is_position)) {
                 continue;
             }
             let is_named = !Name::new(self.context.label(index)).is_generic() || !node.properties.is_empty();
@@ -120,7 +120,7 @@ impl<'a> MarkerBuilder<'a> {
     fn team(&self, index: usize, kind: MarkerKind) -> Option<Team> {
         let traits = &self.context.traits[index];
         let mut sources = [index].into_iter().chain(traits.properties_from);
-        let is_declared = sources.any(|node| self.context.nodes[node].properties.contains_key("team"));
+        let is_declared = sources.any(|node| self.context.nodes[node].property("team").is_some());
         traits.team.filter(|_| is_declared || matches!(kind, MarkerKind::Spawn | MarkerKind::Site))
     }
 
@@ -199,8 +199,8 @@ impl<'a> MarkerBuilder<'a> {
     }
 }
 
-/// A kill plane is often far larger than the level, so it is cut to the map's range.
-fn within_range(point: Vec3) -> Vec3 {
+/// A kill plane or a sea is often far larger than the level, so it is cut to the map's range.
+pub(super) fn within_range(point: Vec3) -> Vec3 {
     // Adding zero turns -0 into 0.
     point.clamp(Vec3::splat(-MAX_COORDINATE_M), Vec3::splat(MAX_COORDINATE_M)) + Vec3::ZERO
 }

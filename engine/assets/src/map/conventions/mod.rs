@@ -9,10 +9,13 @@ mod foliage;
 mod hulls;
 mod markers;
 mod name;
+mod node_markers;
 mod nodes;
 mod patterns;
+mod plants;
 mod shape;
 mod sky;
+mod sky_search;
 mod submeshes;
 mod table;
 mod tool_textures;
@@ -27,7 +30,7 @@ use self::patterns::Patterns;
 use self::table::{CONVENTIONS, Effect};
 use self::tool_textures::ToolTexture;
 use super::scene::{Node, Scene};
-use super::{Action, Decision, MapSettings};
+use super::{Action, Decision, MapSettings, size};
 
 /// What is known of a material.
 struct MaterialTraits {
@@ -38,6 +41,8 @@ struct MaterialTraits {
     is_transparent: bool,
     /// Its name says nothing about what its faces are made of.
     is_placeholder: bool,
+    /// Its name is that of something that walls are made of.
+    is_substance: bool,
     is_sky: bool,
     is_water: bool,
     is_effect: bool,
@@ -53,15 +58,17 @@ impl MaterialTraits {
         // Godot makes a material transparent if its name ends in `-alpha`, and GoldSrc if it starts with `{`.
         let is_named_transparent =
             name::without_copy_number(file).to_ascii_lowercase().ends_with("-alpha") || file.starts_with('{');
+        let blocks = crate::mods::built_in_blocks(written);
         Self {
             written: written.to_owned(),
             tool,
             is_transparent: is_transparent || is_named_transparent,
             is_placeholder: name.is_placeholder() || tool.is_some_and(|tool| tool != ToolTexture::Water),
+            is_substance: blocks == Some(Blocks::ALL),
             is_sky: tool == Some(ToolTexture::Sky) || vocabulary::is_sky(&name),
             is_water: tool == Some(ToolTexture::Water) || vocabulary::is_water(&name),
             is_effect: vocabulary::is_effect(&name),
-            is_foliage: !crate::default_blocks(written).contains(Blocks::PLAYERS),
+            is_foliage: blocks.is_some_and(|blocks| !blocks.contains(Blocks::PLAYERS)),
             name,
         }
     }
@@ -227,6 +234,7 @@ impl Context<'_> {
 /// Turns the nodes of `scene` into its fixed geometry, movers and markers, and returns the decisions.
 pub(super) fn apply(scene: &mut Scene, settings: &MapSettings) -> Result<Vec<Decision>, String> {
     let mut nodes = std::mem::take(&mut scene.nodes);
+    hulls::shape_empties(&mut nodes, scene)?;
     let materials: Vec<_> = scene
         .materials
         .iter()
@@ -241,7 +249,8 @@ pub(super) fn apply(scene: &mut Scene, settings: &MapSettings) -> Result<Vec<Dec
     let mut decisions: Vec<Decision> = Vec::new();
     let mut markers = MarkerBuilder::new(&context);
     let mut last_decided = None;
-    for submesh in submeshes {
+    let mut kept_parts = Vec::new();
+    for mut submesh in submeshes {
         let mut outcome = context.outcome(&submesh);
         patterns.apply(&submesh, &mut outcome);
         if let Some(kind) = outcome.marker {
@@ -264,11 +273,18 @@ pub(super) fn apply(scene: &mut Scene, settings: &MapSettings) -> Result<Vec<Dec
             scene.movers[mover].has_faces_in_file = true;
         }
         if !outcome.is_left_out {
+            if outcome.marker == Some(MarkerKind::Water) {
+                for triangle in &mut submesh.triangles {
+                    triangle.corners = triangle.corners.map(markers::within_range);
+                }
+            }
+            kept_parts.push((context.label(submesh.node), shape::bounds(&submesh.triangles)));
             let surface = scene.played_surface(submesh.material, outcome.blocks)?;
             let mesh = mover.map_or(&mut scene.fixed, |mover| &mut scene.movers[mover].mesh);
             mesh.triangles.extend(submesh.triangles.iter().map(|&triangle| Triangle { surface, ..triangle }));
         }
     }
+    size::check_part_ranges(&kept_parts)?;
     markers.finish(&patterns, scene, &mut decisions)?;
     Ok(decisions)
 }

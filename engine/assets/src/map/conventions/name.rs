@@ -1,17 +1,14 @@
 //! Reads the name of a node or a material word by word.
 
-use crate::names::is_letter;
+use crate::words::{self, AFFIXES, is_in, is_number};
 
-/// Words that modelling tools and naming schemes add to any name.
-const AFFIXES: &str =
-    "sm bp m mi mat mtl material t tex texture geo mesh obj object node inst instance empty copy clone";
 /// The names that tools give to a new object.
 const PRIMITIVES: &str = "cube box plane quad sphere icosphere cylinder cone capsule brush shape primitive default \
                           p poly surface polygon group csg collision static component d";
 /// The words of a material that says nothing about what its faces are made of.
 const PLACEHOLDERS: &str = "default none null lambert phong blinn standard surface initial shading group sg world \
                             grid marker helper debug gizmo editor volume zone spawn site bombsite invisible \
-                            transparent red green blue yellow orange";
+                            transparent trigger kill red green blue yellow orange";
 
 /// The words of a name in lower case. It is split at punctuation, at capitals and around numbers.
 #[derive(Clone, Debug, Default)]
@@ -23,24 +20,7 @@ pub(super) struct Name {
 impl Name {
     /// Splits `name`, leaving out the number that marks a copy and a Godot suffix.
     pub fn new(name: &str) -> Self {
-        let letters: Vec<char> = split_godot_suffix(name).0.chars().collect();
-        let mut tokens: Vec<String> = Vec::new();
-        let mut before = ' ';
-        for (index, &letter) in letters.iter().enumerate() {
-            if is_letter(letter) || letter.is_ascii_digit() {
-                let starts_word = letter.is_uppercase()
-                    && (before.is_lowercase()
-                        || letters.get(index + 1).is_some_and(|next| next.is_lowercase()));
-                let continues =
-                    if letter.is_ascii_digit() { before.is_ascii_digit() } else { is_letter(before) };
-                match tokens.last_mut() {
-                    Some(token) if continues && !starts_word => token.extend(letter.to_lowercase()),
-                    _ => tokens.push(letter.to_lowercase().collect()),
-                }
-            }
-            before = letter;
-        }
-        Self { tokens }
+        Self { tokens: words::split(split_godot_suffix(name).0.chars()) }
     }
 
     /// The words that carry meaning, which leaves out numbers, single letters and affixes such as `SM_`.
@@ -77,6 +57,12 @@ impl Name {
         self.words().next_back().is_some_and(|word| is_in(list, word))
     }
 
+    /// Whether the [head noun](words::is_head) is in `list`.
+    pub fn is_about(&self, list: &str, related: &[&str]) -> bool {
+        let last = self.tokens.iter().rposition(|token| is_in(list, token));
+        last.is_some_and(|index| words::is_head(&self.tokens, index, related))
+    }
+
     /// Whether this is a name that a tool gives to any new object, such as `Cube.004` or `Object_12`.
     pub fn is_generic(&self) -> bool {
         self.has_only(&[PRIMITIVES])
@@ -88,10 +74,9 @@ impl Name {
     }
 }
 
-/// Whether `word` or its singular is in `list`, which is separated by spaces.
-pub(super) fn is_in(list: &str, word: &str) -> bool {
-    let singular = word.strip_suffix('s').filter(|singular| singular.len() > 2).unwrap_or(word);
-    list.split(' ').any(|listed| listed == word || listed == singular)
+/// Removes a namespace or a path, as in Maya's `kit:Door` and `House|Door`.
+pub(super) fn without_namespace(name: &str) -> &str {
+    name.rsplit(['|', ':']).next().unwrap_or_default()
 }
 
 /// Removes the number that marks a copy: `.001` in Blender, and ` (1)` in Unity.
@@ -102,10 +87,6 @@ pub(super) fn without_copy_number(name: &str) -> &str {
         None => name.rsplit_once('.'),
     };
     split.filter(|(_, number)| is_number(number)).map_or(name, |(stem, _)| stem)
-}
-
-pub(super) fn is_number(text: &str) -> bool {
-    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 /// Returns `name` without its copy number and Godot suffix, and that suffix if it has one.

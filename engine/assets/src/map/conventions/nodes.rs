@@ -2,15 +2,12 @@
 
 use tickshot_sim::map::{Bounds, MarkerKind, Property};
 
-use super::name::{Name, split_godot_suffix};
+use super::name::{Name, split_godot_suffix, without_namespace};
+use super::node_markers::{self, MarkerEvidence};
 use super::vocabulary::{self, Team};
 use super::{MaterialTraits, hulls, shape};
 use crate::map::scene::Node;
 
-/// A mesh that is named as a spawn point but is larger than this is scenery.
-const MAX_SPAWN_POINT_M: f32 = 3.0;
-/// A mesh that is named as a site but is lower than this is its floor. The first applies if it has no real material.
-const MIN_VOLUME_HEIGHT_M: [f32; 2] = [0.3, 1.5];
 /// A `trigger_hurt` whose `dmg` property is lower than this does not kill outright.
 const LETHAL_DAMAGE: f64 = 100.0;
 
@@ -29,13 +26,15 @@ pub(super) struct NodeTraits {
     pub is_hull: bool,
     pub has_hull: bool,
     pub is_player_clip: bool,
+    /// It is a `func_illusionary` brush, which is drawn and is not solid.
+    pub is_illusionary: bool,
     /// It has Godot's `-col` or `-convcol` suffix.
     pub collides: bool,
     pub is_sky: bool,
     /// It has no faces and no children, and so is only a position.
     pub is_empty: bool,
-    /// Neither it nor any of its descendants has a face.
-    pub has_no_faces: bool,
+    /// Its origin is where it is, since it has no faces below it, or only those of a pad to stand on.
+    pub is_position: bool,
     /// The node that is the spawn point which this one's faces depict.
     pub spawn_point: Option<usize>,
     /// Its name mentions a spawn point, but its faces are not one.
@@ -46,31 +45,65 @@ pub(super) struct NodeTraits {
     pub is_volume: bool,
     pub team: Option<Team>,
     /// It is a group of spawn points, such as `Spawns`.
-    holds_spawns: bool,
+    pub holds_spawns: bool,
+    /// It is named as a collection of markers, such as `Triggers`, or is a group within one.
+    pub is_collection: bool,
+    /// It stands for a team, as `RedTeam` does, or is a group within one that does.
+    lends_team: bool,
 }
 
-/// What lies below a node.
+/// What is known of a node together with its descendants.
 #[derive(Clone, Copy, Debug, Default)]
-struct Children {
-    count: usize,
-    /// One of them is a position or is named as a spawn point.
-    has_point: bool,
+pub(super) struct Subtree {
+    pub children: usize,
+    /// One of the children is a separate point, or is named as a spawn point.
+    pub has_point: bool,
+    /// It is an empty, and is not attached to its parent.
+    pub is_separate_point: bool,
+    /// A face has a material that is not a placeholder.
+    pub has_real_material: bool,
+    pub has_tool_texture: bool,
+}
+
+/// Returns the subtree of each node, and the box around its faces.
+fn survey(nodes: &[Node], materials: &[MaterialTraits]) -> (Vec<Subtree>, Vec<Bounds>) {
+    let mut bounds: Vec<Bounds> = nodes.iter().map(|node| shape::bounds(&node.triangles)).collect();
+    let mut subtrees = vec![Subtree::default(); nodes.len()];
+    for (index, node) in nodes.iter().enumerate().rev() {
+        for triangle in &node.triangles {
+            let material = &materials[usize::from(triangle.surface.0)];
+            subtrees[index].has_real_material |= !material.is_placeholder;
+            subtrees[index].has_tool_texture |= material.tool.is_some();
+        }
+        if let Some(parent) = node.parent {
+            bounds[parent] = bounds[parent].union(bounds[index]);
+            subtrees[parent].children += 1;
+            subtrees[parent].has_real_material |= subtrees[index].has_real_material;
+        }
+    }
+    for (index, node) in nodes.iter().enumerate() {
+        let Some(parent) = node.parent else { continue };
+        let is_point = if is_empty(node, &subtrees[index]) {
+            let is_separate =
+                node_markers::is_separate_point(node, &nodes[parent], bounds[parent] != Bounds::EMPTY);
+            subtrees[index].is_separate_point = is_separate;
+            is_separate
+        } else {
+            let is_namesake = repeats_name(node, &nodes[parent]) && !node.triangles.is_empty();
+            !is_namesake && vocabulary::mentions_spawn(&Name::new(&node.name))
+        };
+        subtrees[parent].has_point |= is_point;
+    }
+    (subtrees, bounds)
+}
+
+fn is_empty(node: &Node, subtree: &Subtree) -> bool {
+    subtree.children == 0 && node.triangles.is_empty() && !node.has_other_role
 }
 
 /// Returns the traits of each of `nodes`, in which parents come before their children.
 pub(super) fn describe(nodes: &[Node], materials: &[MaterialTraits]) -> Vec<NodeTraits> {
-    let mut bounds: Vec<Bounds> = nodes.iter().map(|node| shape::bounds(&node.triangles)).collect();
-    let mut children = vec![Children::default(); nodes.len()];
-    for (index, node) in nodes.iter().enumerate().rev() {
-        if let Some(parent) = node.parent {
-            let is_empty = children[index].count == 0 && node.triangles.is_empty() && !node.has_other_role;
-            let is_namesake = repeats_name(node, &nodes[parent]) && !node.triangles.is_empty();
-            bounds[parent] = bounds[parent].union(bounds[index]);
-            children[parent].count += 1;
-            children[parent].has_point |=
-                is_empty || (!is_namesake && vocabulary::mentions_spawn(&Name::new(&node.name)));
-        }
-    }
+    let (subtrees, bounds) = survey(nodes, materials);
     let relations = hulls::relate(nodes, &bounds);
 
     let mut all: Vec<NodeTraits> = Vec::with_capacity(nodes.len());
@@ -81,13 +114,16 @@ pub(super) fn describe(nodes: &[Node], materials: &[MaterialTraits]) -> Vec<Node
         let group = if group_index.is_some() { parent } else { NodeTraits::default() };
         let is_anonymous = group_index.is_some_and(|group| {
             Name::new(&node.name).is_generic()
-                || (children[group].count == 1 && repeats_name(node, &nodes[group]))
+                || (subtrees[group].children == 1 && repeats_name(node, &nodes[group]))
         });
-        let stands_for_group = is_anonymous && group_index.is_some_and(|group| children[group].count == 1);
+        let stands_for_group = is_anonymous && group_index.is_some_and(|group| subtrees[group].children == 1);
         let name_source = if stands_for_group { &nodes[group.label] } else { node };
         let class = name_source.text("classname").unwrap_or(&name_source.name);
-        let name = Name::new(class.rsplit(['|', ':']).next().unwrap_or_default());
+        let name = Name::new(without_namespace(class));
         let suffix = split_godot_suffix(&node.name).1;
+        let subtree = subtrees[index];
+        let is_scenery = subtree.has_real_material && !is_anonymous && vocabulary::mentions_object(&name);
+        let own_team = team_property(node).or_else(|| vocabulary::team(&name));
         let mut traits = NodeTraits {
             label: if is_anonymous { group.label } else { index },
             properties_from: stands_for_group.then(|| group.properties_from.or(group_index)).flatten(),
@@ -102,16 +138,19 @@ pub(super) fn describe(nodes: &[Node], materials: &[MaterialTraits]) -> Vec<Node
                 || vocabulary::is_navigation_mesh(&name),
             is_hull: group.is_hull || relations[index].is_hull,
             has_hull: group.has_hull || relations[index].has_hull,
-            is_player_clip: group.is_player_clip || vocabulary::is_player_clip(&name),
+            is_player_clip: group.is_player_clip
+                || vocabulary::is_player_clip(&name, !subtree.has_real_material),
+            is_illusionary: group.is_illusionary || name.has_pair("func", "illusionary"),
             collides: matches!(suffix, Some("col" | "convcol")) || (is_anonymous && group.collides),
             is_sky: vocabulary::is_sky(&name)
                 || (group.is_sky && (is_anonymous || vocabulary::is_sky_part(&name))),
-            is_empty: children[index].count == 0 && node.triangles.is_empty() && !node.has_other_role,
-            has_no_faces: bounds[index] == Bounds::EMPTY,
-            spawn_point: parent.spawn_point.filter(|_| node.mover.is_none()),
-            team: team_property(node)
-                .or_else(|| vocabulary::team(&name))
-                .or(group.team.filter(|_| group.holds_spawns || is_anonymous)),
+            is_empty: is_empty(node, &subtree),
+            is_position: bounds[index] == Bounds::EMPTY,
+            spawn_point: parent.spawn_point.filter(|_| node.mover.is_none() && !is_scenery),
+            team: own_team.or(group.team.filter(|_| group.holds_spawns || group.lends_team || is_anonymous)),
+            lends_team: team_property(node).is_some()
+                || vocabulary::is_plain_team(&name)
+                || (group.lends_team && own_team.is_none()),
             ..NodeTraits::default()
         };
         // A mover or a hull is never a marker, whatever else its name says.
@@ -121,12 +160,8 @@ pub(super) fn describe(nodes: &[Node], materials: &[MaterialTraits]) -> Vec<Node
                 node,
                 name: &name,
                 declared: declared_kind(node).or_else(|| declared_kind(name_source)),
-                is_placeholder: node
-                    .triangles
-                    .iter()
-                    .all(|triangle| materials[usize::from(triangle.surface.0)].is_placeholder),
+                subtree,
                 bounds: bounds[index],
-                children: children[index],
             };
             marker.classify(index, &parent, &group, &mut traits);
         }
@@ -145,79 +180,6 @@ pub(super) fn describe(nodes: &[Node], materials: &[MaterialTraits]) -> Vec<Node
         all[index].mover = all[index].mover.or(of_mesh).or(node.parent.and_then(|parent| all[parent].mover));
     }
     all
-}
-
-/// What decides whether a node is a marker.
-struct MarkerEvidence<'a> {
-    node: &'a Node,
-    name: &'a Name,
-    /// The kind that its `marker` property gives.
-    declared: Option<MarkerKind>,
-    /// None of its faces has a real material.
-    is_placeholder: bool,
-    bounds: Bounds,
-    children: Children,
-}
-
-impl MarkerEvidence<'_> {
-    fn classify(&self, index: usize, parent: &NodeTraits, group: &NodeTraits, traits: &mut NodeTraits) {
-        let Self { name, .. } = *self;
-        let has_faces = self.bounds != Bounds::EMPTY;
-        let named_kind = self.declared.or_else(|| vocabulary::volume_kind(name));
-        let is_declared_spawn = named_kind == Some(MarkerKind::Spawn);
-        if is_declared_spawn || (named_kind.is_none() && vocabulary::mentions_spawn(name)) {
-            let is_small = !has_faces || shape::size(self.bounds).max_element() <= MAX_SPAWN_POINT_M;
-            let depicts_point = is_declared_spawn
-                || !has_faces
-                || vocabulary::is_plain_spawn(name)
-                || (self.is_placeholder && name.starts_with("spawn") && !vocabulary::mentions_object(name));
-            let is_area =
-                is_declared_spawn || (vocabulary::names_a_space(name) && !vocabulary::mentions_object(name));
-            if self.children.has_point {
-                traits.holds_spawns = !vocabulary::mentions_object(name) || !has_faces;
-            } else if is_small && depicts_point {
-                traits.spawn_point = Some(index);
-            } else if is_area && self.is_shaped_as_volume() {
-                traits.kind = Some(MarkerKind::Spawn);
-                traits.is_volume = true;
-            } else {
-                traits.is_spawn_scenery = true;
-            }
-            return;
-        }
-        if parent.holds_spawns && traits.is_empty && named_kind.is_none() && !vocabulary::is_for_others(name)
-        {
-            traits.spawn_point = Some(index);
-            return;
-        }
-        // A group such as `Spawns` may hold further groups, and each mesh in a group such as `Triggers` is one.
-        traits.holds_spawns = group.holds_spawns && !has_faces;
-        let inherited = group.kind.filter(|kind| matches!(kind, MarkerKind::Trigger | MarkerKind::Kill));
-        let is_member = traits.label != index || !vocabulary::mentions_object(name) || self.is_placeholder;
-        traits.kind = named_kind.or(inherited.filter(|_| is_member));
-        traits.is_volume = match traits.kind {
-            None => false,
-            Some(MarkerKind::Trigger | MarkerKind::Kill) => true,
-            Some(MarkerKind::Site) if self.declared.is_none() => self.is_shaped_as_volume(),
-            Some(MarkerKind::Ladder) => vocabulary::names_a_space(name) || traits.is_hidden,
-            Some(MarkerKind::Water) => {
-                (vocabulary::names_a_space(name) && self.is_placeholder) || traits.is_hidden
-            }
-            Some(_) => true,
-        };
-    }
-
-    /// Whether the faces are one closed shape of one material, and too tall to be a floor.
-    fn is_shaped_as_volume(&self) -> bool {
-        let triangles = &self.node.triangles;
-        let min_height_m = MIN_VOLUME_HEIGHT_M[usize::from(!self.is_placeholder)];
-        triangles
-            .first()
-            .is_some_and(|first| triangles.iter().all(|triangle| triangle.surface == first.surface))
-            && shape::size(shape::bounds(triangles)).y >= min_height_m
-            && shape::is_closed(triangles)
-            && shape::piece_roots(triangles.iter()).iter().all(|&root| root == 0)
-    }
 }
 
 /// Whether a node's name starts with its parent's. Exporters name a node's mesh and its OBJ groups that way.

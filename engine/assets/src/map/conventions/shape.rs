@@ -32,6 +32,12 @@ pub(super) fn is_closed(triangles: &[Triangle]) -> bool {
     edge_counts(triangles).values().all(|count| count % 2 == 0)
 }
 
+/// The volume of a closed shape. It is negative if the faces look inward, and zero for a card with two sides.
+pub(super) fn volume_m3(triangles: &[Triangle]) -> f32 {
+    let origin = center(bounds(triangles));
+    triangles.iter().map(|triangle| area(triangle).dot(triangle.corners[0] - origin) / 3.0).sum()
+}
+
 pub(super) fn bounds(triangles: &[Triangle]) -> Bounds {
     Bounds::of(triangles.iter().flat_map(|triangle| triangle.corners))
 }

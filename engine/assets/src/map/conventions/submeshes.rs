@@ -7,8 +7,8 @@ use tickshot_sim::map::{Bounds, Triangle};
 
 use super::brushes::Neighbours;
 use super::name::Name;
-use super::vocabulary::{self, Plant};
-use super::{Context, Form, Submesh, foliage, shape, sky};
+use super::plants::{self, Growth};
+use super::{Context, Form, Submesh, foliage, shape, sky_search};
 
 /// How many skies may lie one inside another, such as clouds under stars.
 const MAX_SKY_LAYERS: usize = 3;
@@ -25,7 +25,7 @@ pub(super) fn split(context: &Context, meshes: Vec<Vec<Triangle>>) -> Vec<Submes
         return submeshes;
     }
     for _ in 0..MAX_SKY_LAYERS {
-        if !mark_sky(context, &mut submeshes) {
+        if !sky_search::mark_sky(context, &mut submeshes) {
             break;
         }
     }
@@ -56,10 +56,12 @@ fn split_node(context: &Context, node: usize, mut triangles: Vec<Triangle>, subm
     for faces in triangles.chunk_by(|a, b| a.surface == b.surface) {
         let surface = faces[0].surface;
         let material = context.material(surface);
-        let plant = vocabulary::plant(&name, &material.name);
+        let plant = plants::plant(&name, &material.name);
         let may_be_foliage = match plant {
-            Some(plant) => material.is_transparent || plant == Plant::Undergrowth,
-            None => material.is_transparent && !vocabulary::mentions_solid(&name, &material.name),
+            Some(plant) => {
+                material.is_transparent || (plant.growth == Growth::Undergrowth && !plant.is_on_surface)
+            }
+            None => material.is_transparent && !plants::mentions_solid(&name, &material.name),
         };
         if context.nodes[node].is_generated {
             add(surface, Form::Plain, faces.to_vec());
@@ -100,47 +102,6 @@ fn corners_between_materials(triangles: &[Triangle]) -> HashSet<shape::Corner> {
     shared
 }
 
-/// Tests whether the connected piece that has the highest corner is a sky. If so, it becomes submeshes of its own.
-fn mark_sky(context: &Context, submeshes: &mut Vec<Submesh>) -> bool {
-    let is_level = |&index: &usize| {
-        let outcome = context.outcome(&submeshes[index]);
-        !outcome.is_left_out && submeshes[index].form != Form::Foliage
-    };
-    let level: Vec<usize> = (0..submeshes.len()).filter(is_level).collect();
-    let bounds: Vec<Bounds> = level.iter().map(|&index| shape::bounds(&submeshes[index].triangles)).collect();
-    let all = bounds.iter().copied().fold(Bounds::EMPTY, Bounds::union);
-    // A sky may be one mesh, or a mesh for each side. Each of those reaches the top or the bottom of the scene.
-    let is_candidate = |&(&index, bounds): &(&usize, &Bounds)| {
-        (bounds.max.y == all.max.y || bounds.min.y == all.min.y)
-            && submeshes[index].triangles.len() <= sky::MAX_TRIANGLES
-    };
-    let candidates: Vec<usize> =
-        level.iter().zip(&bounds).filter(is_candidate).map(|(&index, _)| index).collect();
-    let triangles = || candidates.iter().flat_map(|&index| &submeshes[index].triangles);
-    if triangles().count() > 2 * sky::MAX_TRIANGLES {
-        return false;
-    }
-    let roots = shape::piece_roots(triangles());
-    let is_highest = |triangle: &Triangle| triangle.corners.iter().any(|corner| corner.y == all.max.y);
-    let Some(shell_root) = triangles().position(is_highest).map(|highest| roots[highest]) else {
-        return false;
-    };
-    let in_shell = || triangles().zip(&roots).map(|(triangle, &root)| (triangle, root == shell_root));
-    let shell: Vec<Triangle> =
-        in_shell().filter(|&(_, is_in)| is_in).map(|(triangle, _)| *triangle).collect();
-    let others = level.iter().filter(|index| candidates.binary_search(index).is_err());
-    let rest = in_shell().filter(|&(_, is_in)| !is_in).map(|(triangle, _)| triangle);
-    if !sky::is_sky(&shell, rest.chain(others.flat_map(|&index| &submeshes[index].triangles))) {
-        return false;
-    }
-    let mut roots = roots.into_iter();
-    for index in candidates {
-        split_off(submeshes, index, Form::Sky, |_| roots.next() == Some(shell_root));
-    }
-    submeshes.retain(|submesh| !submesh.triangles.is_empty());
-    true
-}
-
 /// In Quake-style editors, brushes with a sky texture seal the level and keep players in it. Their upright faces go
 /// on doing that. Their other faces are left out, so that nobody can stand on the sky.
 fn mark_sky_walls(context: &Context, level: Bounds, submeshes: &mut Vec<Submesh>) {
@@ -159,7 +120,12 @@ fn mark_sky_walls(context: &Context, level: Bounds, submeshes: &mut Vec<Submesh>
 }
 
 /// Moves the triangles of a submesh that pass `test` into a new one of this `form`.
-fn split_off(submeshes: &mut Vec<Submesh>, index: usize, form: Form, test: impl FnMut(&Triangle) -> bool) {
+pub(super) fn split_off(
+    submeshes: &mut Vec<Submesh>,
+    index: usize,
+    form: Form,
+    test: impl FnMut(&Triangle) -> bool,
+) {
     let source = &mut submeshes[index];
     let (triangles, rest) = std::mem::take(&mut source.triangles).into_iter().partition(test);
     source.triangles = rest;

@@ -1,4 +1,4 @@
-//! The table of exporters' conventions. `docs/maps.md` describes each row for users.
+//! The table of exporters' conventions. `docs/map-conventions.md` describes each row for users.
 
 use tickshot_sim::map::{Blocks, MarkerKind};
 
@@ -78,6 +78,7 @@ pub(super) const CONVENTIONS: &[Convention] = {
         ),
         row("a transparent decal or effect", |it| it.is_effect(), LetThrough(Blocks::ALL)),
         row("a transparent material", |it| it.material.is_transparent, LetThrough(Blocks::SIGHT)),
+        row("a func_illusionary brush", |it| it.node.is_illusionary, LetThrough(PLAYERS_AND_BULLETS)),
         row("its collision hull shapes movement", |it| it.node.has_hull, LetThrough(Blocks::PLAYERS)),
         row("Godot's -col suffix", |it| it.node.collides, AlsoBlock(Blocks::PLAYERS)),
         row("a lava texture", |it| it.has(ToolTexture::Lava), AddMarker(|_| Kill)),

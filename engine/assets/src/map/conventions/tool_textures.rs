@@ -3,7 +3,8 @@
 //! The meanings are those of the `common.shader` of id Tech 3 games, and of the list of tool textures on the Valve
 //! Developer Community.
 
-use super::name::{Name, is_in};
+use super::name::Name;
+use crate::words::is_in;
 
 /// What a tool texture stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,7 +32,7 @@ const TEXTURES: [(&str, ToolTexture); 9] = [
     ("kill killzone killvolume killbox killplane deathzone triggerhurt triggerkill", ToolTexture::Kill),
     ("invisibleladder ladderclip clipladder laddervolume", ToolTexture::Ladder),
     (
-        "clip playerclip clipplayer clipbrush invisible invisiblewall cushion slick collision collider",
+        "clip playerclip clipplayer clipbrush invisible invisiblewall collision collider",
         ToolTexture::PlayerClip,
     ),
     (
@@ -45,9 +46,25 @@ const TEXTURES: [(&str, ToolTexture); 9] = [
         ToolTexture::Hint,
     ),
     ("skip", ToolTexture::Skip),
-    ("nodraw caulk null bevel nodrawsolid", ToolTexture::NoDraw),
+    ("nodraw caulk null nodrawsolid", ToolTexture::NoDraw),
     ("sky skybox skydome skysphere", ToolTexture::Sky),
 ];
+/// Ordinary words, which are tool textures only in a tool folder or after the prefix `tools`.
+const ONLY_AMONG_TOOLS: [(&str, ToolTexture); 2] =
+    [("cushion slick", ToolTexture::PlayerClip), ("bevel", ToolTexture::NoDraw)];
+/// The textures of which games add variants there, such as `clip_metal` and `toolsnodraw_wood`.
+const WITH_VARIANTS: [(&str, ToolTexture); 7] = [
+    ("ladder invisibleladder", ToolTexture::Ladder),
+    ("weapclip weaponclip clipweap clipweapon fullclip blockbullet", ToolTexture::FullClip),
+    ("hint fog botclip monsterclip npcclip", ToolTexture::Hint),
+    ("clip playerclip", ToolTexture::PlayerClip),
+    ("nodraw caulk", ToolTexture::NoDraw),
+    ("trigger", ToolTexture::Trigger),
+    ("skybox", ToolTexture::Sky),
+];
+/// The footstep sounds that a variant may join to its name, as `metalclip` does.
+const FOOTSTEPS: [&str; 11] =
+    ["metal", "wood", "grass", "gravel", "glass", "snow", "stone", "concrete", "dirt", "sand", "water"];
 /// The folders and prefixes under which editors keep tool textures.
 const TOOL_FOLDERS: &str = "common tool editor system special utility";
 const FILE_EXTENSIONS: [&str; 9] = ["png", "tga", "jpg", "jpeg", "bmp", "wal", "vmt", "vtf", "vmat"];
@@ -62,7 +79,8 @@ impl ToolTexture {
         let words: Vec<&str> = name.words().skip_while(|word| is_in(TOOL_FOLDERS, word)).collect();
         let joined = words.concat();
         let spelling = joined.strip_prefix("tools").unwrap_or(&joined);
-        let is_tool = folders.has(TOOL_FOLDERS) || name.starts_with(TOOL_FOLDERS) || spelling != joined;
+        let is_tool =
+            folders.has(TOOL_FOLDERS) || name.words().next().is_some_and(|first| first.starts_with("tools"));
         if folders.has("model prop") {
             return None;
         }
@@ -84,26 +102,27 @@ impl ToolTexture {
         if !is_tool {
             return None;
         }
-        // Games add variants that differ only in their footstep sound, such as `clip_metal` and `toolsnodraw_wood`.
-        let variants = [
-            ("ladder", Self::Ladder),
-            ("weap", Self::FullClip),
-            ("blockbullet", Self::FullClip),
-            ("clip", Self::PlayerClip),
-            ("nodraw", Self::NoDraw),
-            ("caulk", Self::NoDraw),
-            ("trigger", Self::Trigger),
-            ("skybox", Self::Sky),
-            ("hint", Self::Hint),
-            ("fog", Self::Hint),
-        ];
-        variants.into_iter().find(|(part, _)| spelling.contains(part)).map(|(_, texture)| texture)
+        if let Some(&(_, texture)) = ONLY_AMONG_TOOLS.iter().find(|(list, _)| is_in(list, spelling)) {
+            return Some(texture);
+        }
+        let words: Vec<&str> = words.into_iter().map(without_affixes).collect();
+        let has = |list: &str| {
+            words.iter().any(|word| is_in(list, word))
+                || words.windows(2).any(|pair| is_in(list, &pair.concat()))
+        };
+        WITH_VARIANTS.into_iter().find(|(list, _)| has(list)).map(|(_, texture)| texture)
     }
 
     /// Whether faces with this texture take their meaning from the other faces of their brush.
     pub fn is_filler(self) -> bool {
         matches!(self, Self::Skip | Self::NoDraw)
     }
+}
+
+/// Removes the prefix `tools` and a footstep sound from a word.
+fn without_affixes(word: &str) -> &str {
+    let word = word.strip_prefix("tools").unwrap_or(word);
+    FOOTSTEPS.iter().find_map(|sound| word.strip_prefix(sound).or(word.strip_suffix(sound))).unwrap_or(word)
 }
 
 fn without_extension(file: &str) -> &str {

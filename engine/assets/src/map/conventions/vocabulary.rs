@@ -5,7 +5,8 @@
 
 use tickshot_sim::map::MarkerKind;
 
-use super::name::{Name, is_in};
+use super::name::Name;
+use crate::words::{self, is_in};
 
 /// Words that say which one of several is meant, without changing what it is.
 const QUALIFIERS: &str = "team red blue green yellow ct terrorist counter counterterrorist attack attacker attacking \
@@ -18,18 +19,14 @@ const SPACES: &str = "volume vol zone trigger area region bound";
 const OBJECTS: &str = "door doorway gate wall floor ceiling roof window frame pillar column beam stair step ramp \
                        platform pad crate barrel container barrier shield fence rail railing sign lamp light table \
                        desk chair bench locker cover prop tower bridge house building room hut tent rock tree \
-                       panel decal";
+                       panel decal button switch switches lever plate shutter hatch pipe pole statue car truck \
+                       housing mechanism";
 /// What else a game spawns, besides players.
 const NOT_PLAYERS: &str = "weapon gun ammo health armor armour item pickup powerup loot enemy monster npc zombie \
                            vehicle car flag ball bomb prop particle effect fx vfx sound audio light camera cam \
                            bullet projectile grenade";
 const WATER: &str = "water ocean sea lake river pond";
 const SKIES: &str = "sky skybox skyboxes skydome skysphere";
-/// Words that rule out foliage and effects, since they name something that is solid although it has holes.
-const SOLIDS: &str = "fence grate grating grill grille grid chain chainlink wire net rail railing gate door wall \
-                      floor ground terrain roof window glass metal steel iron catwalk walkway bridge platform stair \
-                      ladder bark trunk stump log plank pot planter rock stone cliff";
-
 /// Whether a node's name says that it stands for a space, and is not drawn.
 pub(super) fn names_a_space(name: &Name) -> bool {
     name.has(SPACES) || name.starts_with("func") || name.has_pair("spawn water ladder", SPACES)
@@ -57,65 +54,105 @@ pub(super) fn is_plain_spawn(name: &Name) -> bool {
     mentions_spawn(name) && name.has_only(&[WORDS, QUALIFIERS])
 }
 
+/// Whether a name that mentions spawn points is that of a collection, as `Spawns` and `Spawn_Group` are.
+pub(super) fn is_collection(name: &Name) -> bool {
+    name.has(
+        "spawns respawns spawners spawnpoints playerstarts playerspawns starts points positions locations markers \
+         triggers zones volumes killzones killvolumes killboxes boxes planes group list set root folder",
+    )
+}
+
+/// Whether a name is that of a helper which is attached to something, such as the arrow that shows its direction.
+pub(super) fn is_attachment(name: &Name) -> bool {
+    name.has(
+        "head eye direction dir forward facing arrow capsule look target aim pivot gizmo icon sprite billboard probe \
+         socket",
+    )
+}
+
 pub(super) fn mentions_object(name: &Name) -> bool {
     name.has(OBJECTS) || name.has_pair("spawn", OBJECTS)
 }
 
-pub(super) fn is_kill(name: &Name) -> bool {
+/// Whether the last word makes a name that of an object. With a placeholder material, it only says where a volume is.
+fn is_object(name: &Name, is_placeholder: bool) -> bool {
+    name.ends_with("sign") || (!is_placeholder && name.ends_with(OBJECTS))
+}
+
+fn is_kill(name: &Name, is_placeholder: bool) -> bool {
     const SHAPES: &str = "zone volume vol trigger area region plane box brush floor barrier bound z y";
+    // The scenery around a level is out of bounds too.
+    let is_out_of_bounds = (name.has("outofbounds") || (name.has_pair("out", "of") && name.has("bound")))
+        && (is_placeholder || name.has_only(&["out of outofbounds kill cube", SHAPES, QUALIFIERS]));
     let is_named = name.has_pair("kill death instakill", SHAPES)
         || name.has_pair("trigger volume zone", "kill death hurt")
-        || (name.has_pair("out", "of") && name.has("bound"))
-        || name.has("outofbounds")
+        || is_out_of_bounds
         || (name.starts_with("kill") && name.has_only(&["kill pit lava fall void water", QUALIFIERS]));
-    is_named
-        && (!name.ends_with(OBJECTS) || name.has_only(&["kill death", SHAPES]) || name.starts_with("trigger"))
+    is_named && (!is_object(name, is_placeholder) || name.has_only(&["kill death", SHAPES]))
 }
 
 /// `Trigger_Door` and `Door_Trigger` are both triggers, but `Trigger_Guard` and `TriggerRoom_Wall` are not.
-pub(super) fn is_trigger(name: &Name) -> bool {
-    let is_mechanism = name.ends_with("guard plate lever housing mechanism sign")
-        || name.has_pair("gun rifle pistol", "trigger");
-    let is_structure = name.words().count() > 2 && name.ends_with("wall floor ceiling roof frame pillar");
+fn is_trigger(name: &Name, is_placeholder: bool) -> bool {
+    let is_part_of_gun = name.has_pair("gun rifle pistol", "trigger")
+        || (name.ends_with("guard") && (!is_placeholder || name.has_pair("trigger", "guard")));
+    let is_part_of_room =
+        name.has_pair("trigger", "room") && name.ends_with(OBJECTS) && !name.ends_with("room");
+    // Many triggers are named after the door that they open or the room that they fill.
+    let names_its_purpose =
+        name.has_only(&["trigger door doorway gate", SPACES, QUALIFIERS]) || name.ends_with("room");
     let is_named = name.starts_with("trigger")
         || name.ends_with("trigger")
         || name.has_pair("trigger", "volume zone box area")
         || name.has_pair("buy", "zone")
         || name.has_pair("func", "respawnroom");
-    is_named && !is_mechanism && !is_structure
+    is_named && !is_part_of_gun && !is_part_of_room && (names_its_purpose || !is_object(name, is_placeholder))
 }
 
-pub(super) fn is_site(name: &Name) -> bool {
+fn is_site(name: &Name, is_placeholder: bool) -> bool {
     const WORDS: &str = "site bombsite bomb plant plantsite capture capturepoint control controlpoint point objective \
                          target marker box cube";
     let is_named = name.has("site bombsite objective")
         || name.has_pair("bomb plant", "site zone area target")
         || name.has_pair("capture control", "point zone area");
-    is_named && name.has_only(&[WORDS, SPACES, QUALIFIERS])
+    is_named && name.has_only(&[WORDS, SPACES, QUALIFIERS]) && (is_placeholder || !name.ends_with("box"))
 }
 
-pub(super) fn is_ladder(name: &Name) -> bool {
+fn is_ladder(name: &Name, is_placeholder: bool) -> bool {
     const MADE_OF: &str = "wood wooden metal steel iron rope rusty";
     name.ends_with("ladder")
-        || name.has_pair("ladder", SPACES)
+        || (name.has_pair("ladder", SPACES) && !is_object(name, is_placeholder))
         || (name.starts_with("ladder") && name.has_only(&["ladder roof cube", MADE_OF, QUALIFIERS]))
 }
 
 pub(super) fn is_water(name: &Name) -> bool {
     const WORDS: &str = "surface plane body deep shallow pool canal clear dirty murky calm cube box";
-    name.has_pair("water", SPACES) || (name.has(WATER) && name.has_only(&[WATER, WORDS, SPACES, QUALIFIERS]))
+    let is_paint = (0..name.tokens.len()).any(|index| words::starts_compound(&name.tokens[index..]));
+    name.has_pair("water", SPACES)
+        || (name.has(WATER) && name.has_only(&[WATER, WORDS, SPACES, QUALIFIERS]) && !is_paint)
 }
 
-/// The kind of marker that a name stands for, if it is one that can have a volume.
-pub(super) fn volume_kind(name: &Name) -> Option<MarkerKind> {
+/// The kind of marker that a name stands for, if it is one that can have a volume. Where the name could also be that
+/// of an object, it is a marker only if its material `is_placeholder`.
+pub(super) fn volume_kind(name: &Name, is_placeholder: bool) -> Option<MarkerKind> {
     let kinds = [
-        (is_kill as fn(&Name) -> bool, MarkerKind::Kill),
-        (is_site, MarkerKind::Site),
-        (is_ladder, MarkerKind::Ladder),
-        (is_water, MarkerKind::Water),
-        (is_trigger, MarkerKind::Trigger),
+        (is_kill(name, is_placeholder), MarkerKind::Kill),
+        (is_site(name, is_placeholder), MarkerKind::Site),
+        (is_ladder(name, is_placeholder), MarkerKind::Ladder),
+        (is_water(name) && !is_object(name, is_placeholder), MarkerKind::Water),
+        (is_trigger(name, is_placeholder), MarkerKind::Trigger),
     ];
-    kinds.into_iter().find(|(is_kind, _)| is_kind(name)).map(|(_, kind)| kind)
+    kinds.into_iter().find(|&(is_kind, _)| is_kind).map(|(_, kind)| kind)
+}
+
+/// The kind of marker that a name suggests, which counts only for a closed shape with a placeholder material.
+pub(super) fn suggested_kind(name: &Name) -> Option<MarkerKind> {
+    if name.has_pair("death", "pit") {
+        Some(MarkerKind::Kill)
+    } else if name.has("hurt pain damage") && (name.ends_with(SPACES) || name.ends_with("box")) {
+        Some(MarkerKind::Trigger)
+    } else {
+        name.ends_with("volume zone").then_some(MarkerKind::Other)
+    }
 }
 
 /// Whether a name describes a sky and nothing else. `Sky_Bridge` does not, and `Sky_Blue` may be a paint.
@@ -134,53 +171,21 @@ pub(super) fn is_sky_part(name: &Name) -> bool {
 }
 
 /// Whether a node is named as an invisible wall.
-pub(super) fn is_player_clip(name: &Name) -> bool {
+pub(super) fn is_player_clip(name: &Name, is_placeholder: bool) -> bool {
     const WORDS: &str = "clip playerclip player brush invisible invisiblewall wall barrier blocker blocking \
                          blockingvolume volume cube";
     let is_named = name.has_pair("player", "clip blocker")
         || name.has_pair("invisible", "wall barrier")
         || name.has_pair("blocking", "volume")
         || name.has_pair("clip", "brush");
-    is_named && (name.has_only(&[WORDS, QUALIFIERS]) || name.starts_with(WORDS))
+    let is_clip = is_placeholder && name.has("clip") && name.has_only(&[WORDS, OBJECTS, QUALIFIERS]);
+    is_clip || (is_named && (name.has_only(&[WORDS, QUALIFIERS]) || name.starts_with(WORDS)))
 }
 
 pub(super) fn is_navigation_mesh(name: &Name) -> bool {
     // `mesh` is an affix, so it is not among the words.
     name.has_pair("nav navigation", "mesh")
         && name.has_only(&["nav navigation navmesh bound volume", QUALIFIERS])
-}
-
-/// How sure the names are that something is foliage.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Plant {
-    /// Grass or a bush. Upright cards of it are foliage even if the file does not say that they are transparent.
-    Undergrowth,
-    /// Leaves, in any shape.
-    Leaves,
-    /// A tree, whose trunk may share a material with its leaves.
-    Tree,
-}
-
-/// Returns the plant that a material's name or, failing that, its node's name stands for.
-pub(super) fn plant(node: &Name, material: &Name) -> Option<Plant> {
-    const PLANTS: [(&str, Plant); 3] = [
-        ("leaf leaves foliage frond needle vegetation", Plant::Leaves),
-        (
-            "grass grasses tallgrass bush bushes shrub fern weed flower reed ivy vine wheat tuft undergrowth",
-            Plant::Undergrowth,
-        ),
-        ("tree pine fir spruce birch palm branch branches twig plant hedge sapling", Plant::Tree),
-    ];
-    let of = |name: &Name| PLANTS.into_iter().find(|(list, _)| name.has(list)).map(|(_, plant)| plant);
-    if material.has(SOLIDS) {
-        return None;
-    }
-    of(material).or_else(|| of(node).filter(|_| !node.has(SOLIDS)))
-}
-
-/// Whether either name says that something is solid although it has holes.
-pub(super) fn mentions_solid(node: &Name, material: &Name) -> bool {
-    node.has(SOLIDS) || material.has(SOLIDS)
 }
 
 /// Whether a name describes a decal or a visual effect.
@@ -199,6 +204,11 @@ pub(super) enum Team {
     Named(u8),
     /// A number, which the file may count from 0 or from 1.
     Numbered(u8),
+}
+
+/// Whether a name describes a team and nothing else, as `RedTeam` and `CT_Side` do.
+pub(super) fn is_plain_team(name: &Name) -> bool {
+    team(name).is_some() && name.has_only(&["side base group", QUALIFIERS])
 }
 
 pub(super) fn team(name: &Name) -> Option<Team> {

@@ -71,10 +71,7 @@ fn a_name_decides_only_when_its_words_mean_it() {
             ALL,
             "Wall-col Wall-convcol.001 Box-occ Crate-rigid Wall_Collision Temple_Col_01 Rock_LOD1 Melody2 Oak_Door",
         ),
-        (
-            ALL,
-            "SpawnRoom_Door Spawn_Crate Spawner Spawn_Fountain Respawn_Sign Skyscraper Skylight_Frame Sky_Bridge",
-        ),
+        (ALL, "SpawnRoom_Door Spawn_Crate Spawn_Fountain Respawn_Sign Skyscraper Skylight_Frame Sky_Bridge"),
         (
             ALL,
             "Paperclip Skip_Bin Clipboard Trigger_Guard Gun_Trigger TriggerRoom_Wall Killhouse KillZone_Sign Skill",
@@ -292,6 +289,9 @@ fn a_sky_of_any_size_is_left_out_without_a_name() {
             (actions(&model), model.triangle_count()),
             (vec![("Cube.001", Action::LeftOut)], 24 + count)
         );
+    }
+    // In an OBJ file, a sky may have the material of the object before it.
+    for sky in [inside_out(cube(100.)), cube(500.), dome(20_000.)] {
         assert_eq!(yard(&[faces("concrete", &sky)]).fixed.triangles.len(), 12);
     }
     let sides = inside_out(cube(300.)).triangles;
@@ -319,6 +319,127 @@ fn the_walls_of_a_sealed_room_are_never_a_sky() {
     assert_eq!(actions(&yard(&carved)), []);
     let hangar = object("Hangar", "", &room(150., 0., 300.)) + &object("Crate", "", &block());
     assert_eq!(actions(&sample(hangar.as_bytes())), []);
+}
+
+fn joined(meshes: impl IntoIterator<Item = Mesh>) -> Mesh {
+    Mesh { triangles: meshes.into_iter().flat_map(|mesh| mesh.triangles).collect() }
+}
+
+#[test]
+fn a_sky_may_be_flat_or_have_two_layers() {
+    let slabs = (0..3).flat_map(|axis| [(axis, -101.), (axis, 100.)]).map(|(axis, at_m)| {
+        let [mut min, mut max] = [[-100.5; 3], [100.5; 3]];
+        (min[axis], max[axis]) = (at_m, at_m + 1.);
+        cuboid(min, max)
+    });
+    for sky in [
+        inside_out(cuboid([-500., -20., -500.], [500., 100., 500.])),
+        joined([dome(20_000.), inside_out(dome(20_000.))]),
+        joined([dome(500.), inside_out(dome(501.))]),
+        joined(slabs),
+    ] {
+        assert_eq!(yard(&[object("Sphere", "Material", &sky)]).fixed.triangles.len(), 12);
+    }
+    let plain = quad([[-900., 0., -900.], [-900., 0., 900.], [900., 0., 900.], [900., 0., -900.]]);
+    let outward = yard(&[object("Plain", "", &plain), object("A", "", &inside_out(dome(400.)))]);
+    assert_eq!(actions(&outward), [("A", Action::LeftOut)]);
+}
+
+#[test]
+fn a_room_around_a_platform_stays_if_it_is_low_or_built_or_has_a_spawn_point() {
+    let room = |height_m| inside_out(cuboid([-25., -5., -25.], [25., height_m, 25.]));
+    let spawn = "o Spawn\nv 20 -5 20\n".to_owned();
+    for (objects, triangles) in [
+        (vec![object("A", "Material", &room(30.))], 12),
+        (vec![object("A", "Material", &room(12.))], 24),
+        (vec![object("A", "Brick", &room(30.))], 24),
+        (vec![object("A", "Material", &room(30.)), spawn], 24),
+    ] {
+        assert_eq!(yard(&objects).fixed.triangles.len(), triangles);
+    }
+}
+
+#[test]
+fn a_sea_is_cut_to_the_range_of_the_map_and_anything_else_that_large_is_named() {
+    let plane = quad([[-2e4, -2., -2e4], [-2e4, -2., 2e4], [2e4, -2., 2e4], [2e4, -2., -2e4]]);
+    assert!(marker(&yard(&[object("Ocean", "Water", &plane)]), "Ocean").contains(Vec3::new(7e3, -3., 9.)));
+    assert_refused(yard_with(&[object("Desert", "sand", &plane)], ""), "\"Desert\", which reaches 20000 m");
+}
+
+#[test]
+fn the_material_decides_a_name_that_could_be_an_object_or_a_volume() {
+    for (with_wood, with_placeholder, names) in [
+        (ALL, NONE, "Trigger_Wall Trigger_Button BuyZone_Crate Site_A_Box Objective_Box Ladder_Area_Wall"),
+        (ALL, NONE, "OutOfBounds_Mountains KillZone_Roof Trigger_Second_Floor Trigger_PressurePlate"),
+        (ALL, NONE, "PostProcessVolume PainCausingVolume HurtZone DeathPit"),
+        (ALL, PLAYERS, "Clip_Stairs"),
+        (ALL, ALL, "TriggerRoom_Door SpawnRoom_Door Trigger_Guard KillZone_Sign Ammo_Clip"),
+        (NONE, NONE, "Trigger_Exit SpawnPoint_3 OutOfBounds"),
+        (PLAYERS, PLAYERS, "BlockingVolume"),
+        (SIGHT, SIGHT, "func_illusionary"),
+    ] {
+        for name in names.split(' ') {
+            let found =
+                ["wood", "Material"].map(|material| blocked(&yard(&[object(name, material, &block())])));
+            assert_eq!(found, [with_wood, with_placeholder], "{name}");
+        }
+    }
+}
+
+#[test]
+fn an_ordinary_word_is_a_tool_texture_only_as_a_whole_word_among_tools() {
+    for (expected, materials) in [
+        (
+            ALL,
+            "Utility_Ladder Special_Weapons_Crate common/weapons_crate utility/metal_clipboard Cushion Slick Bevel",
+        ),
+        (PLAYERS, "common/cushion common/slick common/metalclip tools/toolsclip_wood"),
+        (PLAYERS | BULLETS, "common/weapon_clip_metal common/bevel toolsnodraw_wood"),
+    ] {
+        for material in materials.split(' ') {
+            assert_eq!(blocked(&yard(&[object("Cube", material, &block())])), expected, "{material}");
+        }
+    }
+}
+
+#[test]
+fn a_hull_is_paired_across_namespaces_copy_numbers_and_long_rows() {
+    for (hull, mesh) in [("kit:UCX_Door_01", "kit:Door"), ("UCX_Door.001_00", "Door.001")] {
+        let model = yard(&[object(hull, "", &block()), object(mesh, "wood", &block())]);
+        assert_eq!(actions(&model), [(hull, Action::PlayersOnly), (mesh, Action::PlayersPass)]);
+    }
+    let pair = |index: u16| {
+        let wall = cuboid([0., 0., f32::from(index)], [0.2, 2., f32::from(index) + 0.5]);
+        object(&format!("Wall.{index}"), "wood", &wall) + &object(&format!("UCX_Wall.{index}"), "", &wall)
+    };
+    assert_eq!(yard(&(0..600).map(pair).collect::<Vec<_>>()).decisions().len(), 1_200);
+}
+
+#[test]
+fn an_empty_hull_is_a_box_if_it_is_scaled_and_a_warning_if_not() {
+    let scaled = json!([{ "name": "Blocker-colonly", "translation": [0, 1, -5], "scale": [1, 1, 0.2] }]);
+    assert_eq!(blocked(&gltf_yard(scaled, &[])), PLAYERS);
+    assert_warned(&gltf_yard(json!([{ "name": "Blocker-colonly" }]), &[]).warnings(), "blocks nothing");
+}
+
+#[test]
+fn a_plant_word_makes_foliage_of_cards_but_not_of_what_it_only_describes() {
+    let tilted = quad([[-2., 0.5, -3.], [2., 0.5, -3.], [2., 1.5, -7.], [-2., 1.5, -7.]]);
+    let solid = PLAYERS | BULLETS;
+    for (mesh, expected, names) in [
+        (tilted, NONE, "Oak_Leaves"),
+        (card(), NONE, "Ground_Foliage GroundCover_Grass Forest_Floor_Plants Ivy_Wall Grass_Ground_01"),
+        (card(), NONE, "Corn Clover Cattail Nettle Canopy Oak_Billboard"),
+        (card(), solid, "PowerPlant_Partition Flower_Shop_Front Birch_Plywood Power_Plant"),
+        (block(), solid, "Pine_Crate Plant_Boiler Flower_Shop Grass_Block Ivy_Wall"),
+        (block(), NONE, "Bush Oak_Leaves"),
+    ] {
+        for (node, material) in names.split(' ').flat_map(|name| [(name, "Atlas"), ("Plane", name)]) {
+            let meshes = [(mesh.clone(), json!({ "name": material, "alphaMode": "MASK" }))];
+            let model = gltf_yard(json!([{ "name": node, "mesh": 1 }]), &meshes);
+            assert_eq!(blocked(&model), expected, "{node} {material}");
+        }
+    }
 }
 
 #[test]

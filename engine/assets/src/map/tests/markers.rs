@@ -64,6 +64,38 @@ fn teams_come_from_names_groups_and_properties() {
 }
 
 #[test]
+fn a_team_comes_from_a_group_that_is_named_for_it_and_from_a_property_in_any_case() {
+    let nodes = json!([
+        { "name": "RedTeam", "children": [2] },
+        { "name": "Spawn", "translation": [1, 0, 0] },
+        { "name": "Blue_Building", "children": [4] },
+        { "name": "Spawn.001", "translation": [2, 0, 0] },
+        { "name": "Spawn.002", "translation": [4, 0, 0], "extras": { "Team": 3 } },
+    ]);
+    assert_eq!(teams(&gltf_yard(nodes, &[])), [Some(0), None, Some(3)]);
+}
+
+#[test]
+fn the_empties_under_a_spawn_node_are_points_only_if_it_is_a_group_of_them() {
+    let empty = |name: &str, x: f32| json!({ "name": name, "translation": [x, 0, 0] });
+    let mesh = |name: &str| json!({ "name": name, "mesh": 1 });
+    for (parent, children, expected) in [
+        ("Spawn_Red", [empty("Head", 0.), empty("Direction", 3.)], &["Spawn_Red"][..]),
+        ("PlayerStart", [empty("Arrow", 0.), empty("Feet", 0.)], &["PlayerStart"]),
+        ("Spawn_Red", [empty("Yard", 3.), empty("Balcony", 6.)], &["Balcony", "Yard"]),
+        ("Spawns", [empty("Arrow", 0.), empty("Head", 1.)], &["Arrow", "Head"]),
+        ("SpawnArea", [mesh("Crate"), empty("Reverb", 4.)], &[]),
+        ("SpawnArea", [empty("Spawn", 1.), empty("ReflectionProbe", 4.)], &["Spawn"]),
+    ] {
+        let nodes = json!([{ "name": parent, "children": [2, 3] }, children[0], children[1]]);
+        let model = gltf_yard(nodes.clone(), &[(block(), json!({ "name": "wood" }))]);
+        let mut names: Vec<_> = model.spawns.iter().map(|(name, _)| name.as_str()).collect();
+        names.sort_unstable();
+        assert_eq!(names, expected, "{nodes}");
+    }
+}
+
+#[test]
 fn a_spawn_volume_is_filled_with_points() {
     let model = yard(&[object("SpawnZone_Blue", "", &cuboid([2., 0., 2.], [8., 3., 5.]))]);
     assert_eq!((teams(&model), model.fixed.triangles.len()), (vec![Some(1); 8], 12));
@@ -80,6 +112,9 @@ fn a_group_gives_its_name_to_its_one_mesh_but_not_to_the_scenery_in_it() {
         ("BombSite_A", &["Cube.001", "Cube.002"], ALL),
         ("Spawn_Room", &["Door"], ALL),
         ("Sky", &["Bridge"], ALL),
+        ("OutOfBounds", &["Mountain", "Car"], ALL),
+        ("DoorTrigger", &["Portcullis"], ALL),
+        ("Red_Spawn", &["Door"], ALL),
     ] {
         let mut nodes =
             vec![json!({ "name": group, "children": (2..2 + children.len()).collect::<Vec<_>>() })];

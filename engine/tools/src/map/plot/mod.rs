@@ -14,7 +14,7 @@ use tickshot_sim::movement::{Movement, WalkableArea};
 
 use self::floors::Floor;
 use self::plan::{Plan, SHADES};
-use self::view::{MAX_SIZE, View};
+use self::view::{MAX_SIZE, STEPS_PER_PIXEL, View};
 use crate::report::escaped;
 
 const MARGIN: f32 = 56.0;
@@ -29,13 +29,14 @@ const STYLE: &str = "text{font:13px sans-serif;fill:#222}.title{font-size:16px;f
     .frame{fill:none;stroke:#999}.scale{stroke:#222;stroke-width:3}\
     .below{fill:#eee}.pit{fill:#f9d9a0}.walk0{fill:#dcf0d5}.walk1{fill:#c2e4ba}.walk2{fill:#a6d6a0}\
     .walk3{fill:#89c789}.walk4{fill:#6cb675}\
-    .spawn{fill:#0b5d2a}.team0{fill:#1565d8}.team1{fill:#e0301e}.team2{fill:#00a5a5}.team3{fill:#b58900}\
+    .spawn{fill:#0b5d2a}.team0{fill:#e0301e}.team1{fill:#1565d8}.team2{fill:#00a5a5}.team3{fill:#b58900}\
     .wall{stroke:#111}.cover{stroke:#888}.glass{stroke:#1e9bf0}.mover{stroke:#f07800}.left{stroke:#e91e9b}\
     .open{stroke:#00897b;fill:#00897b}.clip{stroke:#a67c00;fill:#a67c00}\
     .marker{stroke:#8e24aa;fill:#8e24aa}.kill{stroke:#d50000;fill:#d50000}\
     .line{fill:none;stroke-width:1.5;stroke-linecap:round;vector-effect:non-scaling-stroke}.line.cover{stroke-width:1}\
     .line.glass,.line.mover{stroke-width:2}.line.left,.line.open,.line.clip{stroke-dasharray:5 4}\
-    .fill{stroke:none;fill-opacity:.16}";
+    .fill{stroke:none;fill-opacity:.16}\
+    .fill.marker{fill:url(#marker);fill-opacity:.5}.fill.kill{fill:url(#kill);fill-opacity:.5}";
 
 /// The class and the caption of each entry of the legend.
 const LEGEND: [(&str, &str); 15] = [
@@ -47,8 +48,8 @@ const LEGEND: [(&str, &str); 15] = [
     ("pit", "reachable, with no way back"),
     ("below", "walkable on a lower floor"),
     ("spawn", "spawn point, facing the tip"),
-    ("team0", "spawn point of team 0"),
-    ("team1", "spawn point of team 1"),
+    ("team0", "spawn point of team 0 (red)"),
+    ("team1", "spawn point of team 1 (blue)"),
     ("line marker", "marker"),
     ("line kill", "kill volume"),
     ("line left", "left out"),
@@ -92,16 +93,30 @@ pub fn plot(name: &str, map: &Map, blocks: &[Blocks], decisions: &[Decision], mo
     let size_m = map.geometry.bounds().max - map.geometry.bounds().min;
     page.row("title", &format!("{}: {:.0} by {:.0} m", shortened(name, 80), size_m.x, size_m.z));
     page.legend();
+    page.row(
+        "",
+        "The plans show what can be reached on foot from a spawn point. Other rooms and floors are blank or omitted.",
+    );
     for index in 0..plot.floors.len() {
         page.floor(&plot, index);
     }
     page.decisions(&plot.decisions);
     let Page { svg, y } = page;
+    let hatches = hatch("marker", 45) + &hatch("kill", -45);
     format!(
         "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{PAGE_WIDTH}\" height=\"{0}\" viewBox=\"0 0 {PAGE_WIDTH} {0}\">\n\
-         <style>{STYLE}</style>\n<defs><path id=\"spawn\" d=\"M0-6l4 10-4-2-4 2z\"/></defs>\n\
+         <style>{STYLE}</style>\n<defs><path id=\"spawn\" d=\"M0-6l4 10-4-2-4 2z\"/>{hatches}</defs>\n\
          <rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n{svg}</svg>\n",
         (y + ROW).ceil()
+    )
+}
+
+/// Defines the stripes that fill the volumes of a class. A tint would change the colour of the area under them.
+fn hatch(class: &str, turn_deg: i32) -> String {
+    format!(
+        "<pattern id=\"{class}\" width=\"8\" height=\"8\" patternUnits=\"userSpaceOnUse\" \
+         patternTransform=\"scale({STEPS_PER_PIXEL}) rotate({turn_deg})\">\
+         <rect class=\"{class}\" width=\"1\" height=\"8\" stroke-width=\"0\"/></pattern>"
     )
 }
 

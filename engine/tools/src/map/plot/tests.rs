@@ -39,6 +39,14 @@ fn each_floor_shows_its_own_walls_spawn_points_and_markers() {
 }
 
 #[test]
+fn the_page_has_team_0_in_red_hatches_volumes_and_says_what_it_omits() {
+    let svg = two_storeys();
+    for expected in [".team0{fill:#e0301e}", "<pattern id=\"kill\"", "fill:url(#kill)", "blank or omitted"] {
+        assert!(svg.contains(expected), "{expected}");
+    }
+}
+
+#[test]
 fn a_handrail_is_drawn_as_low_cover() {
     // The view starts at -11.4 m and has 84.2 steps to a metre, so the rail runs from x = 286 at z = 1634.
     assert!(two_storeys().contains("M286 1634l506 0"));
