@@ -46,7 +46,10 @@ pub use tickshot_sim::map::{
     Property, RayHit, Spawn, Surface, Triangle, Volume,
 };
 pub use tickshot_sim::material::{Material, MaterialId};
-pub use tickshot_sim::movement::{Movement, StanceTuning};
+pub use tickshot_sim::movement::{
+    Ability, AbilityButton, AbilityCondition, AbilityDirection, AbilityStatus, MAX_ABILITIES, MoveMode,
+    Movement, Recharge, StanceTuning,
+};
 pub use tickshot_sim::pose::{Figure, LifeId};
 pub use tickshot_sim::rig::{Limb, Rig};
 pub use tickshot_sim::text::ShortText;

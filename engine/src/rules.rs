@@ -25,6 +25,7 @@
 //! settings.rules.own = Some(Rulebook::new(Vampires));
 //! ```
 
+pub use tickshot_sim::movement::MoveError;
 pub use tickshot_sim::rules::{
     Audience, Deathmatch, Elimination, FieldAudience, Game, Life, MATCH_FIELDS, MAX_NOTE_BYTES,
     MAX_NOTES_PER_TICK, MAX_PROJECTILES_PER_TICK, MAX_TEAMS, PLAYER_FIELDS, PlayerState, Players, Projectile,

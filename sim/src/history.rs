@@ -25,7 +25,7 @@ use crate::time::{Moment, Tick, View};
 const GRID_MARGIN_M: f32 = 0.005;
 
 /// Interpolates a player by `weight` from `from` to `to`, and returns the result in world space with movers
-/// at their positions for `mover_time`. If the player's life has ended by `to`, they stay at `from`.
+/// at their positions for `mover_time`. If the player has died or been teleported by `to`, they stay at `from`.
 pub fn interpolate_figure(
     from: &Figure,
     to: Option<&Figure>,
@@ -35,7 +35,9 @@ pub fn interpolate_figure(
 ) -> Figure {
     let in_world = |figure: &Figure| figure.grounded(|mover| mover.offset(map, mover_time));
     match to {
-        Some(to) if to.life == from.life && weight > 0.0 => in_world(from).blend(&in_world(to), weight),
+        Some(to) if from.is_continuous_with(to) && weight > 0.0 => {
+            in_world(from).blend(&in_world(to), weight)
+        }
         _ => in_world(from),
     }
 }
@@ -151,14 +153,14 @@ struct Interval<'a> {
     to: &'a PlayerRecord,
 }
 
-/// A player's records at both ends of a step. If their life ends during the step, the first record serves for
-/// both.
+/// A player's records at both ends of a step. If they die or are teleported during the step, the first record
+/// serves for both.
 fn step_ends<'a>(
     from: &'a Option<PlayerRecord>,
     to: &'a Option<PlayerRecord>,
 ) -> Option<(&'a PlayerRecord, &'a PlayerRecord)> {
     let from = from.as_ref()?;
-    Some((from, to.as_ref().filter(|to| to.figure.life == from.figure.life).unwrap_or(from)))
+    Some((from, to.as_ref().filter(|to| from.figure.is_continuous_with(&to.figure)).unwrap_or(from)))
 }
 
 /// A box around every position that the feet may have. Each bullet has its own clock for movers, so a player

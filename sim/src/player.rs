@@ -250,9 +250,15 @@ impl Player {
                     Err(Refusal::Dead)
                 } else {
                     self.last_shot = Some(number);
-                    // The weapon cycles even if the player is dead, because it did so on their client.
+                    // The weapon cycles even if the player is dead or locked, because it did so on their client.
                     let fired = FiredShot::fire(self.id, &mut self.weapon_state, slot, at, camera, assets);
-                    if self.is_alive() || is_trade { fired } else { Err(Refusal::Dead) }
+                    if !self.is_alive() && !is_trade {
+                        Err(Refusal::Dead)
+                    } else if self.body().is_firing_locked() {
+                        Err(Refusal::Locked)
+                    } else {
+                        fired
+                    }
                 };
                 // The `fire` phase applies the rewind cap to `rewind_view` and `mover_time`.
                 attempts.push(ShotAttempt {

@@ -20,6 +20,8 @@ pub struct LifeId(pub u16);
 pub struct Pose {
     /// The life that this belongs to.
     pub life: LifeId,
+    /// How many times the rules have teleported the player in this life. It wraps around.
+    pub teleports: u8,
     /// The mover that carries the player.
     pub riding: Option<MoverId>,
     /// The position of the feet, in [`Self::STEPS_PER_M`]. For a player on a mover, the mover's offset is
@@ -57,6 +59,7 @@ impl Pose {
         let blend = Self::BLEND as f32;
         Figure {
             life: self.life,
+            teleports: self.teleports,
             riding: self.riding,
             position: self.position.as_vec3() / Self::STEPS_PER_M as f32,
             velocity_mps: Vec2::from(self.velocity.map(f32::from)) / Self::STEPS_PER_MPS as f32,
@@ -79,6 +82,7 @@ impl Pose {
         let blend = Self::BLEND as f32;
         Self {
             life: figure.life,
+            teleports: figure.teleports,
             riding: figure.riding,
             position: figure.position.to_array().map(|part| steps(part, Self::STEPS_PER_M as f32)).into(),
             velocity: figure
@@ -101,6 +105,8 @@ impl Pose {
 pub struct Figure {
     /// The life that this belongs to.
     pub life: LifeId,
+    /// This changes each time that the rules teleport the player. Do not blend positions across a change.
+    pub teleports: u8,
     /// The mover that carries the player. It is hidden because `MoverId` is not part of the public API.
     #[doc(hidden)]
     pub riding: Option<MoverId>,
@@ -124,9 +130,14 @@ pub struct Figure {
 }
 
 impl Figure {
+    /// Whether the player moved from this figure to `next`, with no respawn or teleport in between.
+    pub fn is_continuous_with(&self, next: &Self) -> bool {
+        self.life == next.life && self.teleports == next.teleports
+    }
+
     /// Interpolates toward `next`, where a `weight` of 0 gives this figure and 1 gives `next`. Yaw and stride take
-    /// the shorter way around. Both figures must belong to the same life, and their positions must be in the same
-    /// space.
+    /// the shorter way around. The figures must be [continuous](Self::is_continuous_with), and their positions
+    /// must be in the same space.
     #[must_use]
     pub fn blend(&self, next: &Self, weight: f32) -> Self {
         let lerp = |from: f32, to: f32| from + (to - from) * weight;
@@ -140,6 +151,7 @@ impl Figure {
         };
         Self {
             life: self.life,
+            teleports: self.teleports,
             riding: self.riding,
             position: self.position + (next.position - self.position) * weight,
             velocity_mps: self.velocity_mps + (next.velocity_mps - self.velocity_mps) * weight,

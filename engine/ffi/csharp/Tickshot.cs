@@ -218,6 +218,22 @@ namespace Tickshot
         /// </summary>
         public const uint TICKSHOT_CLIENT_TELEMETRY = 16;
         /// <summary>
+        ///  The player is on dry ground, or in the air.
+        /// </summary>
+        public const uint TICKSHOT_MOVE_WALKING = 0;
+        /// <summary>
+        ///  The player is in water that slows them, but is too shallow to swim in.
+        /// </summary>
+        public const uint TICKSHOT_MOVE_WADING = 1;
+        /// <summary>
+        ///  The player is in deep water.
+        /// </summary>
+        public const uint TICKSHOT_MOVE_SWIMMING = 2;
+        /// <summary>
+        ///  The player is on a ladder.
+        /// </summary>
+        public const uint TICKSHOT_MOVE_CLIMBING = 3;
+        /// <summary>
         ///  Nobody has this id, or its player has lost their connection.
         /// </summary>
         public const uint TICKSHOT_PRESENCE_ABSENT = 0;
@@ -290,6 +306,10 @@ namespace Tickshot
         ///  The list of weapons that players carry, indexed by `TickshotIntent.weapon`.
         /// </summary>
         public const uint TICKSHOT_LIST_LOADOUT = 4;
+        /// <summary>
+        ///  The list of the abilities that players have.
+        /// </summary>
+        public const uint TICKSHOT_LIST_ABILITIES = 5;
         /// <summary>
         ///  The version of this interface. It increases when anything is added, and nothing is ever removed.
         /// </summary>
@@ -526,6 +546,26 @@ namespace Tickshot
         /// </summary>
         [DllImport(__DllName, EntryPoint = "tickshot_client_send_note", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         public static extern int tickshot_client_send_note(TickshotClient client, byte* note, uint length);
+
+        /// <summary>
+        ///  Writes how the local player is moving. Returns `TICKSHOT_EMPTY` while that player is not alive.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tickshot_client_movement", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern int tickshot_client_movement(TickshotClient client, TickshotMovement* movement);
+
+        /// <summary>
+        ///  Writes a number that changes each time that the rules teleport another player. Do not blend positions across a
+        ///  change. Returns `TICKSHOT_EMPTY` if the client does not hold that player's pose.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tickshot_client_teleports", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern int tickshot_client_teleports(TickshotClient client, uint player, uint* teleports);
+
+        /// <summary>
+        ///  Writes the local player's abilities, in the order of `TICKSHOT_LIST_ABILITIES`. There are at most 4, and none while
+        ///  the player is not alive.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tickshot_client_abilities", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern int tickshot_client_abilities(TickshotClient client, TickshotAbility* abilities, uint capacity, uint* count);
 
         /// <summary>
         ///  Writes the state of the local player. Returns `TICKSHOT_EMPTY` while that player is not alive.
@@ -1047,7 +1087,7 @@ namespace Tickshot
         /// </summary>
         public uint weapon;
         /// <summary>
-        ///  Eight game-defined buttons for the rules, one in each bit.
+        ///  Eight game-defined buttons for the rules and for abilities, one in each bit.
         /// </summary>
         public uint buttons;
     }
@@ -1081,6 +1121,70 @@ namespace Tickshot
         ///  every call.
         /// </summary>
         public ulong now_ns;
+    }
+
+    /// <summary>
+    ///  How the local player is moving, and what the rules have done to them.
+    /// </summary>
+    [StructLayout(LayoutKind.Sequential)]
+    public unsafe partial struct TickshotMovement
+    {
+        public uint size;
+        /// <summary>
+        ///  One of the `TICKSHOT_MOVE_` constants.
+        /// </summary>
+        public uint mode;
+        /// <summary>
+        ///  While climbing, the horizontal unit vector that points away from the ladder. Otherwise it is zero.
+        /// </summary>
+        public TickshotVec3 ladder_normal;
+        /// <summary>
+        ///  1 while the rules have locked the player's movement, and otherwise 0.
+        /// </summary>
+        public uint movement_locked;
+        /// <summary>
+        ///  1 while the rules forbid the player to fire, and otherwise 0.
+        /// </summary>
+        public uint firing_locked;
+        /// <summary>
+        ///  This changes each time that the rules teleport the player, and is 0 at the start of a life.
+        /// </summary>
+        public uint teleports;
+        /// <summary>
+        ///  The number of times that the prediction was corrected because the rules teleported, pushed or locked the
+        ///  player, or changed their speed.
+        /// </summary>
+        public ulong intended_corrections;
+    }
+
+    /// <summary>
+    ///  One of the local player's abilities, such as a dash or a double jump, as predicted.
+    /// </summary>
+    [StructLayout(LayoutKind.Sequential)]
+    public unsafe partial struct TickshotAbility
+    {
+        public uint size;
+        /// <summary>
+        ///  The index of the bit in `TickshotIntent.buttons` that uses it, or `TICKSHOT_NONE` if the jump button does.
+        /// </summary>
+        public uint button;
+        /// <summary>
+        ///  The number of uses that are left.
+        /// </summary>
+        public uint charges;
+        public uint max_charges;
+        /// <summary>
+        ///  How much longer the cooldown must run for the next charge to return. It is 0 if none is missing.
+        /// </summary>
+        public float cooldown_s;
+        /// <summary>
+        ///  The whole cooldown of one charge.
+        /// </summary>
+        public float max_cooldown_s;
+        /// <summary>
+        ///  1 while the ability holds the player's velocity, and otherwise 0.
+        /// </summary>
+        public uint active;
     }
 
     /// <summary>
@@ -1316,7 +1420,7 @@ namespace Tickshot
         /// </summary>
         public ulong snapshots;
         /// <summary>
-        ///  The number of times that the predicted position was wrong by more than 1 mm.
+        ///  The number of times that the predicted position was wrong by more than 1 mm, apart from intended corrections.
         /// </summary>
         public ulong corrections;
         /// <summary>

@@ -204,6 +204,18 @@
 // Leans right.
 #define TICKSHOT_HOLD_LEAN_RIGHT 128
 
+// The player is on dry ground, or in the air.
+#define TICKSHOT_MOVE_WALKING 0
+
+// The player is in water that slows them, but is too shallow to swim in.
+#define TICKSHOT_MOVE_WADING 1
+
+// The player is in deep water.
+#define TICKSHOT_MOVE_SWIMMING 2
+
+// The player is on a ladder.
+#define TICKSHOT_MOVE_CLIMBING 3
+
 // Nobody has this id, or its player has lost their connection.
 #define TICKSHOT_PRESENCE_ABSENT 0
 
@@ -258,6 +270,9 @@
 
 // The list of weapons that players carry, indexed by `TickshotIntent.weapon`.
 #define TICKSHOT_LIST_LOADOUT 4
+
+// The list of the abilities that players have.
+#define TICKSHOT_LIST_ABILITIES 5
 
 // The surfaces that players collide with.
 #define TICKSHOT_BLOCKS_PLAYERS 1
@@ -531,7 +546,7 @@ typedef struct TickshotIntent {
     uint32_t held;
     // The loadout slot of the weapon to hold.
     uint32_t weapon;
-    // Eight game-defined buttons for the rules, one in each bit.
+    // Eight game-defined buttons for the rules and for abilities, one in each bit.
     uint32_t buttons;
 } TickshotIntent;
 
@@ -585,6 +600,40 @@ typedef struct TickshotEvent {
     uint32_t enemy;
     uint32_t hidden;
 } TickshotEvent;
+
+// How the local player is moving, and what the rules have done to them.
+typedef struct TickshotMovement {
+    uint32_t size;
+    // One of the `TICKSHOT_MOVE_` constants.
+    uint32_t mode;
+    // While climbing, the horizontal unit vector that points away from the ladder. Otherwise it is zero.
+    struct TickshotVec3 ladder_normal;
+    // 1 while the rules have locked the player's movement, and otherwise 0.
+    uint32_t movement_locked;
+    // 1 while the rules forbid the player to fire, and otherwise 0.
+    uint32_t firing_locked;
+    // This changes each time that the rules teleport the player, and is 0 at the start of a life.
+    uint32_t teleports;
+    // The number of times that the prediction was corrected because the rules teleported, pushed or locked the
+    // player, or changed their speed.
+    uint64_t intended_corrections;
+} TickshotMovement;
+
+// One of the local player's abilities, such as a dash or a double jump, as predicted.
+typedef struct TickshotAbility {
+    uint32_t size;
+    // The index of the bit in `TickshotIntent.buttons` that uses it, or `TICKSHOT_NONE` if the jump button does.
+    uint32_t button;
+    // The number of uses that are left.
+    uint32_t charges;
+    uint32_t max_charges;
+    // How much longer the cooldown must run for the next charge to return. It is 0 if none is missing.
+    float cooldown_s;
+    // The whole cooldown of one charge.
+    float max_cooldown_s;
+    // 1 while the ability holds the player's velocity, and otherwise 0.
+    uint32_t active;
+} TickshotAbility;
 
 // The state of the local player while alive.
 typedef struct TickshotMe {
@@ -710,7 +759,7 @@ typedef struct TickshotClientStats {
     float server_tick_longest_ms;
     // The number of snapshots decoded.
     uint64_t snapshots;
-    // The number of times that the predicted position was wrong by more than 1 mm.
+    // The number of times that the predicted position was wrong by more than 1 mm, apart from intended corrections.
     uint64_t corrections;
     // The number of times that the input clock jumped, which happens only after a stall.
     uint64_t clock_jumps;
@@ -916,6 +965,22 @@ int32_t tickshot_client_choose(struct TickshotClient client,
 // Removes the oldest queued event and writes it to `event`. Returns `TICKSHOT_EMPTY` if there is none. Take
 // all the events in each frame.
 int32_t tickshot_client_poll_event(struct TickshotClient client, struct TickshotEvent *event);
+
+// Writes how the local player is moving. Returns `TICKSHOT_EMPTY` while that player is not alive.
+int32_t tickshot_client_movement(struct TickshotClient client, struct TickshotMovement *movement);
+
+// Writes a number that changes each time that the rules teleport another player. Do not blend positions across a
+// change. Returns `TICKSHOT_EMPTY` if the client does not hold that player's pose.
+int32_t tickshot_client_teleports(struct TickshotClient client,
+                                  uint32_t player,
+                                  uint32_t *teleports);
+
+// Writes the local player's abilities, in the order of `TICKSHOT_LIST_ABILITIES`. There are at most 4, and none while
+// the player is not alive.
+int32_t tickshot_client_abilities(struct TickshotClient client,
+                                  struct TickshotAbility *abilities,
+                                  uint32_t capacity,
+                                  uint32_t *count);
 
 // Writes the state of the local player. Returns `TICKSHOT_EMPTY` while that player is not alive.
 int32_t tickshot_client_me(struct TickshotClient client, struct TickshotMe *me);

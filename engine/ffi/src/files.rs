@@ -114,6 +114,8 @@ pub const TICKSHOT_LIST_WEAPONS: u32 = 2;
 pub const TICKSHOT_LIST_LIMBS: u32 = 3;
 /// The list of weapons that players carry, indexed by `TickshotIntent.weapon`.
 pub const TICKSHOT_LIST_LOADOUT: u32 = 4;
+/// The list of the abilities that players have.
+pub const TICKSHOT_LIST_ABILITIES: u32 = 5;
 
 /// Returns the name of `id` in `list`, or `TICKSHOT_EMPTY` if `id` is past the end of the list.
 pub(crate) fn name_in(content: &Content, list: u32, id: u32) -> Result<&str, CallError> {
@@ -124,6 +126,7 @@ pub(crate) fn name_in(content: &Content, list: u32, id: u32) -> Result<&str, Cal
         TICKSHOT_LIST_WEAPONS => content.weapons.get(index).map(|weapon| &weapon.name),
         TICKSHOT_LIST_LIMBS => content.rig.limbs.get(index).map(|limb| &limb.name),
         TICKSHOT_LIST_LOADOUT => content.loadout.get(index).map(|&weapon| &content.weapon(weapon).name),
+        TICKSHOT_LIST_ABILITIES => content.movement.abilities.get(index).map(|ability| &ability.name),
         _ => return Err(CallError::out_of_range("list", list)),
     };
     name.map(String::as_str).ok_or_else(CallError::empty)

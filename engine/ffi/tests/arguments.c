@@ -63,6 +63,8 @@ static void bad_structs_are_refused(TickshotArena arena, TickshotClient client, 
     REFUSES_BAD(TickshotClientState, tickshot_client_state(client, arg));
     REFUSES_BAD(TickshotClientStats, tickshot_client_stats(client, arg));
     REFUSES_BAD(TickshotMe, tickshot_client_me(client, arg));
+    REFUSES_BAD(TickshotMovement, tickshot_client_movement(client, arg));
+    REFUSES_BAD(TickshotAbility, tickshot_client_abilities(client, arg, 1, &count));
     REFUSES_BAD(TickshotPlayer, tickshot_client_others(client, arg, 1, &count));
     REFUSES_BAD(TickshotHitbox, tickshot_client_hitboxes(client, 0, arg, 1, &count));
     REFUSES_BAD(TickshotTracer, tickshot_client_tracers(client, arg, 1, &count));
@@ -81,6 +83,7 @@ static void bad_structs_are_refused(TickshotArena arena, TickshotClient client, 
     FAILS(tickshot_client_create(map, token, sizeof token, &own_socket, NULL), NULL, "`client`");
     FAILS(tickshot_client_presence(client, 0, NULL), NULL, "`presence`");
     FAILS(tickshot_client_send_note(client, NULL, 1), NULL, "`note`");
+    FAILS(tickshot_client_teleports(client, 0, NULL), NULL, "`teleports`");
 }
 
 static void bad_values_are_refused(TickshotArena arena, TickshotClient client, TickshotMap map) {

@@ -13,7 +13,7 @@ pub const HELP: [(&str, &str); 18] = [
     ("Q, E", "lean"),
     ("R", "reload"),
     ("1 to 8, wheel", "change weapon"),
-    ("G, H", "the rules' own buttons"),
+    ("G H J K V X B N", "abilities, the rules' buttons"),
     ("1 to 9, M", "choose from a menu, hide it"),
     ("Enter, Shift+Enter", "chat to all, to the team"),
     ("Tab", "scores"),
@@ -25,6 +25,12 @@ pub const HELP: [(&str, &str); 18] = [
     ("Esc", "let go of the mouse"),
     ("F10, F11", "quit, full screen"),
 ];
+
+/// The key of each game-defined button, with its label.
+pub const GAME_BUTTON_KEYS: [(KeyCode, &str); 8] = {
+    use KeyCode::*;
+    [(G, "G"), (H, "H"), (J, "J"), (K, "K"), (V, "V"), (X, "X"), (B, "B"), (N, "N")]
+};
 
 #[derive(Clone, Copy)]
 pub enum Binding {
@@ -44,6 +50,9 @@ pub enum Binding {
 
 pub fn of_key(key: KeyCode) -> Option<Binding> {
     use {Binding::*, KeyCode::*};
+    if let Some(button) = GAME_BUTTON_KEYS.iter().position(|&(bound, _)| bound == key) {
+        return Some(Hold(HeldInput::GAME_BUTTONS[button]));
+    }
     Some(match key {
         W | Up => Hold(HeldInput::Forward),
         S | Down => Hold(HeldInput::Back),
@@ -56,8 +65,6 @@ pub fn of_key(key: KeyCode) -> Option<Binding> {
         Q => Hold(HeldInput::LeanLeft),
         E => Hold(HeldInput::LeanRight),
         R => Hold(HeldInput::Reload),
-        G => Hold(HeldInput::FirstButton),
-        H => Hold(HeldInput::SecondButton),
         Tab => Hold(HeldInput::Scores),
         LeftBracket => Sensitivity(1.0 / 1.1),
         RightBracket => Sensitivity(1.1),

@@ -1,12 +1,12 @@
-//! The maps and content that the tests run on. The two small maps each have cover to shoot through and a lift to
-//! ride. Far below each is a cellar, which nobody can see into or out of.
+//! The maps and content that the tests run on. The two small maps each have cover to shoot through, a lift to
+//! ride, a ladder and water. Far below each is a cellar, which nobody can see into or out of.
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
-use glam::Vec3;
+use glam::{Mat3, Vec3};
 use tickshot::assets::Config;
 use tickshot::assets::map::LoadedMap;
-use tickshot::{Content, Spawn};
+use tickshot::{Ability, AbilityButton, Content, Marker, MarkerKind, Spawn, Volume};
 use tickshot_sim::map::{Geometry, Mesh, Mover, Surface};
 use tickshot_sim::rig::Rig;
 
@@ -16,8 +16,11 @@ const CELLAR_DEPTH_M: f32 = 60.0;
 pub(crate) static MAPS: LazyLock<[LoadedMap; 2]> =
     LazyLock::new(|| [fenced_map("near", 9.0), fenced_map("far", 16.0)]);
 
-pub(crate) static CONTENT: LazyLock<Content> =
-    LazyLock::new(|| Config::default().content_for(&SURFACES).expect("the built-in content is valid").0);
+pub(crate) static CONTENT: LazyLock<Content> = LazyLock::new(|| {
+    let (mut content, _) = Config::default().content_for(&SURFACES).expect("the built-in content is valid");
+    content.movement.abilities = vec![Ability::dash(AbilityButton::Game(0)), Ability::double_jump()];
+    content
+});
 
 /// The same content with the one-bone mannequin rig, which takes a fraction of the time to send and to prepare. A
 /// fuzzer does both for every input.
@@ -59,6 +62,18 @@ fn fenced_map(name: &str, half_width_m: f32) -> LoadedMap {
         let floor = if index % 4 == 3 { cellar } else { Vec3::ZERO };
         Spawn::new(floor + (Vec3::new(sin, 0.0, cos) * (half_width_m - 2.0)).round(), 0.0)
     };
-    LoadedMap::from_mesh(name, &mesh, vec![lift], (0..8).map(spawn).collect(), &SURFACES)
-        .expect("the map is valid")
+    let mut map = LoadedMap::from_mesh(name, &mesh, vec![lift], (0..8).map(spawn).collect(), &SURFACES)
+        .expect("the map is valid");
+    // The ladder covers one whole fence, and ends too low for a player to get over it. The water lies along another.
+    let length_m = 2.0 * half_width_m;
+    let volumes = [
+        (MarkerKind::Ladder, Vec3::new(half_width_m, 1.25, 0.0), Vec3::new(0.5, 2.5, length_m)),
+        (MarkerKind::Water, Vec3::new(0.0, 0.0, -half_width_m), Vec3::new(length_m, 4.0, 6.0)),
+    ];
+    for (kind, center, size_m) in volumes {
+        let mut marker = Marker::new(kind.name(), kind, center);
+        marker.volume = Volume::from_box(center, size_m, Mat3::IDENTITY).ok();
+        Arc::make_mut(&mut map.map).markers.push(marker);
+    }
+    map
 }

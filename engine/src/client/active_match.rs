@@ -311,7 +311,7 @@ impl ActiveMatch {
         }
         let (from, to) = snapshots.figures(player, view)?;
         let Some(to) = to else { return Some(from) };
-        if to.life != from.life || view.to <= view.from {
+        if !from.is_continuous_with(&to) || view.to <= view.from {
             return Some(from);
         }
         let weight = view.weight(view.at);

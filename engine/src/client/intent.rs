@@ -43,7 +43,7 @@ pub struct Intent {
     pub reload: bool,
     /// The loadout slot of the weapon to hold.
     pub weapon: u8,
-    /// Eight game-defined buttons for the rules, one in each bit.
+    /// Eight game-defined buttons for the rules and for abilities, one in each bit.
     pub buttons: u8,
 }
 

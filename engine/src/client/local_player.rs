@@ -229,6 +229,12 @@ impl LocalPlayer {
         if now - self.trigger_pressed_at > TRIGGER_BUFFER_SUBTICKS {
             self.fire.pressed = false;
         }
+        let is_locked = self.prediction.interpolated_body.body.is_firing_locked();
+        if is_locked {
+            // A press is not kept for the end of the lock, and no shot is backdated into it.
+            self.fire.pressed = false;
+            self.trigger_pressed_at = now;
+        }
         let LocalLife { id, weapon_state } = self.life.as_mut()?;
         let action = |at, kind| Some(TimedAction { at, life: *id, aim: intent.aim, kind });
 
@@ -243,7 +249,7 @@ impl LocalPlayer {
         let weapon = weapon_state.weapon(content);
         let wants_fire = self.fire.pressed
             || weapon_state.is_mid_burst()
-            || (intent.fire && weapon.mode == FireMode::Automatic);
+            || (intent.fire && !is_locked && weapon.mode == FireMode::Automatic);
         let at =
             weapon_state.ready_at().max(self.trigger_pressed_at).max(self.input_end - MAX_INPUT_SUBTICKS);
         // A shot that becomes due between two frames waits for the second, unless that would lower the fire rate.

@@ -3,6 +3,9 @@
 //!
 //! When a snapshot disagrees with the prediction, the client takes the server's state and replays the later
 //! moves. The resulting jump in position is hidden by a visual offset, which then decays.
+//!
+//! A correction is *intended* if the rules have changed the body, which no client can predict. A teleport is shown at
+//! once, however short it is.
 
 use std::collections::VecDeque;
 
@@ -31,6 +34,7 @@ pub(super) struct Prediction {
     /// The drawn position minus the predicted position.
     pub offset: Vec3,
     pub corrections: u64,
+    pub intended_corrections: u64,
 }
 
 impl Prediction {
@@ -41,6 +45,7 @@ impl Prediction {
             acknowledged: None,
             offset: Vec3::ZERO,
             corrections: 0,
+            intended_corrections: 0,
         }
     }
 
@@ -71,14 +76,17 @@ impl Prediction {
             return;
         }
         let at = self.interpolated_body.end_time();
-        let predicted = self.interpolated_body.body.feet(&assets.map, at);
+        let predicted = self.interpolated_body.body;
         self.replay(body, ran_through, assets);
-        let error = predicted - self.interpolated_body.body.feet(&assets.map, at);
-        if error.length() > CORRECTION_M {
+        let error = predicted.feet(&assets.map, at) - self.interpolated_body.body.feet(&assets.map, at);
+        if body.interventions() != predicted.interventions() {
+            self.intended_corrections += 1;
+        } else if error.length() > CORRECTION_M {
             self.corrections += 1;
         }
         let offset = self.offset + error;
-        self.offset = if offset.length() < SNAP_M { offset } else { Vec3::ZERO };
+        let is_smoothed = offset.length() < SNAP_M && body.teleports() == predicted.teleports();
+        self.offset = if is_smoothed { offset } else { Vec3::ZERO };
     }
 
     pub fn decay_error(&mut self, elapsed_s: f32) {

@@ -7,7 +7,7 @@ use glam::{Vec2, Vec3};
 use tickshot_sim::content::Content;
 use tickshot_sim::hitbox::Hitboxes;
 use tickshot_sim::input::PlayerId;
-use tickshot_sim::movement::Body;
+use tickshot_sim::movement::{Ability, AbilityStatus, Body, MoveMode};
 use tickshot_sim::pose::{Figure, Pose};
 use tickshot_sim::rules::Scoreboard;
 use tickshot_sim::time::{Moment, Tick};
@@ -42,6 +42,16 @@ pub struct Me {
     pub rounds: u16,
     /// Whether the held weapon is being reloaded.
     pub reloading: bool,
+    /// Whether the player is walking, wading, swimming or climbing.
+    pub mode: MoveMode,
+    /// While climbing, the horizontal unit vector that points away from the ladder.
+    pub ladder_normal: Option<Vec3>,
+    /// Whether the rules have locked the player's movement.
+    pub movement_locked: bool,
+    /// Whether the rules have forbidden the player to fire.
+    pub firing_locked: bool,
+    /// This changes each time that the rules teleport the player, and is 0 at the start of a life.
+    pub teleports: u8,
 }
 
 /// What a client knows of a player, at the time that is being drawn.
@@ -69,8 +79,11 @@ pub struct ClientStats {
     pub loss: f32,
     /// The number of snapshots decoded.
     pub snapshots: u64,
-    /// The number of times that the predicted position was wrong by more than 1 mm.
+    /// The number of times that the predicted position was wrong by more than 1 mm, apart from intended corrections.
     pub corrections: u64,
+    /// The number of times that the prediction was corrected because the rules teleported, pushed or locked the
+    /// player, or changed their speed.
+    pub intended_corrections: u64,
     /// The number of times that the input clock jumped, which happens only after a stall.
     pub clock_jumps: u64,
     /// The target depth of the server's input buffer for this client.
@@ -114,19 +127,38 @@ impl Client {
         let Playing { active, snapshots, assets } = self.session.playing()?;
         let weapon_state = &active.local_player.life.as_ref()?.weapon_state;
         let prediction = &active.local_player.prediction;
+        let body = &prediction.interpolated_body.body;
         let at = active.local_player.render_time;
         let content = &assets.content;
         Some(Me {
             eye: prediction.interpolated_body.eye(at, assets) + prediction.offset,
             feet: prediction.interpolated_body.feet(at, assets) + prediction.offset,
-            velocity_mps: prediction.interpolated_body.body.velocity_mps(),
-            grounded: prediction.interpolated_body.body.is_grounded(),
+            velocity_mps: body.velocity_mps(),
+            grounded: body.is_grounded(),
             recoil_rad: weapon_state.recoil_rad(at, content),
             health: snapshots.get(snapshots.newest)?.local_player.health,
             weapon: content.loadout[usize::from(weapon_state.held())],
             weapons: weapon_state.carried(),
             rounds: weapon_state.rounds(at, content),
             reloading: weapon_state.is_reloading(at),
+            mode: body.mode(),
+            ladder_normal: body.ladder_normal(),
+            movement_locked: body.is_movement_locked(),
+            firing_locked: body.is_firing_locked(),
+            teleports: body.teleports(),
+        })
+    }
+
+    /// Returns each of the local player's abilities with its predicted state. There are none while that player is not
+    /// alive.
+    pub fn abilities(&self) -> impl Iterator<Item = (&Ability, AbilityStatus)> + '_ {
+        let living = self.session.playing().filter(|playing| playing.active.local_player.life.is_some());
+        living.into_iter().flat_map(|Playing { active, assets, .. }| {
+            let movement = &assets.content.movement;
+            movement
+                .abilities
+                .iter()
+                .zip(active.local_player.prediction.interpolated_body.body.abilities(movement))
         })
     }
 
@@ -204,6 +236,7 @@ impl Client {
         };
         if let Some(Playing { active, snapshots, .. }) = self.session.playing() {
             stats.corrections = active.local_player.prediction.corrections;
+            stats.intended_corrections = active.local_player.prediction.intended_corrections;
             stats.clock_jumps = active.input_clock.jumps;
             stats.buffer_ticks =
                 snapshots.get(snapshots.newest).map_or(0, |newest| newest.timing.buffer_ticks);

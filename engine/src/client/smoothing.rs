@@ -60,7 +60,8 @@ impl Smoothing {
             |figure: &Figure| figure.riding.map_or(Vec3::ZERO, |mover| mover.offset(&assets.map, mover_time));
         for (figure, pose) in figures.iter_mut().zip(newest) {
             let target = pose.map(|pose| pose.figure());
-            let Some((mut from, to)) = figure.zip(target).filter(|(from, to)| from.life == to.life) else {
+            let Some((mut from, to)) = figure.zip(target).filter(|(from, to)| from.is_continuous_with(to))
+            else {
                 *figure = target;
                 continue;
             };

@@ -32,6 +32,7 @@ pub(crate) struct RewindReport {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct WireFigure {
     life: u16,
+    teleports: u8,
     position: Vec3,
     velocity_mps: Vec2,
     /// Yaw, pitch, lean, stance, airborne and stride.
@@ -43,7 +44,7 @@ impl WireFigure {
         let Figure { position, velocity_mps, yaw_rad, pitch_rad, lean, stance, airborne, stride, .. } =
             *figure;
         let posture = [yaw_rad, pitch_rad, lean, stance, airborne, stride];
-        Self { life: figure.life.0, position, velocity_mps, posture }
+        Self { life: figure.life.0, teleports: figure.teleports, position, velocity_mps, posture }
     }
 
     /// Converts back to a figure. Returns `None` if a value is outside the range that a snapshot can hold.
@@ -57,6 +58,7 @@ impl WireFigure {
         }
         let mut figure = Figure::default();
         figure.life = LifeId(self.life);
+        figure.teleports = self.teleports;
         figure.position = self.position;
         figure.velocity_mps = self.velocity_mps;
         [figure.yaw_rad, figure.pitch_rad, figure.lean, figure.stance, figure.airborne, figure.stride] =

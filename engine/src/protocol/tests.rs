@@ -60,6 +60,7 @@ fn random_pose(random: &mut Random) -> Option<Pose> {
     let mut within = |max: i32| between(random, (-max).into(), max.into()) as i32;
     let pose = Pose {
         life: LifeId(65_000 + within(1).unsigned_abs() as u16),
+        teleports: 254 + within(1).unsigned_abs() as u8,
         riding: u8::try_from(within(63)).ok().map(MoverId),
         position: IVec3::from([(); 3].map(|()| within(16_384 * Pose::STEPS_PER_M))),
         velocity: [within(127) as i8, within(127) as i8],
@@ -100,8 +101,11 @@ fn any_pose_fits_its_limit_and_round_trips_against_any_baseline() {
         if let Some(base) = base
             && random.chance(0.8)
         {
-            pose =
-                if random.chance(0.1) { base } else { Pose { life: base.life, riding: base.riding, ..pose } };
+            pose = if random.chance(0.1) {
+                base
+            } else {
+                Pose { life: base.life, teleports: base.teleports, riding: base.riding, ..pose }
+            };
         }
         let mut buffer = [0; MAX_POSE_BYTES];
         let mut out = BitWriter::new(&mut buffer);

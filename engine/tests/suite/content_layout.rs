@@ -4,7 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 use tickshot::glam::{Mat3, Vec3};
-use tickshot::{Armour, BlockOverride, Drag, MaterialId, Shape};
+use tickshot::{
+    Ability, AbilityButton, AbilityCondition, AbilityDirection, Armour, BlockOverride, Drag, MaterialId,
+    Shape,
+};
 
 use crate::harness::MatchSetup;
 
@@ -81,6 +84,10 @@ fn the_documented_layout_reads_every_field_and_variant_of_the_content() {
     let mut content = MatchSetup::solo().content;
     content.surface_overrides = vec![BlockOverride::COLLISION_ONLY];
     content.ammo[0].drag = Drag::Table(vec![[0.5, 0.2], [2.0, 0.3]]);
+    let mut leap = Ability::dash(AbilityButton::Game(5));
+    leap.when = AbilityCondition::Ground;
+    leap.direction = AbilityDirection::Aim;
+    content.movement.abilities = vec![Ability::dash(AbilityButton::Game(0)), Ability::double_jump(), leap];
     let [first, second, third, ..] = &mut content.rig.limbs[..] else { panic!("too few limbs") };
     first.armour = Some(Armour::new(MaterialId(3), 0.01));
     first.solid = Shape::Box { center: Vec3::X, axes: Mat3::from_rotation_y(0.3), half_m: Vec3::ONE };

@@ -58,7 +58,8 @@ impl Marker {
     }
 }
 
-/// What a [`Marker`] stands for. The simulation acts only on kill volumes, and leaves the others to the rules.
+/// What a [`Marker`] stands for. The simulation acts on kill, ladder and water volumes, and leaves the others to the
+/// rules.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
@@ -71,9 +72,9 @@ pub enum MarkerKind {
     Trigger,
     /// A volume that kills any player who touches it.
     Kill,
-    /// The space in front of a ladder.
+    /// The space in front of a ladder. Players climb the steep surfaces that it touches.
     Ladder,
-    /// A body of water.
+    /// A body of water, in which players wade or swim.
     Water,
     /// Any other marker.
     Other,

@@ -77,7 +77,7 @@ impl Volume {
                 let mut end = point;
                 end[axis] = side[axis];
                 let mut winding = 0;
-                self.crossings(point, end, |normal| winding += if normal[axis] > 0.0 { 1 } else { -1 });
+                self.crossings(point, end, |_, normal| winding += if normal[axis] > 0.0 { 1 } else { -1 });
                 votes += u8::from(winding != 0);
             }
         }
@@ -88,7 +88,7 @@ impl Volume {
     pub fn touches(&self, from: Vec3, to: Vec3) -> bool {
         let mut crosses = false;
         if from != to {
-            self.crossings(from, to, |_| crosses = true);
+            self.crossings(from, to, |_, _| crosses = true);
         }
         crosses || self.contains(from)
     }
@@ -116,16 +116,23 @@ impl Volume {
         touches
     }
 
-    /// Visits the normal of each triangle that the segment crosses.
-    fn crossings(&self, from: Vec3, to: Vec3, mut visit: impl FnMut(Vec3)) {
+    /// The fraction of a segment at which it last crosses the surface, or 0 if it does not cross it.
+    pub(crate) fn last_crossing(&self, from: Vec3, to: Vec3) -> f32 {
+        let mut last = 0.0_f32;
+        self.crossings(from, to, |along, _| last = last.max(along));
+        last
+    }
+
+    /// Visits each triangle that the segment crosses, with the fraction of the segment there and the normal.
+    fn crossings(&self, from: Vec3, to: Vec3, mut visit: impl FnMut(f32, Vec3)) {
         let region = Bounds::of([from, to]).grown(ROUNDING_M);
         if !self.bounds().touches(&region) {
             return;
         }
         let ray = ShearedRay::new(from, to);
         self.triangles_near(0, &self.order, &region, &mut |corners| {
-            if let Some((_, normal)) = ray.cross(corners) {
-                visit(normal);
+            if let Some((along, normal)) = ray.cross(corners) {
+                visit(along, normal);
             }
         });
     }

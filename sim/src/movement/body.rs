@@ -1,10 +1,11 @@
 //! A player's position and posture. They are stored as integers, so that client and server hold identical state.
 
-use glam::{DVec3, IVec3, Vec3, Vec3Swizzles};
+use glam::{DVec2, DVec3, IVec3, Vec3, Vec3Swizzles};
 
+use super::ability::AbilityState;
 use super::collision::{BodyShape, EYE_GAP_M};
 use super::nearby::{IgnoredMovers, NearbyGeometry};
-use super::{Buttons, Controls, Movement, step};
+use super::{AbilityStatus, Buttons, Controls, MAX_ABILITIES, MoveMode, Movement, step};
 use crate::aim::Aim;
 use crate::map::{MAX_MOVERS, Map, MoverId, Spawn};
 use crate::pose::{LifeId, Pose};
@@ -21,7 +22,9 @@ pub(super) const MAX_SPEED_MPS: f64 = 55.0;
 /// an `i32`.
 const MAX_COORDINATE: i32 = (1 << 30) - 1;
 /// Fixed-point units in a speed scale of 1.
-const SPEED_SCALE_UNITS: i32 = 256;
+pub(super) const SPEED_SCALE_UNITS: i32 = 256;
+/// The steps in a full turn of a ladder's yaw.
+const LADDER_TURN: i32 = 4_096;
 const MAX_STEP_SUBTICKS: i64 = 8 * SUBTICKS;
 /// A player who is this far below everything in the map has fallen out of it.
 const FALL_OUT_M: f32 = 20.0;
@@ -66,12 +69,20 @@ pub struct Body {
     pub(super) ignored_movers: IgnoredMovers,
     /// How far to the left of the view a prone body points because a wall is in the way, in steps of [`Aim`].
     pub(super) twist: i32,
+    pub(super) mode: MoveMode,
+    /// The direction from a climbing player to the ladder, in steps of [`LADDER_TURN`]. It is 0 in any other mode.
+    pub(super) ladder_yaw: u16,
+    pub(super) abilities: AbilityState,
+    pub(super) movement_locked: bool,
+    pub(super) firing_locked: bool,
+    pub(super) teleports: u8,
+    pub(super) interventions: u8,
     pub(super) aim: Aim,
 }
 
 impl Body {
     /// The length of [`Self::to_fields`].
-    pub const FIELDS: usize = 16;
+    pub const FIELDS: usize = 23;
 
     /// A player standing still at `spawn`.
     pub fn spawn(spawn: &Spawn) -> Self {
@@ -101,17 +112,12 @@ impl Body {
         while from < end {
             let to = end.min(from + SUBTICKS);
             step::advance(self, &controls, from..to, movement, map, others);
-            controls.buttons = controls.buttons.without(Buttons::JUMP);
+            controls.buttons = controls.buttons.without(Buttons::PRESSES);
             from = to;
         }
     }
 
-    /// Scales every speed that the player asks for, from 0 to 2. NaN stands for 1.
-    pub(crate) fn scale_speed(&mut self, scale: f32) {
-        self.speed_bonus = ((scale.clamp(0.0, 2.0) - 1.0) * SPEED_SCALE_UNITS as f32).round() as i16;
-    }
-
-    pub(super) fn speed_scale(&self) -> f64 {
+    pub(crate) fn speed_scale(&self) -> f64 {
         1.0 + f64::from(self.speed_bonus) / f64::from(SPEED_SCALE_UNITS)
     }
 
@@ -168,6 +174,30 @@ impl Body {
         self.grounded
     }
 
+    /// Whether the player is walking, wading, swimming or climbing.
+    pub fn mode(&self) -> MoveMode {
+        self.mode
+    }
+
+    /// For a climbing player, the horizontal unit vector that points away from the ladder.
+    pub fn ladder_normal(&self) -> Option<Vec3> {
+        if self.mode != MoveMode::Climbing {
+            return None;
+        }
+        let toward = ladder_direction(self.ladder_yaw).as_vec2();
+        Some(Vec3::new(-toward.x, 0.0, -toward.y))
+    }
+
+    /// The state of each of [`Movement::abilities`].
+    pub fn abilities<'a>(&'a self, movement: &'a Movement) -> impl Iterator<Item = AbilityStatus> + 'a {
+        let abilities = movement.abilities.iter().take(MAX_ABILITIES).enumerate();
+        abilities.map(|(index, ability)| self.abilities.status(index, ability))
+    }
+
+    pub(crate) fn ability_state(&self) -> &AbilityState {
+        &self.abilities
+    }
+
     /// The mover that the player stands on.
     pub fn riding(&self) -> Option<MoverId> {
         self.riding
@@ -189,6 +219,7 @@ impl Body {
             [self.heading(), self.aim.steps()[1]].map(|angle| quantise(angle, Aim::TURN / Pose::TURN));
         Pose {
             life,
+            teleports: self.teleports,
             riding: self.riding,
             position: self.position.map(|fine| quantise(fine, UNITS_PER_M as i32 / Pose::STEPS_PER_M)),
             velocity: self.pose_velocity(),
@@ -214,6 +245,12 @@ impl Body {
             IgnoredMovers::All => 0x7F,
         };
         let contact = i32::from(self.grounded) | riding << 1 | ignored_movers << 8;
+        let status = self.mode as i32
+            | i32::from(self.movement_locked) << 2
+            | i32::from(self.firing_locked) << 3
+            | i32::from(self.ladder_yaw) << 4;
+        let counters = i32::from(self.interventions) | i32::from(self.teleports) << 8;
+        let [active, recharge_0, recharge_1, recharge_2, recharge_3] = self.abilities.to_fields();
         let Self { stance, lean, airborne, eye_lag, stride, speed_bonus, twist, .. } = *self;
         [
             x,
@@ -230,6 +267,13 @@ impl Body {
             contact,
             speed_bonus.into(),
             twist,
+            status,
+            counters,
+            active,
+            recharge_0,
+            recharge_1,
+            recharge_2,
+            recharge_3,
             yaw,
             pitch,
         ]
@@ -252,6 +296,9 @@ impl Body {
             contact,
             speed_bonus,
             twist,
+            status,
+            counters,
+            abilities @ ..,
             yaw,
             pitch,
         ] = fields;
@@ -273,6 +320,13 @@ impl Body {
                 code => mover(code).map_or(IgnoredMovers::All, IgnoredMovers::One),
             },
             twist: wrap_angle(twist),
+            mode: MoveMode::ALL[(status & 3) as usize],
+            ladder_yaw: (status >> 4 & (LADDER_TURN - 1)) as u16,
+            abilities: AbilityState::from_fields(abilities),
+            movement_locked: status & 1 << 2 != 0,
+            firing_locked: status & 1 << 3 != 0,
+            teleports: (counters >> 8) as u8,
+            interventions: counters as u8,
             aim: Aim::from_steps(yaw, pitch),
         }
     }
@@ -329,6 +383,18 @@ impl From<[i32; Body::FIELDS]> for Body {
 /// Wraps an angle, in steps of [`Aim`], to within half a turn of zero.
 pub(super) fn wrap_angle(angle: i32) -> i32 {
     (angle.rem_euclid(Aim::TURN) + Aim::TURN / 2) % Aim::TURN - Aim::TURN / 2
+}
+
+/// Quantises a horizontal direction to steps of [`LADDER_TURN`].
+pub(super) fn ladder_yaw(direction: DVec2) -> u16 {
+    let ratio = Aim::TURN / LADDER_TURN;
+    let yaw = Aim::along(Vec3::new(direction.x as f32, 0.0, direction.y as f32)).steps()[0];
+    ((yaw + ratio / 2) / ratio % LADDER_TURN) as u16
+}
+
+/// The inverse of [`ladder_yaw`].
+pub(super) fn ladder_direction(yaw: u16) -> DVec2 {
+    Aim::from_steps(i32::from(yaw) * (Aim::TURN / LADDER_TURN), 0).direction().xz().as_dvec2()
 }
 
 /// Returns the origin of the frame in which a position is stored: the offset of the mover being ridden, or zero.

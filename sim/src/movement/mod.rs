@@ -11,10 +11,12 @@
 //!
 //! Start reading at [`Body::step`], and then at `step/mod.rs`.
 
+mod ability;
 mod body;
 mod collision;
 mod controls;
 mod face;
+mod intervention;
 mod nearby;
 mod prone;
 mod slide;
@@ -22,11 +24,18 @@ mod spawns;
 mod step;
 mod torso;
 mod tuning;
+mod volumes;
 mod walkable;
 
+pub use ability::{
+    Ability, AbilityButton, AbilityCondition, AbilityDirection, AbilityStatus, MAX_ABILITIES, Recharge,
+};
 pub use body::{Body, Cylinder};
 pub use controls::{Buttons, Controls};
+pub use intervention::MoveError;
 pub use spawns::{find_spawns, settle};
 pub(crate) use torso::mover_overlaps;
 pub use tuning::{Movement, StanceTuning};
+pub use volumes::MoveMode;
+pub(crate) use volumes::{GRAB_REACH_M, volumes_near};
 pub use walkable::{Link, LinkKind, Place, Steering, Terrain, WalkableArea, WalkableAreaBuilder};

@@ -3,6 +3,7 @@
 use glam::Vec2;
 use serde::{Deserialize, Serialize};
 
+use super::ability::{self, Ability};
 use crate::invalid::Invalid;
 use crate::pose::Pose;
 use crate::time::{SUBTICKS, TICK_S};
@@ -53,6 +54,31 @@ pub struct Movement {
     pub lean_change_s: f32,
     /// The distance covered by one walk cycle of two steps.
     pub stride_m: f32,
+    /// The speed on a ladder.
+    #[serde(default = "default_climb_mps")]
+    pub climb_mps: f32,
+    /// The speed in deep water.
+    #[serde(default = "default_swim_mps")]
+    pub swim_mps: f32,
+    /// The fraction of the speed over the ground that is left in shallow water.
+    #[serde(default = "default_wade_scale")]
+    pub wade_scale: f32,
+    /// The abilities that every player has. There may be up to 4, and by default there are none.
+    #[serde(default)]
+    pub abilities: Vec<Ability>,
+}
+
+// The content in an older recording lacks these fields.
+fn default_climb_mps() -> f32 {
+    3.0
+}
+
+fn default_swim_mps() -> f32 {
+    3.0
+}
+
+fn default_wade_scale() -> f32 {
+    0.6
 }
 
 impl Default for Movement {
@@ -73,6 +99,10 @@ impl Default for Movement {
             stance_change_s: 0.2,
             lean_change_s: 0.15,
             stride_m: 2.5,
+            climb_mps: default_climb_mps(),
+            swim_mps: default_swim_mps(),
+            wade_scale: default_wade_scale(),
+            abilities: Vec::new(),
         }
     }
 }
@@ -102,7 +132,11 @@ impl Movement {
         Invalid::check("lean_m", self.lean_m, 0.0..=1.0)?;
         Invalid::check("stance_change_s", self.stance_change_s, 0.05..=2.0)?;
         Invalid::check("lean_change_s", self.lean_change_s, 0.01..=2.0)?;
-        Invalid::check("stride_m", self.stride_m, 0.2..=10.0)
+        Invalid::check("stride_m", self.stride_m, 0.2..=10.0)?;
+        Invalid::check("climb_mps", self.climb_mps, 0.5..=10.0)?;
+        Invalid::check("swim_mps", self.swim_mps, 0.5..=10.0)?;
+        Invalid::check("wade_scale", self.wade_scale, 0.1..=1.0)?;
+        ability::validate(&self.abilities)
     }
 
     /// Returns the size and speed at `stance`, where 0 is standing, 1 is crouched and 2 is prone. Values in between

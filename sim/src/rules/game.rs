@@ -290,7 +290,7 @@ impl Game<'_> {
         true
     }
 
-    fn living_player_mut(&mut self, player: PlayerId) -> Option<&mut Player> {
+    pub(super) fn living_player_mut(&mut self, player: PlayerId) -> Option<&mut Player> {
         self.players.get_mut(player.index()).filter(|player| player.is_alive())
     }
 

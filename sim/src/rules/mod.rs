@@ -9,6 +9,7 @@ mod dyn_rules;
 mod game;
 mod match_flow;
 mod modes;
+mod movement;
 mod queries;
 mod types;
 

@@ -100,6 +100,7 @@ impl<'a> Game<'a> {
             eye: body.eye(&self.content().movement, &self.assets.map, self.tick.moment()),
             aim: body.aim(),
             velocity_mps: body.velocity_mps(),
+            mode: body.mode(),
             held: player.held,
             pressed: player.pressed,
         })

@@ -6,6 +6,7 @@ use crate::aim::Aim;
 use crate::ammo::AmmoId;
 use crate::input::PlayerId;
 use crate::material::MaterialId;
+use crate::movement::MoveMode;
 
 /// The parameters of a spawn. Start from [`Game::usual_life`](super::Game::usual_life), and change what you
 /// need.
@@ -130,6 +131,8 @@ pub struct PlayerState {
     pub aim: Aim,
     /// The player's velocity. On a mover, it is relative to the mover.
     pub velocity_mps: Vec3,
+    /// Whether the player is walking, wading, swimming or climbing.
+    pub mode: MoveMode,
     /// The eight game-defined buttons that are held, one bit each.
     pub held: u8,
     /// The game-defined buttons that were pressed in this tick. Each press appears once, however short it

@@ -22,6 +22,7 @@ mod shaft;
 mod subdivision;
 #[cfg(test)]
 mod tests;
+mod travel;
 mod walls;
 
 use std::sync::Arc;
@@ -65,8 +66,8 @@ pub struct Subject {
 pub struct OcclusionCulling {
     occluders: Occluders,
     margin_m: f32,
-    /// Each player's life and feet in the last tick, if they were alive.
-    last_seen: Vec<Option<(LifeId, Vec3)>>,
+    /// Each player's life, count of interventions and feet in the last tick, if they were alive.
+    last_seen: Vec<Option<(LifeId, u8, Vec3)>>,
     broad_phase: BroadPhase,
     narrow_phase: NarrowPhase,
 }
@@ -118,7 +119,8 @@ impl OcclusionCulling {
         self.narrow_phase.update(&context, &self.broad_phase);
     }
 
-    /// Returns the players who have spawned or been teleported since the last tick.
+    /// Returns the players who have spawned or been teleported since the last tick. Any other change that the rules
+    /// make to a body, such as a push, counts too, because earlier bounds did not allow for it.
     fn find_teleports(&mut self, subjects: &[Option<Subject>], map: &Map) -> PlayerSet {
         let mut teleported = PlayerSet::EMPTY;
         for (player, (last_seen, subject)) in players().zip(self.last_seen.iter_mut().zip(subjects)) {
@@ -127,13 +129,16 @@ impl OcclusionCulling {
                 continue;
             };
             let feet = subject.body.feet(map, subject.body_time);
-            let is_continuous = last_seen.is_some_and(|(life, last_feet)| {
-                life == subject.life && last_feet.distance_squared(feet) < TELEPORT_M * TELEPORT_M
+            let interventions = subject.body.interventions();
+            let is_continuous = last_seen.is_some_and(|(life, last_interventions, last_feet)| {
+                life == subject.life
+                    && last_interventions == interventions
+                    && last_feet.distance_squared(feet) < TELEPORT_M * TELEPORT_M
             });
             if !is_continuous {
                 teleported.insert(player);
             }
-            *last_seen = Some((subject.life, feet));
+            *last_seen = Some((subject.life, interventions, feet));
         }
         teleported
     }

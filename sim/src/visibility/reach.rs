@@ -1,13 +1,14 @@
 //! Bounds the space that a player's eye or body could reach in the next few ticks, if there were no walls.
 //!
-//! The bound is a prism with eight sides. It comes from the player's speed, acceleration, jump, lean and stance, and
-//! from the slope of the ground.
+//! The bound is a prism with eight sides. It adds the player's lean, stance and pose, and nearby movers, to the
+//! [`Travel`] of the feet.
 
 use std::f32::consts::FRAC_1_SQRT_2;
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 
 use super::Subject;
+use super::travel::Travel;
 use crate::hitbox::{Hitboxes, Shape};
 use crate::map::Bounds;
 use crate::match_assets::MatchAssets;
@@ -28,7 +29,7 @@ pub(super) const DIRECTIONS: [Vec2; SIDES] = [
     Vec2::new(FRAC_1_SQRT_2, -FRAC_1_SQRT_2),
 ];
 /// An octagon whose vertices are this many radii from its centre contains the circle.
-const CIRCUMSCRIBED: f32 = 1.083;
+pub(super) const CIRCUMSCRIBED: f32 = 1.083;
 /// A player this near to a mover may step onto it or be pushed by it.
 const MOVER_REACH_M: f32 = 2.5;
 /// The speed at which leaning, aiming and the walk cycle are assumed to extend a pose.
@@ -173,26 +174,20 @@ impl<'a> Prediction<'a> {
     /// of the centre above the feet.
     fn sweep(&self, extent: &Extent, center_m: f32, margin_m: f32) -> Reach {
         let Self { subject, seconds, .. } = *self;
-        let movement = self.movement();
         let feet = subject.body.feet(&self.assets.map, subject.body_time);
-        let velocity = subject.body.velocity_mps();
-        let top_speed_mps = subject.body.top_speed_mps(movement);
+        let travel =
+            Travel::new(&subject.body, self.movement(), &self.assets.map, feet, &self.gradients, seconds);
         let carried = self.mover_travel(feet);
-        let fall_m = movement.gravity_mps2 * seconds * seconds / 2.0 - velocity.y * seconds;
-        let jump_mps = velocity.y.max((2.0 * movement.gravity_mps2 * movement.jump_m).sqrt());
         let bottom_m = extent.bottom_m - margin_m + carried.min.y - center_m;
         let top_m = extent.top_m + margin_m + carried.max.y - center_m;
 
         let mut reach = Reach { center: feet + Vec3::Y * center_m, feet_m: -center_m, ..Reach::default() };
         for (side, direction) in DIRECTIONS.into_iter().enumerate() {
-            let run = run(movement, velocity.xz(), direction * top_speed_mps, seconds);
-            // The prism also holds where the player is now, even if they cannot stop in time to return there.
-            let run = run - direction * run.dot(direction).min(0.0);
             let carry = Vec2::select(direction.cmplt(Vec2::ZERO), carried.min.xz(), carried.max.xz());
-            reach.sides[side] = run + carry + direction * ((extent.radius_m + margin_m) * CIRCUMSCRIBED);
-            let climb_m = self.gradients[side] * run.length();
-            reach.bottoms_m[side] = bottom_m - fall_m.max(-climb_m).max(movement.step_m);
-            reach.tops_m[side] = top_m + rise_m(movement, jump_mps, climb_m.max(0.0) / seconds, seconds);
+            reach.sides[side] =
+                travel.sides[side] + carry + direction * ((extent.radius_m + margin_m) * CIRCUMSCRIBED);
+            reach.bottoms_m[side] = bottom_m - travel.descents_m[side];
+            reach.tops_m[side] = top_m + travel.rises_m[side];
         }
         // A region's outline has only four corners, which would cut off a single highest edge on a slope.
         let highest = (0..SIDES).max_by(|&a, &b| reach.tops_m[a].total_cmp(&reach.tops_m[b])).unwrap_or(0);
@@ -215,22 +210,4 @@ impl<'a> Prediction<'a> {
         }
         travel
     }
-}
-
-/// How far a player runs in `seconds`, while accelerating from `velocity` toward `wanted`.
-#[inline(always)]
-fn run(movement: &Movement, velocity: Vec2, wanted: Vec2, seconds: f32) -> Vec2 {
-    let change = wanted - velocity;
-    let needed_s = (change.length() / movement.acceleration_mps2).max(f32::EPSILON);
-    let accelerating_s = needed_s.min(seconds);
-    velocity * seconds + change * (accelerating_s / needed_s * (seconds - accelerating_s / 2.0))
-}
-
-/// How far a player can rise in `seconds`, by running up a slope at `climb_mps` and then jumping at `jump_mps`. The
-/// jump is best made when it would still rise faster than the slope at the end.
-#[inline(always)]
-fn rise_m(movement: &Movement, jump_mps: f32, climb_mps: f32, seconds: f32) -> f32 {
-    let jumping_s = ((jump_mps - climb_mps) / movement.gravity_mps2).clamp(0.0, seconds);
-    let jump_m = jump_mps * jumping_s - movement.gravity_mps2 * jumping_s * jumping_s / 2.0;
-    (climb_mps * (seconds - jumping_s) + jump_m).max(movement.step_m)
 }

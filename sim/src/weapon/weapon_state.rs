@@ -35,12 +35,21 @@ pub enum Refusal {
     Repeated,
     /// The server's bullet pool had no room for the shot.
     PoolFull,
+    /// The rules had locked the player's firing.
+    Locked,
 }
 
 impl Refusal {
     /// Every reason, in order of declaration, so that `reason as usize` is an index into this list.
-    pub const ALL: &[Self] =
-        &[Self::TooSoon, Self::Empty, Self::Dead, Self::NotHeld, Self::Repeated, Self::PoolFull];
+    pub const ALL: &[Self] = &[
+        Self::TooSoon,
+        Self::Empty,
+        Self::Dead,
+        Self::NotHeld,
+        Self::Repeated,
+        Self::PoolFull,
+        Self::Locked,
+    ];
 
     /// The name that reports and metrics use for this reason.
     pub const fn name(self) -> &'static str {
@@ -51,6 +60,7 @@ impl Refusal {
             Self::NotHeld => "not_held",
             Self::Repeated => "repeated",
             Self::PoolFull => "pool_full",
+            Self::Locked => "locked",
         }
     }
 }

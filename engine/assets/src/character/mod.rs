@@ -17,6 +17,7 @@ mod hitboxes;
 mod humanoid;
 mod infer;
 mod model;
+mod movement;
 mod outline;
 mod preview;
 mod silhouette;
@@ -127,7 +128,7 @@ impl Character {
     fn from_document(document: &Document, material: MaterialLookup) -> Result<Self, LoadError> {
         let file: CharacterFile = document.deserialize()?;
         let model_file = file.model.as_ref().map(|model| document.resolve(&model.file)).unwrap_or_default();
-        let movement = document.get("movement").map(read_movement).transpose()?.unwrap_or_default();
+        let movement = document.get("movement").map(movement::read).transpose()?.unwrap_or_default();
         Self::build(file, movement, &model_file, material).map_err(|error| match error {
             BuildError::Key(invalid) => document.locate(&invalid),
             BuildError::Model(error) => error,
@@ -173,27 +174,6 @@ impl BodySizes {
             speeds_mps: stances.map(|stance| stance.speed_mps.into()),
         }
     }
-}
-
-/// Reads the `[movement]` table. Keys that it leaves out keep their default values.
-fn read_movement(written: &Document) -> Result<Movement, LoadError> {
-    fn overlay(value: &mut toml::Value, written: &Document) -> Result<(), LoadError> {
-        let Some(table) = value.as_table() else {
-            *value = f64::from(written.deserialize::<f32>()?).into();
-            return Ok(());
-        };
-        let keys: Vec<String> = table.keys().cloned().collect();
-        let keys: Vec<&str> = keys.iter().map(String::as_str).collect();
-        for (key, entry) in written.known_entries(&keys)? {
-            overlay(&mut value[key], entry)?;
-        }
-        Ok(())
-    }
-    let mut value = toml::Value::try_from(Movement::default()).map_err(|error| written.key_error(error))?;
-    overlay(&mut value, written)?;
-    let movement: Movement = value.try_into().map_err(|error| written.key_error(error))?;
-    movement.validate().map_err(|invalid| written.locate(&invalid))?;
-    Ok(movement)
 }
 
 /// Reads `file` and merges it over the character that its `base` names. The base is another file in the same

@@ -22,6 +22,7 @@ const LOOK_AHEAD: usize = 5;
 /// still open.
 const STUCK_TIMEOUT: Duration = Duration::from_millis(1_500);
 const LEAP_TIMEOUT: Duration = Duration::from_millis(2_500);
+const CLIMB_TIMEOUT: Duration = Duration::from_secs(10);
 const DOOR_TIMEOUT: Duration = Duration::from_secs(12);
 
 /// What remains of a route.
@@ -52,7 +53,8 @@ impl Route {
         self.waypoints.get(self.waypoints.len().saturating_sub(LOOK_AHEAD)).map(|waypoint| waypoint.feet)
     }
 
-    /// Whether the bot is on its way to the far end of a jump or a drop. It must not change course then.
+    /// Whether the bot is on its way to the far end of a jump, a drop or a ladder. It must not change
+    /// course then.
     pub fn is_leaping(&self) -> bool {
         self.next().is_some_and(is_leap)
     }
@@ -60,8 +62,10 @@ impl Route {
     pub fn is_stuck(&self, now: Duration) -> bool {
         let is_at_a_door =
             self.waypoints.iter().rev().take(2).any(|waypoint| waypoint.terrain == Terrain::NearMover);
+        let is_climbing = self.next().is_some_and(|waypoint| waypoint.kind == LinkKind::Climb);
         let timeout = match (is_at_a_door, self.is_leaping()) {
             (true, _) => DOOR_TIMEOUT,
+            (false, true) if is_climbing => CLIMB_TIMEOUT,
             (false, true) => LEAP_TIMEOUT,
             (false, false) => STUCK_TIMEOUT,
         };
@@ -75,10 +79,15 @@ impl Route {
         may_sprint: bool,
         intent: &mut Intent,
     ) {
-        let steering = Steering { feet: me.feet, velocity_mps: me.velocity_mps, is_grounded: me.grounded };
+        let steering = Steering {
+            feet: me.feet,
+            velocity_mps: me.velocity_mps,
+            is_grounded: me.grounded,
+            ladder_normal: me.ladder_normal,
+        };
         while let Some((&waypoint, rest)) = self.waypoints.split_last() {
             let offset = waypoint.feet - me.feet;
-            // A jump or a drop is known to work from rest at its start, so the bot stops at both ends.
+            // A jump, drop or climb is known to work from rest at its start, so the bot stops at both ends.
             let must_stop = is_leap(&waypoint) || rest.last().is_some_and(is_leap);
             let pass_m = if waypoint.terrain == Terrain::Open { PASS_OPEN_M } else { PASS_TIGHT_M };
             let is_near = |feet: Vec3, within_m: f32| {
@@ -119,5 +128,5 @@ impl Route {
 }
 
 fn is_leap(waypoint: &Waypoint) -> bool {
-    matches!(waypoint.kind, LinkKind::Jump | LinkKind::Drop)
+    matches!(waypoint.kind, LinkKind::Jump | LinkKind::Drop | LinkKind::Climb)
 }

@@ -98,8 +98,8 @@ impl SearchBuffers {
     }
 }
 
-/// The cost of a link. Bots keep away from walls, and crouch, jump or use a moving door only to
-/// avoid a detour.
+/// The cost of a link. Bots keep away from walls, and crouch, jump, climb or use a moving door
+/// only to avoid a detour.
 fn link_cost_m(kind: LinkKind, length_m: f32, terrain: Terrain, costs: Costs) -> f32 {
     let per_metre = match terrain {
         Terrain::Open => 1.0,
@@ -109,7 +109,7 @@ fn link_cost_m(kind: LinkKind, length_m: f32, terrain: Terrain, costs: Costs) ->
     let extra_m = match kind {
         LinkKind::Walk => 0.0,
         LinkKind::Crouch => 2.0 * length_m,
-        LinkKind::Jump | LinkKind::Drop => 5.0,
+        LinkKind::Jump | LinkKind::Drop | LinkKind::Climb => 5.0,
     };
     let patrolled = if costs.is_patrolled { PATROLLED_COST } else { 0.0 };
     (per_metre + patrolled) * length_m + extra_m + FAILURE_COST_M * f32::from(costs.failures)

@@ -4,13 +4,14 @@
 //! *trapped* while it stays alive within 3 m of one point, or away from every place that has a way back.
 
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
-use glam::{Vec3, vec3};
+use glam::{Mat3, Vec3, vec3};
 use tickshot::assets::Config;
 use tickshot::assets::map::LoadedMap;
 use tickshot::settings::Settings;
-use tickshot::{Blocks, Content, Mesh, Spawn, Surface};
+use tickshot::{Blocks, Content, Marker, MarkerKind, Mesh, Spawn, Surface, Volume};
 use tickshot_bots::{Bot, Navigation};
 use tickshot_sim::movement::WalkableArea;
 
@@ -120,6 +121,24 @@ fn bots_jump_crouch_and_drop_around_a_small_level_and_stay_out_of_its_pit() {
     // The bots fight but do no damage. They all spawn in one room, so a life would otherwise last about three seconds,
     // and luck would decide how far they get. No death can free a bot from the pit either.
     check(&map, &content, 3, 0.0, [60, 240]);
+}
+
+#[test]
+fn bots_climb_to_a_roof_that_only_a_ladder_reaches() {
+    let mut mesh = Mesh::default();
+    mesh.add_box(vec3(-8.0, -1.0, -4.0), vec3(0.0, 0.0, 4.0), Surface(0));
+    mesh.add_box(vec3(0.0, -1.0, -4.0), vec3(10.0, 9.0, 4.0), Surface(0));
+    // Walls and a ceiling keep the bots from falling out of the map.
+    mesh.add_box(vec3(-8.0, -1.0, -4.0), vec3(10.0, 14.0, 4.0), Surface(0));
+    let spawns = [-2.0, 2.0].map(|z| Spawn::new(vec3(-5.0, 0.0, z), 0.0));
+    let mut map = LoadedMap::from_mesh("tower", &mesh, Vec::new(), spawns.into(), &["steel"]).unwrap();
+    let mut ladder = Marker::new("ladder", MarkerKind::Ladder, vec3(-0.2, 4.5, 0.0));
+    ladder.volume = Volume::from_box(ladder.position, vec3(0.4, 9.0, 1.0), Mat3::IDENTITY).ok();
+    Arc::make_mut(&mut map.map).markers.push(ladder);
+    let (content, _) = Config::default().content_for(&["steel"]).unwrap();
+    let area = WalkableArea::new(&map.map, &content.movement);
+    assert!(2 * area.places().filter(|place| place.feet.y > 8.0).count() > area.places().count());
+    check(&map, &content, 1, 0.0, [30, 240]);
 }
 
 /// Plays on one level for up to ten minutes. Unless `TICKSHOT_FULL_MATCHES` is set, it stops at the wanted share.

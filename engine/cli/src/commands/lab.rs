@@ -30,7 +30,7 @@ const RECORDING_TIMEOUT: Duration = Duration::from_secs(90);
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
 pub struct Args {
-    /// duel, peek, platform, sight, or a scenario file
+    /// duel, peek, platform, course, sight, or a scenario file
     #[arg(default_value = "duel")]
     scenario: PathBuf,
     /// The distance from the shooter to the target [default: 20]
@@ -150,8 +150,8 @@ pub fn run(args: Args, program: &Program) -> Result<CommandOutcome> {
     let reserve = |file| PageFile::reserve(file, args.record.record.as_deref());
     let report = args.report.as_deref().map(reserve).transpose()?;
     let mut recording = None;
-    let measurements = lab::run_recorded(&scenario, &content, |settings, map| {
-        let (recorder, started) = args.record.start(settings, map, &content)?.unzip();
+    let measurements = lab::run_recorded(&scenario, &content, |settings, map, content| {
+        let (recorder, started) = args.record.start(settings, map, content)?.unzip();
         recording = started;
         Ok(recorder)
     })?;
@@ -181,7 +181,7 @@ impl Args {
             Some(kind) => Ok(Scenario::new(kind, settings)),
             None if self.scenario.extension().is_none() && !self.scenario.exists() => {
                 bail!(
-                    "there is no scenario {:?}: use duel, peek, platform, sight or a TOML file",
+                    "there is no scenario {:?}: use duel, peek, platform, course, sight or a TOML file",
                     self.scenario
                 )
             }

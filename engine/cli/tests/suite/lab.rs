@@ -130,6 +130,17 @@ fn players_who_are_carried_or_pushed_are_not_corrected() {
 }
 
 #[test]
+fn players_who_climb_swim_and_use_abilities_are_not_corrected_in_any_drive_mode() {
+    for drive in ["buffered", "arrival", "lockstep", "rollback"] {
+        let output = LabOutput::of(&format!("course --rtt-ms 150 --seconds 12 --drive {drive}"));
+        output.assert("corrections_per_minute", ..=0.0).assert("agreement", 0.99..);
+        for count in ["climbs", "swims", "dashes", "double_jumps"] {
+            output.assert(count, 3.0..);
+        }
+    }
+}
+
+#[test]
 fn each_fog_of_war_figure_gets_worse_without_culling_or_without_look_ahead() {
     let sight = |flags: &str| {
         LabOutput::of(&format!(
@@ -374,7 +385,7 @@ fn an_impossible_flag_is_named_with_its_range() {
         ("--seconds 0", "--seconds is 0, but must be from 0.1 to 36000"),
         ("--buffer-ticks 40", "--buffer-ticks is 40, but must be from 0 to 32"),
         ("--drive fast", "`buffered`, `arrival`, `lockstep`, `rollback`"),
-        ("peak", "use duel, peek, platform, sight or a TOML file"),
+        ("peak", "use duel, peek, platform, course, sight or a TOML file"),
         ("--report /no/such/folder/lab.html", "/no/such/folder/lab.html"),
     ] {
         let error = tickshot(["lab"].into_iter().chain(args.split(' '))).refused();

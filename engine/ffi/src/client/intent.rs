@@ -41,7 +41,7 @@ pub struct TickshotIntent {
     pub held: u32,
     /// The loadout slot of the weapon to hold.
     pub weapon: u32,
-    /// Eight game-defined buttons for the rules, one in each bit.
+    /// Eight game-defined buttons for the rules and for abilities, one in each bit.
     pub buttons: u32,
 }
 extensible!(TickshotIntent = 32);

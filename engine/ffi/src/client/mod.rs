@@ -3,6 +3,7 @@
 mod chat_and_menu;
 mod events;
 mod intent;
+mod movement;
 mod render_state;
 mod scoreboard;
 mod status;

@@ -107,7 +107,7 @@ pub struct TickshotClientStats {
     pub server_tick_longest_ms: f32,
     /// The number of snapshots decoded.
     pub snapshots: u64,
-    /// The number of times that the predicted position was wrong by more than 1 mm.
+    /// The number of times that the predicted position was wrong by more than 1 mm, apart from intended corrections.
     pub corrections: u64,
     /// The number of times that the input clock jumped, which happens only after a stall.
     pub clock_jumps: u64,

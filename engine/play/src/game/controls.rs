@@ -28,17 +28,30 @@ pub enum HeldInput {
     Zoom,
     Reload,
     Scores,
-    /// The first two of the buttons that a game's own rules read.
-    FirstButton,
-    SecondButton,
+    Button0,
+    Button1,
+    Button2,
+    Button3,
+    Button4,
+    Button5,
+    Button6,
+    Button7,
+}
+
+impl HeldInput {
+    /// The game-defined buttons, which abilities and a game's own rules read.
+    pub const GAME_BUTTONS: [Self; 8] = {
+        use HeldInput::*;
+        [Button0, Button1, Button2, Button3, Button4, Button5, Button6, Button7]
+    };
 }
 
 /// The current state of the player's input.
 pub struct InputState {
     /// One bit for each control that is down.
-    held: u16,
+    held: u32,
     /// One bit for each control that was pressed since the last frame.
-    tapped: u16,
+    tapped: u32,
     /// The current yaw and pitch.
     look_rad: Vec2,
     pub sensitivity: f32,
@@ -53,12 +66,12 @@ impl InputState {
     }
 
     pub fn press(&mut self, control: HeldInput) {
-        self.held |= 1 << control as u16;
-        self.tapped |= 1 << control as u16;
+        self.held |= 1 << control as u32;
+        self.tapped |= 1 << control as u32;
     }
 
     pub fn release(&mut self, control: HeldInput) {
-        self.held &= !(1 << control as u16);
+        self.held &= !(1 << control as u32);
     }
 
     pub fn release_all(&mut self) {
@@ -66,7 +79,7 @@ impl InputState {
     }
 
     pub fn is_held(&self, control: HeldInput) -> bool {
-        (self.held | self.tapped) & 1 << control as u16 != 0
+        (self.held | self.tapped) & 1 << control as u32 != 0
     }
 
     /// Turns the view by this many mouse counts to the right and down.
@@ -110,7 +123,9 @@ impl InputState {
         intent.sprint = self.is_held(Sprint);
         intent.fire = self.is_held(Fire);
         intent.reload = self.is_held(Reload);
-        intent.buttons = u8::from(self.is_held(FirstButton)) | u8::from(self.is_held(SecondButton)) << 1;
+        for (bit, button) in HeldInput::GAME_BUTTONS.into_iter().enumerate() {
+            intent.buttons |= u8::from(self.is_held(button)) << bit;
+        }
         intent.stance = match (self.is_held(Prone), self.is_held(Crouch)) {
             (true, _) => Stance::Prone,
             (_, true) => Stance::Crouch,
@@ -131,6 +146,20 @@ mod tests {
         controls.press(HeldInput::Fire);
         controls.release(HeldInput::Fire);
         assert_eq!([controls.intent().fire, controls.intent().fire], [true, false]);
+    }
+
+    #[test]
+    fn each_ability_key_sets_the_bit_of_its_button() {
+        use miniquad::KeyCode;
+
+        use crate::keys::{Binding, of_key};
+
+        for (key, bit) in [(KeyCode::G, 1), (KeyCode::H, 2), (KeyCode::J, 4), (KeyCode::N, 128)] {
+            let Some(Binding::Hold(control)) = of_key(key) else { panic!("{key:?} is not held") };
+            let mut controls = InputState::new(0.1);
+            controls.press(control);
+            assert_eq!(controls.intent().buttons, bit);
+        }
     }
 
     #[test]

@@ -1,5 +1,6 @@
 //! The HUD: everything that is drawn over the world.
 
+mod abilities;
 mod canvas;
 mod chat_and_menu;
 mod combat;
@@ -44,6 +45,7 @@ pub fn draw(game: &GameState, client: &Client, camera: &Camera, window_state: &W
 fn draw_match(canvas: &mut Canvas, game: &GameState, client: &Client, camera: &Camera, has_mouse: bool) {
     sounds::draw(canvas, game, camera);
     combat::draw(canvas, game, client, camera);
+    abilities::draw(canvas, client);
     scoreboard::draw_round(canvas, game, client);
     netcode::draw(canvas, game);
     draw_feed(canvas, game);

@@ -129,7 +129,7 @@ fn draw(client: &mut Client) {
     for player in (0..=u8::MAX).map(PlayerId).filter(|&player| Some(player) != client.player()) {
         assert_eq!(client.other(player).is_some(), client.presence(player) == Presence::Visible);
     }
-    black_box((client.tracers().last(), client.mover_offsets().last()));
+    black_box((client.tracers().last(), client.mover_offsets().last(), client.abilities().last()));
     black_box(client.prompt());
     if let Some((menu, items)) = client.menu().map(|menu| (menu.id(), menu.items().len())) {
         let _ = client.choose(menu, items - 1);
@@ -164,6 +164,7 @@ pub fn run(input: &[u8]) -> (u64, Status, Vec<Presence>) {
                 intent.fire = keys & 8 == 0;
                 intent.reload = keys & 16 != 0;
                 intent.jump = keys & 32 != 0;
+                intent.buttons = keys >> 6;
                 fuzzed.frame(&[], TICK * ticks.into());
             }
             _ if contents_left > 0 => {
@@ -191,10 +192,10 @@ fn snapshot_with_roster(newest_tick: i64, part: &[u8]) -> Vec<u8> {
     }
     out.golomb(0, 1);
     out.bool(false);
-    // The health, the weapons and the 16 fields of the body are unchanged.
+    // The health, the weapons and the 23 fields of the body are unchanged.
     out.signed(0, 0);
     out.golomb(0, 0);
-    out.bits(0, 16);
+    out.bits(0, 23);
     out.splice(part, 16..8 * part.len());
     frame
 }
@@ -232,8 +233,9 @@ fn push_roster_changes(input: &mut Vec<u8>) {
 }
 
 fn write_full_pose(out: &mut BitWriter<'_>) {
-    // The pose has life 9, no mover, no velocity, a position, a stride, two angles, and no blends.
+    // The pose has life 9, 2 teleports, no mover, no velocity, a position, a stride, two angles, and no blends.
     out.golomb(9, 4);
+    out.golomb(2, 0);
     out.golomb(0, 0);
     out.bool(false);
     for (value, order) in [(700, 13), (0, 9), (-900, 13), (5, 7), (300, 10), (-20, 5)] {

@@ -2,14 +2,15 @@
 //!
 //! The record is part of the world state, so it stays correct under rollback. The rules also give clients a way to
 //! check the reliable stream: they broadcast a random beacon note at intervals, and echo each short note to its
-//! sender. From time to time they reveal or conceal a player at random, show new menus, and end the match.
+//! sender. From time to time they reveal, conceal, teleport, push or lock a player at random, show new menus, and end
+//! the match.
 
-use glam::{Vec2, Vec3Swizzles};
 use serde::{Deserialize, Serialize};
+use tickshot::PlayerId;
 use tickshot::rules::{Game, Life, Menu, Rulebook, Rules, Team, Winner, Wound};
 use tickshot::settings::{Drive, DriveSettings};
-use tickshot::{PlayerId, TICK};
 
+use super::movement_audit::MovementAudit;
 use super::{InjectedBug, MAX_SLOTS};
 
 /// The length of a beacon note, whose bytes are random.
@@ -23,8 +24,8 @@ const OVERRIDE_TICKS: i64 = 96;
 const MENU_TICKS: i64 = 512;
 /// The client ids from this one on are the cheaters', whose tokens have no user data.
 const FIRST_CHEATER_ID: u64 = u64::MAX - 8;
-/// How far the lift or another player may push a player.
-const MAX_PUSH_M: f32 = 1.0;
+/// The interval between teleports, pushes and locks.
+const INTERVENTION_TICKS: i64 = 112;
 
 /// What the server should report for one player, worked out from the rules' callbacks alone.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
@@ -32,9 +33,7 @@ struct ExpectedPlayer {
     health: u16,
     kills: i32,
     deaths: i32,
-    feet: Option<Vec2>,
-    /// How much farther the player has moved than sprinting would allow.
-    excess_m: f32,
+    movement: MovementAudit,
 }
 
 /// A game mode, with the checks around it.
@@ -90,20 +89,19 @@ impl<R> AuditedRules<R> {
             return;
         }
         assert_eq!(player.health, record.health, "the health of {id:?} does not add up");
-        let sprint_mps = game.content().movement.sprint_mps;
-        let feet = player.feet.xz();
-        let moved_m = record.feet.replace(feet).map_or(0.0, |before| before.distance(feet));
-        record.excess_m = (record.excess_m + moved_m - sprint_mps * 1.01 * TICK.as_secs_f32()).max(0.0);
-        let excess_m = record.excess_m;
-        assert!(excess_m <= MAX_PUSH_M + sprint_mps * self.slack_s, "{id:?} outran a sprint by {excess_m} m");
+        record.movement.check(game, id, &player, self.slack_s);
     }
+}
+
+fn random_player(game: &mut Game<'_>) -> Option<PlayerId> {
+    let players = game.players().count();
+    let index = (game.random() * players as f32) as usize;
+    game.players().nth(index)
 }
 
 /// Reveals or conceals a random player for a random team, or leaves them to line of sight again.
 fn override_visibility(game: &mut Game<'_>) {
-    let players = game.players().count();
-    let index = (game.random() * players as f32) as usize;
-    let Some(player) = game.players().nth(index) else { return };
+    let Some(player) = random_player(game) else { return };
     let team = [None, Some(Team(0)), Some(Team(1))][(game.random() * 3.0) as usize % 3];
     match (game.random() * 8.0) as u8 {
         0 => game.conceal(player, team),
@@ -139,7 +137,7 @@ impl<R: Rules> Rules for AuditedRules<R> {
     fn spawn(&mut self, game: &mut Game<'_>, player: PlayerId) -> Option<Life> {
         let life = self.inner.spawn(game, player)?;
         let record = &mut self.records[player.index()];
-        *record = ExpectedPlayer { health: life.health, feet: None, excess_m: 0.0, ..*record };
+        *record = ExpectedPlayer { health: life.health, movement: MovementAudit::default(), ..*record };
         Some(life)
     }
 
@@ -193,6 +191,11 @@ impl<R: Rules> Rules for AuditedRules<R> {
             if game.random() < 0.1 {
                 game.end_match(game.scoreboard().leader());
             }
+        }
+        if game.tick() % INTERVENTION_TICKS == 0
+            && let Some(player) = random_player(game)
+        {
+            self.records[player.index()].movement.intervene(game, player);
         }
         if game.tick() % BEACON_TICKS == 0 {
             let beacon: [u8; BEACON_BYTES] = std::array::from_fn(|_| (game.random() * 256.0) as u8);

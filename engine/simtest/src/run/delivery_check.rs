@@ -80,7 +80,10 @@ impl DeliveryCheck {
     ) {
         while let Some(received) = client.poll_event() {
             if let ClientEvent::ShotRefused(_, reason) = received {
-                assert_eq!(reason, Refusal::Dead, "an honest shot of client {client_id} was refused");
+                assert!(
+                    matches!(reason, Refusal::Dead | Refusal::Locked),
+                    "an honest shot of client {client_id} was refused as {reason:?}"
+                );
             }
             match (&mut self.progress, &received) {
                 (_, ClientEvent::MatchEnded) => self.progress = None,

@@ -9,6 +9,7 @@ mod audited_rules;
 mod cheater;
 mod delivery_check;
 mod honest_client;
+mod movement_audit;
 mod replay_check;
 mod scenario;
 mod server_log;

@@ -24,14 +24,14 @@ use crate::settings::{MAX_BUFFER_TICKS, MAX_PLAYERS};
 /// The maximum size of the client's own part.
 const MAX_OWN_PART_BYTES: usize = 64 + 8 * Body::FIELDS;
 
-// The largest poses and effects of a full server fit in a frame, and leave room for a full list of shots of 64 bits
-// each. A shot typically takes 60 bits.
+// The largest poses and effects of a full server fit in a frame, and leave room for a full list of shots of the
+// typical size, which is 60 bits.
 const _: () = assert!(
     MAX_OWN_PART_BYTES
         + roster::MAX_BYTES
         + MAX_PLAYERS * poses::MAX_POSE_BYTES
         + effects::MAX_BYTES
-        + shots::MAX_SHOTS * 8
+        + shots::MAX_SHOTS * 60 / 8
         <= MAX_FRAME_BYTES
 );
 

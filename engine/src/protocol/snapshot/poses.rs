@@ -66,7 +66,8 @@ impl PoseCodec {
     /// Writes `pose`. `base` is the same player's pose in the client's baseline, if that has one.
     pub fn write(&self, out: &mut BitWriter<'_>, pose: &Pose, base: Option<&Pose>) {
         if let Some(base) = base {
-            let is_delta = pose != base && pose.life == base.life && pose.riding == base.riding;
+            let is_delta = pose != base
+                && (pose.life, pose.teleports, pose.riding) == (base.life, base.teleports, base.riding);
             out.bool(is_delta);
             if is_delta {
                 self.write_delta(out, pose, base);
@@ -78,6 +79,7 @@ impl PoseCodec {
             }
         }
         out.golomb(pose.life.0.into(), 4);
+        out.golomb(pose.teleports.into(), 0);
         out.golomb(pose.riding.map_or(0, |mover| u32::from(mover.0) + 1), 0);
         Self::FULL.write_delta(out, pose, &Pose::default());
     }
@@ -92,8 +94,9 @@ impl PoseCodec {
             }
         }
         let life = LifeId(read_bounded(reader, 4, u16::MAX.into()) as u16);
+        let teleports = read_bounded(reader, 0, u8::MAX.into()) as u8;
         let riding = read_bounded(reader, 0, MAX_MOVERS).checked_sub(1).map(|id| MoverId(id as u8));
-        Pose { life, riding, ..Self::FULL.read_delta(reader, &Pose::default()) }
+        Pose { life, teleports, riding, ..Self::FULL.read_delta(reader, &Pose::default()) }
     }
 
     /// Predicts the position and stride of `base`, assuming that its velocity changed linearly to `velocity`.

@@ -34,6 +34,7 @@ pub const REFUSALS: &[Refusal] = &[
     Refusal::NotHeld,
     Refusal::Repeated,
     Refusal::PoolFull,
+    Refusal::Locked,
 ];
 pub const VOIDS: &[Void] = &[Void::Dead, Void::Cover, Void::Rules, Void::RoundOver];
 pub const OUTCOMES: &[Outcome] = &[Outcome::Stopped, Outcome::Passed, Outcome::Glanced];
@@ -141,16 +142,30 @@ pub fn decode_winner([kind, who]: [i64; 2]) -> Winner {
 }
 
 pub const POSE_FIELDS: usize = 13;
+/// The count of teleports shares a field with the life, in the bits above it. Format 1 leaves them 0.
+const TELEPORTS_SHIFT: u32 = 17;
 
 pub fn encode_pose(pose: Option<Pose>) -> [i64; POSE_FIELDS] {
-    let Some(Pose { life, riding, position, velocity, yaw, pitch, lean, stance, airborne, stride }) = pose
+    let Some(Pose {
+        life,
+        teleports,
+        riding,
+        position,
+        velocity,
+        yaw,
+        pitch,
+        lean,
+        stance,
+        airborne,
+        stride,
+    }) = pose
     else {
         return [0; POSE_FIELDS];
     };
     let [x, y, z] = position.to_array().map(i64::from);
     let [vx, vz] = velocity.map(i64::from);
     let [stride, stance, airborne] = [stride, stance, airborne].map(i64::from);
-    let life = encode_option(Some(life.0));
+    let life = encode_option(Some(life.0)) | i64::from(teleports) << TELEPORTS_SHIFT;
     let riding = encode_option(riding.map(|mover| mover.0));
     [x, y, z, yaw.into(), pitch.into(), stride, vx, vz, lean.into(), stance, airborne, riding, life]
 }
@@ -158,7 +173,8 @@ pub fn encode_pose(pose: Option<Pose>) -> [i64; POSE_FIELDS] {
 pub fn decode_pose(fields: [i64; POSE_FIELDS]) -> Option<Pose> {
     let [x, y, z, yaw, pitch, stride, vx, vz, lean, stance, airborne, riding, life] = fields;
     Some(Pose {
-        life: LifeId(decode_option(life)?),
+        life: LifeId(decode_option(life & ((1 << TELEPORTS_SHIFT) - 1))?),
+        teleports: (life >> TELEPORTS_SHIFT) as u8,
         riding: decode_option(riding).map(|mover| MoverId(mover as u8)),
         position: IVec3::from([x, y, z].map(|steps| steps.clamp(-1 << 22, 1 << 22) as i32)),
         velocity: [vx as i8, vz as i8],

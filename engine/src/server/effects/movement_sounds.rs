@@ -14,6 +14,7 @@ const STRIDE_PER_STEP: u8 = 128;
 #[derive(Clone, Copy, Default)]
 pub(super) struct MovementSounds {
     life: LifeId,
+    teleports: u8,
     stride: u8,
     fall_mps: f32,
 }
@@ -28,8 +29,13 @@ impl MovementSounds {
     pub fn update(&mut self, pose: &Pose, body: &Body, movement: &Movement) -> Option<SoundKind> {
         let velocity_mps = body.velocity_mps();
         let before = *self;
-        *self = Self { life: pose.life, stride: pose.stride, fall_mps: -velocity_mps.y };
-        if before.life != pose.life {
+        *self = Self {
+            life: pose.life,
+            teleports: pose.teleports,
+            stride: pose.stride,
+            fall_mps: -velocity_mps.y,
+        };
+        if before.life != pose.life || before.teleports != pose.teleports {
             return None;
         }
 

@@ -4,6 +4,9 @@
 #[path = "../../../examples/capture_point.rs"]
 mod capture_point;
 #[allow(dead_code, reason = "its `main` is not run")]
+#[path = "../../../examples/dash.rs"]
+mod dash;
+#[allow(dead_code, reason = "its `main` is not run")]
 #[path = "../../../examples/grenade.rs"]
 mod grenade;
 
@@ -83,4 +86,19 @@ fn a_grenade_explodes_once_and_kills_in_the_open_but_not_through_steel() {
         assert_eq!(harness.sim.client(2).me().unwrap().health, 100);
         assert_eq!((harness.standing(0).kills, harness.standing(0).fields[GRENADES_FIELD]), (1, 0));
     }
+}
+
+#[test]
+fn a_dash_is_predicted_and_knocks_back_the_player_in_its_way_once() {
+    let mut setup = with_rules(MatchSetup::duel(2.5), dash::Knockback);
+    dash::add_abilities(&mut setup.content);
+    let mut harness = setup.start(clean_link(100));
+    harness.run(1.5, |index, _, _| intent(|intent| intent.buttons = u8::from(index == 0)));
+    let [dasher, victim] = [0, 1].map(|index| harness.sim.client(index).stats());
+    assert_eq!([dasher.corrections, victim.corrections, victim.intended_corrections], [0, 0, 1]);
+    // The victim flies at 8 m/s for half a second, and then takes 0.64 m to stop.
+    let flown_m = -harness.sim.client(1).me().unwrap().feet.z - 2.5;
+    assert!((flown_m - 4.64).abs() < 0.1, "{flown_m}");
+    let charges: Vec<_> = harness.sim.client(0).abilities().map(|(_, status)| status.charges).collect();
+    assert_eq!(charges, [1, 1]);
 }

@@ -210,7 +210,7 @@ fn a_scaled_speed_costs_one_correction_and_is_then_predicted() {
     harness.sim.client(0).send_note(b"s").unwrap();
     assert!((walk(&mut harness) - usual_mps / 2.0).abs() < 1e-3);
     harness.run(3.0, |_, _, elapsed_s| crate::harness::zigzag(elapsed_s, 0.3));
-    assert_eq!(harness.corrections(0), 1);
+    assert_eq!((harness.sim.client(0).stats().intended_corrections, harness.corrections(0)), (1, 0));
 }
 
 #[test]

@@ -59,6 +59,13 @@ fn page_shows_the_real_signatures_and_fields() {
 }
 
 #[test]
+fn page_shows_the_real_methods_that_move_players() {
+    let (_, section) = PAGE.split_once("### Moving players").unwrap();
+    let source = include_str!("../../../../sim/src/rules/movement.rs");
+    assert_eq!(members(section, "impl Game<'_> {"), members(source, "impl Game<'_> {"));
+}
+
+#[test]
 fn page_shows_the_example_that_the_tests_run() {
     assert!(PAGE.contains(include_str!("manual_example.rs")));
 }

@@ -11,6 +11,7 @@ mod markers;
 mod match_flow;
 mod menus;
 mod modes;
+mod movement;
 mod results;
 
 use tickshot::PlayerId;

@@ -69,6 +69,7 @@ fn refusal_reason(refusal: Refusal, too_soon_ms: f32) -> String {
         Refusal::NotHeld => "that weapon was not in hand",
         Refusal::Repeated => "its number was no newer than the last shot's",
         Refusal::PoolFull => "the server had no room for another bullet",
+        Refusal::Locked => "the rules had locked the player's firing",
         other => other.name(),
     }
     .into()

@@ -62,6 +62,9 @@ pub struct Measurements {
     /// The measurements that only the `peek` scenario makes.
     #[serde(flatten)]
     pub peek: Option<PeekMeasurements>,
+    /// The measurements that only the `course` scenario makes.
+    #[serde(flatten)]
+    pub course: Option<CourseMeasurements>,
     /// The measurements of the fog of war, which `peek` and `sight` make.
     #[serde(flatten)]
     pub sight: Option<SightMeasurements>,
@@ -94,6 +97,30 @@ pub struct PeekMeasurements {
     pub peeker_advantage_ms: Option<f64>,
     /// How much sooner the server confirms the peeker's first hit than the holder's, given equal reaction times.
     pub peeker_lead_ms: Option<f64>,
+}
+
+/// What the players did on the server in the `course` scenario.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct CourseMeasurements {
+    /// The number of times that a player got onto a ladder.
+    pub climbs: u64,
+    /// The number of times that a player started to swim.
+    pub swims: u64,
+    /// The number of dashes.
+    pub dashes: u64,
+    /// The number of jumps in the air.
+    pub double_jumps: u64,
+}
+
+impl CourseMeasurements {
+    pub(super) fn rows(&self) -> [(&'static str, u64); 4] {
+        [
+            ("climbs", self.climbs),
+            ("swims", self.swims),
+            ("dashes", self.dashes),
+            ("double_jumps", self.double_jumps),
+        ]
+    }
 }
 
 /// One client's part of the [`Measurements`]. Fields with the same names have the same meanings.
@@ -141,6 +168,9 @@ impl Measurements {
             rows.push(("peeks", peek.peeks.to_string()));
             rows.push(("peeker_advantage_ms", format_value(peek.peeker_advantage_ms, 1)));
             rows.push(("peeker_lead_ms", format_value(peek.peeker_lead_ms, 1)));
+        }
+        if let Some(course) = &self.course {
+            rows.extend(course.rows().map(|(name, count)| (name, count.to_string())));
         }
         if let Some(sight) = &self.sight {
             rows.extend(sight.rows());

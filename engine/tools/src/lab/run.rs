@@ -31,27 +31,28 @@ const DRAIN_ROUND_TRIPS: u32 = 8;
 /// Plays `scenario` and returns its results. `content` must have been built for the scenario's map, or for
 /// [`SURFACES`](super::SURFACES) if it has none.
 pub fn run(scenario: &Scenario, content: &Content) -> Result<Measurements> {
-    run_recorded(scenario, content, |_, _| Ok(None))
+    run_recorded(scenario, content, |_, _, _| Ok(None))
 }
 
 /// Does the same as [`run`], and records the whole run.
 ///
-/// `start_recorder` is given the run's settings and map. The recorder that it returns has been dropped by the time
-/// this function returns.
+/// `start_recorder` is given the run's settings, map and content. The recorder that it returns has been dropped by the
+/// time this function returns.
 pub fn run_recorded(
     scenario: &Scenario,
     content: &Content,
-    start_recorder: impl FnOnce(&Settings, &LoadedMap) -> Result<Option<Recorder>>,
+    start_recorder: impl FnOnce(&Settings, &LoadedMap, &Content) -> Result<Option<Recorder>>,
 ) -> Result<Measurements> {
     scenario.validate()?;
+    let content = &scripts::content_for(scenario, content);
     let (map, script) = scripts::set_up(scenario, content)?;
     let roles = scenario.roles();
     let setup = simulation_settings(scenario);
     let mut simulation = Simulation::new(&setup, &map, content)?;
-    simulation.record(start_recorder(&setup.settings, &map)?);
+    simulation.record(start_recorder(&setup.settings, &map, content)?);
     let sight = match scenario.kind {
         ScenarioKind::Peek | ScenarioKind::Sight => Some(SightMeter::new(simulation.world())?),
-        ScenarioKind::Duel | ScenarioKind::Platform => None,
+        ScenarioKind::Duel | ScenarioKind::Platform | ScenarioKind::Course => None,
     };
     let mut run = LabRun {
         simulation,

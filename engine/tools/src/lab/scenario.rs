@@ -36,6 +36,8 @@ pub enum ScenarioKind {
     Peek,
     /// Three players fire at each other while movers carry and push them.
     Platform,
+    /// Three players fire at each other while they climb, swim, dash and double jump.
+    Course,
     /// Players roam any map and peek round its corners, to measure the fog of war.
     Sight,
 }
@@ -43,7 +45,7 @@ pub enum ScenarioKind {
 impl ScenarioKind {
     /// Returns the kind with this name, ignoring letter case.
     pub fn named(name: &str) -> Option<Self> {
-        [Self::Duel, Self::Peek, Self::Platform, Self::Sight]
+        [Self::Duel, Self::Peek, Self::Platform, Self::Course, Self::Sight]
             .into_iter()
             .find(|kind| kind.name().eq_ignore_ascii_case(name))
     }
@@ -54,6 +56,7 @@ impl ScenarioKind {
             Self::Duel => "duel",
             Self::Peek => "peek",
             Self::Platform => "platform",
+            Self::Course => "course",
             Self::Sight => "sight",
         }
     }
@@ -64,13 +67,14 @@ impl ScenarioKind {
             Self::Duel => &["shooter", "target", "target"],
             Self::Peek => &["peeker", "holder"],
             Self::Platform => &["lift", "shuttle", "piston"],
+            Self::Course => &["runner", "runner", "runner"],
             Self::Sight => &["roamer"],
         }
     }
 
     fn min_range_m(self) -> f32 {
         match self {
-            Self::Duel | Self::Peek | Self::Sight => 5.0,
+            Self::Duel | Self::Peek | Self::Course | Self::Sight => 5.0,
             Self::Platform => 15.0,
         }
     }

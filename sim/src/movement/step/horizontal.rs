@@ -3,8 +3,8 @@
 use glam::{DVec2, DVec3, Vec3Swizzles};
 
 use super::PlayerMove;
-use crate::movement::Buttons;
 use crate::movement::collision::{HEIGHT_EPSILON_M, MoveRequest, VerticalRange};
+use crate::movement::{Buttons, MoveMode};
 
 /// The speed at which overlapping players are pushed apart.
 const SEPARATION_MPS: f64 = 1.5;
@@ -31,11 +31,12 @@ impl PlayerMove<'_, '_> {
     }
 
     fn wanted_velocity(&self) -> DVec2 {
-        let stick = DVec2::new(self.controls.right.into(), self.controls.forward.into()) / 127.0;
+        let stick = self.stick();
         if stick == DVec2::ZERO {
             return DVec2::ZERO;
         }
-        let stick = stick.clamp_length_max(1.0) * self.body.speed_scale();
+        let wade_scale = if self.body.mode == MoveMode::Wading { self.movement.wade_scale } else { 1.0 };
+        let stick = stick * (self.body.speed_scale() * f64::from(wade_scale));
         let speed_mps = self.movement.at_stance(self.body.stance_blend()).speed_mps;
         let sprints =
             self.controls.buttons.contains(Buttons::SPRINT) && self.body.stance == 0 && stick.y > 0.0;
@@ -44,7 +45,19 @@ impl PlayerMove<'_, '_> {
         right * (stick.x * f64::from(speed_mps)) - right.perp() * (stick.y * f64::from(ahead_mps))
     }
 
-    fn right(&self) -> DVec2 {
+    /// The movement input to the right and forward. Its length is at most 1.
+    pub(super) fn stick(&self) -> DVec2 {
+        (DVec2::new(self.controls.right.into(), self.controls.forward.into()) / 127.0).clamp_length_max(1.0)
+    }
+
+    /// The movement input along X and Z. Its length is at most 1.
+    pub(super) fn input_direction(&self) -> DVec2 {
+        let stick = self.stick();
+        let right = self.right();
+        right * stick.x - right.perp() * stick.y
+    }
+
+    pub(super) fn right(&self) -> DVec2 {
         let (sin, cos) = libm::sincosf(self.body.aim.yaw_rad());
         DVec2::new(cos.into(), (-sin).into())
     }

@@ -1,23 +1,29 @@
 //! Advances one player's movement by up to one tick.
 //!
-//! The tick is divided into slices, each so short that neither the player nor a nearby mover travels more than
+//! A ladder, water or an ability first sets the velocity for the whole tick, in place of steering and gravity.
+//!
+//! The tick is then divided into slices, each so short that neither the player nor a nearby mover travels more than
 //! [`BodyShape::max_move_m`]. At running speeds, one slice is enough.
 
+mod abilities;
 mod horizontal;
+mod ladder;
 mod movers;
 mod posture;
 mod prone_heading;
 mod vertical;
+mod water;
 
 use std::ops::Range;
 
-use glam::DVec3;
+use glam::{DVec2, DVec3};
 
 use super::body::{MAX_SPEED_MPS, TRANSITION, frame_offset, from_fixed, to_fixed};
 use super::collision::BodyShape;
 use super::nearby::NearbyGeometry;
 use super::prone::ProneBody;
-use super::{Body, Buttons, Controls, Cylinder, Movement};
+use super::volumes::water_level_m;
+use super::{Body, Buttons, Controls, Cylinder, MoveMode, Movement};
 use crate::map::{Map, MoverId};
 use crate::time::{Moment, SUBTICKS, TICK_HZ};
 
@@ -30,7 +36,8 @@ const MOVER_SEARCH_M: f64 = 1.5;
 /// ends.
 struct PlayerMove<'a, 'map> {
     body: &'a mut Body,
-    controls: &'a Controls,
+    /// The controls, less those that are locked and the presses that have been used.
+    controls: Controls,
     movement: &'a Movement,
     map: &'a Map,
     others: &'a [Cylinder],
@@ -60,19 +67,26 @@ pub(super) fn advance(
     let could_be_prone = body.stance > TRANSITION || controls.buttons.contains(Buttons::PRONE);
     let search_m = MOVER_SEARCH_M + if could_be_prone { ProneBody::length_m(movement) } else { 0.0 };
     nearby.add_movers(&map.movers, &shape.surroundings(feet).grown(search_m), span.start);
-
     let mover_mps = nearby.movers.iter().map(|near| f64::from(near.mover.speed_mps())).fold(0.0, f64::max);
-    let gain_mps = f64::from(movement.acceleration_mps2) * seconds(&span);
-    let travel_m = (velocity.length() + gain_mps + mover_mps) * seconds(&span);
     let lean_m = if body.lean == 0 { 0.0 } else { f64::from(movement.lean_m) };
-    nearby.fetch(&shape.surroundings(feet).grown(travel_m.min(MOVER_SEARCH_M) + lean_m + 0.02));
 
-    let subticks = span.end - span.start;
-    let slices = ((travel_m / shape.max_move_m()).ceil() as i64).clamp(1, MAX_SLICES.min(subticks));
+    let mut controls = *controls;
+    if body.movement_locked {
+        controls =
+            Controls { forward: 0, right: 0, buttons: controls.buttons.without(Buttons::JUMP), ..controls };
+    }
     let nearby = &mut nearby;
     let slice = span.start..span.start;
     let mut player_move =
         PlayerMove { body, controls, movement, map, others, nearby, shape, feet, velocity, slice };
+    player_move.choose_mode(&span);
+    player_move.use_ability();
+
+    let gain_mps = f64::from(movement.acceleration_mps2) * seconds(&span);
+    let travel_m = (player_move.velocity.length() + gain_mps + mover_mps) * seconds(&span);
+    player_move.nearby.fetch(&shape.surroundings(feet).grown(travel_m.min(MOVER_SEARCH_M) + lean_m + 0.02));
+    let subticks = span.end - span.start;
+    let slices = ((travel_m / shape.max_move_m()).ceil() as i64).clamp(1, MAX_SLICES.min(subticks));
     player_move.jump();
     for index in 1..=slices {
         player_move.slice = player_move.slice.end..span.start + subticks * index / slices;
@@ -82,13 +96,30 @@ pub(super) fn advance(
 }
 
 impl PlayerMove<'_, '_> {
+    /// Decides whether the player walks, wades, swims or climbs. The last two also set the velocity.
+    fn choose_mode(&mut self, span: &Range<Moment>) {
+        let water_m = water_level_m(self.map, self.movement, self.feet);
+        self.body.mode =
+            if self.climb(water_m) { MoveMode::Climbing } else { self.move_in_water(water_m, seconds(span)) };
+        if self.body.mode.is_suspended() {
+            self.body.grounded = false;
+            self.body.abilities.interrupt();
+            self.controls.buttons = self.controls.buttons.without(Buttons::CROUCH | Buttons::PRONE);
+        }
+    }
+
+    /// Whether a ladder, water or an ability has set the velocity, so that steering and gravity do not apply.
+    fn is_velocity_held(&self) -> bool {
+        self.body.mode.is_suspended() || self.body.abilities.is_active()
+    }
+
     fn run_slice(&mut self) {
         self.advance_movers();
         self.change_stance();
         self.turn_body();
         let from = self.feet;
         let was_grounded = self.body.grounded;
-        let steering = self.steer();
+        let steering = if self.is_velocity_held() { DVec2::ZERO } else { self.steer() };
         let vertical_range = self.move_horizontally();
         let ground = self.move_vertically(&vertical_range, from, steering);
         self.smooth_eye(self.feet - from, ground.as_ref().filter(|_| was_grounded));
@@ -103,6 +134,7 @@ impl PlayerMove<'_, '_> {
 
     /// Rounds the position and velocity back into the body, and updates the lean and the animation state.
     fn finish(mut self, span: &Range<Moment>) {
+        self.advance_abilities(span.end - span.start);
         self.body.position = to_fixed(self.feet - frame_offset(self.body.riding, self.map, span.end));
         self.body.velocity = to_fixed(self.velocity);
         self.body.ignored_movers = self.nearby.ignored_movers;
@@ -122,4 +154,9 @@ impl PlayerMove<'_, '_> {
 
 fn seconds(span: &Range<Moment>) -> f64 {
     (span.end - span.start) as f64 / (SUBTICKS * TICK_HZ) as f64
+}
+
+/// Converts a vector along X and Z to three dimensions.
+fn horizontal(vector: DVec2) -> DVec3 {
+    DVec3::new(vector.x, 0.0, vector.y)
 }

@@ -20,7 +20,7 @@ impl PlayerMove<'_, '_> {
         // into would trap them.
         let wants_jump =
             self.controls.buttons.contains(Buttons::JUMP) && !self.controls.buttons.contains(Buttons::PRONE);
-        if wants_jump && self.body.grounded && self.movement.jump_m > 0.0 {
+        if wants_jump && self.body.grounded && !self.is_velocity_held() && self.movement.jump_m > 0.0 {
             self.velocity.y = f64::from(2.0 * self.movement.gravity_mps2 * self.movement.jump_m).sqrt();
             self.body.grounded = false;
         }
@@ -65,7 +65,9 @@ impl PlayerMove<'_, '_> {
     fn move_in_air(&mut self, range: &VerticalRange, steering: DVec2) -> Option<HeightLimit> {
         // Using the mean of the two speeds makes the arc exact for any length of step.
         let before_mps = self.velocity.y;
-        self.velocity.y -= f64::from(self.movement.gravity_mps2) * self.slice_s();
+        if !self.is_velocity_held() {
+            self.velocity.y -= f64::from(self.movement.gravity_mps2) * self.slice_s();
+        }
         let height_m = self.feet.y + (before_mps + self.velocity.y) / 2.0 * self.slice_s();
 
         let ground_rise_m = (self.travel_of(range.ground.mover) - self.travel_of(self.body.riding)).y;

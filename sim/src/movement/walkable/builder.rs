@@ -5,8 +5,9 @@ use std::collections::{HashMap, VecDeque};
 use glam::{DVec2, DVec3, IVec2, Vec3, Vec3Swizzles};
 
 use super::{Components, DIRECTIONS, Link, LinkKind, Place, Probe, Terrain, WalkableArea};
-use crate::map::{Bounds, Map, MarkerKind};
+use crate::map::{Bounds, Map, Marker, MarkerKind};
 use crate::movement::Movement;
+use crate::movement::volumes::water_level_m;
 
 /// The flood fill stops here, having covered the area nearest to the spawn points. This many places take about 15 MB.
 const MAX_PLACES: usize = 160_000;
@@ -35,7 +36,7 @@ const MAX_LEDGE_M2: f32 = 100.0;
 /// Builds a [`WalkableArea`] a little at a time, for a caller that must not stall.
 pub struct WalkableAreaBuilder {
     pub(in crate::movement) area: WalkableArea,
-    movement: Movement,
+    pub(super) movement: Movement,
     /// The places that are not linked yet. The first queue is emptied first. The second holds those that are outside
     /// `core` or at the bottom of a drop.
     waiting: [VecDeque<u32>; 2],
@@ -45,6 +46,9 @@ pub struct WalkableAreaBuilder {
     starts: Vec<u32>,
     /// The indices of the map's kill volumes, with their bounds.
     kill_volumes: Vec<(usize, Bounds)>,
+    /// The bounds of the map's ladder volumes, and of its water volumes.
+    pub(super) ladders: Vec<Bounds>,
+    waters: Vec<Bounds>,
     work: usize,
 }
 
@@ -72,6 +76,9 @@ impl WalkableAreaBuilder {
         let cell_m = (movement.radius_m * CELL_RADII).clamp(MIN_CELL_M, MAX_CELL_M);
         let kill_volumes =
             map.markers.iter().enumerate().filter(|(_, marker)| marker.kind == MarkerKind::Kill);
+        let bounds_of = |kind: MarkerKind| {
+            map.markers.iter().filter(|marker| marker.kind == kind).map(Marker::bounds).collect()
+        };
         Self {
             area: WalkableArea { cell_m, places: Vec::new(), first_in_cell: HashMap::new() },
             movement: movement.clone(),
@@ -80,6 +87,8 @@ impl WalkableAreaBuilder {
             core: Bounds::EMPTY,
             starts: Vec::new(),
             kill_volumes: kill_volumes.map(|(index, marker)| (index, marker.bounds())).collect(),
+            ladders: bounds_of(MarkerKind::Ladder),
+            waters: bounds_of(MarkerKind::Water),
             work: 0,
         }
     }
@@ -159,7 +168,7 @@ impl WalkableAreaBuilder {
         let feet = self.area.place(index).feet;
         let reach_m = self.area.cell_m + self.movement.radius_m;
         probe.fetch(feet.as_dvec3(), reach_m.into());
-        probe.work += self.kill_volumes.len();
+        probe.work += self.kill_volumes.len() + self.ladders.len() + self.waters.len();
         let body = Bounds::of([feet, feet + Vec3::Y * self.movement.standing.height_m]).grown(reach_m);
         let is_near_mover = map.movers.iter().any(|mover| mover.reach().touches(&body));
         let mut is_open = true;
@@ -185,7 +194,7 @@ impl WalkableAreaBuilder {
         };
     }
 
-    /// Returns the link from a place in one direction. It tries walking, then crouching, and then a drop or a jump.
+    /// Returns the link from a place in one direction. It tries walking, crouching, a ladder, and then a drop or a jump.
     fn explore(&mut self, index: u32, direction: usize, map: &Map, probe: &mut Probe<'_>) -> Option<Link> {
         let Place { feet: from, is_low, .. } = *self.area.place(index);
         let cell = self.area.cell_of(from) + DIRECTIONS[direction];
@@ -211,6 +220,9 @@ impl WalkableAreaBuilder {
         }
         if is_low {
             return None;
+        }
+        if let Some(link) = self.climb(from, direction, is_over_edge, map, probe) {
+            return Some(link);
         }
         self.leap(from, direction, if is_over_edge { LinkKind::Drop } else { LinkKind::Jump }, map, probe)
     }
@@ -274,7 +286,7 @@ impl WalkableAreaBuilder {
 
     /// Returns the place for a move that ends at `end`. That is one in the same cell that the move `reaches`, or else
     /// a new one.
-    fn arrive(
+    pub(super) fn arrive(
         &mut self,
         [from, end]: [Vec3; 2],
         is_crouched: bool,
@@ -282,7 +294,7 @@ impl WalkableAreaBuilder {
         probe: &mut Probe<'_>,
         reaches: impl Fn(&mut Probe<'_>, Vec3) -> bool,
     ) -> Option<u32> {
-        if self.is_deadly(map, from, end) {
+        if self.is_deadly(map, from, end) || self.is_in_deep_water(map, end) {
             return None;
         }
         let mut others = 0;
@@ -309,6 +321,12 @@ impl WalkableAreaBuilder {
         Some(self.add(end, is_low))
     }
 
+    fn is_in_deep_water(&self, map: &Map, feet: Vec3) -> bool {
+        let body = Bounds::of([feet, feet + Vec3::Y * self.movement.standing.height_m]);
+        self.waters.iter().any(|water| water.touches(&body))
+            && water_level_m(map, &self.movement, feet.as_dvec3()) > self.movement.water_depths().swim_m
+    }
+
     /// Whether a player's body comes into a kill volume while moving across and then down or up to `to`.
     fn is_deadly(&self, map: &Map, from: Vec3, to: Vec3) -> bool {
         let head = Vec3::Y * self.movement.standing.height_m;
@@ -323,7 +341,7 @@ impl WalkableAreaBuilder {
         })
     }
 
-    fn center(&self, cell: IVec2) -> DVec2 {
+    pub(super) fn center(&self, cell: IVec2) -> DVec2 {
         (cell.as_dvec2() + 0.5) * f64::from(self.area.cell_m)
     }
 }

@@ -22,6 +22,8 @@ pub enum LinkKind {
     Jump,
     /// By walking off an edge, from rest at the start of the link.
     Drop,
+    /// By climbing up or down a ladder, from rest at the start of the link.
+    Climb,
 }
 
 /// A move in a straight line from one place to another.
@@ -33,7 +35,8 @@ pub struct Link {
     pub kind: LinkKind,
 }
 
-/// The state from which a player steers to a stop at a point. Jumps and drops are tested with this steering.
+/// The state from which a player steers to a stop at a point. Jumps, drops and climbs are tested with this
+/// steering.
 #[derive(Clone, Copy, Debug)]
 pub struct Steering {
     /// The position of the player's feet.
@@ -42,11 +45,18 @@ pub struct Steering {
     pub velocity_mps: Vec3,
     /// Whether the player stands on something.
     pub is_grounded: bool,
+    /// The direction away from the ladder that the player is climbing.
+    pub ladder_normal: Option<Vec3>,
 }
 
 impl Steering {
     /// Returns the movement input along X and Z that brings the player to `target`. Its length is at most 1.
     pub fn toward(&self, target: Vec3, movement: &Movement) -> Vec2 {
+        if let Some(normal) = self.ladder_normal {
+            // A climber rises a little past the floor at the top, and lets go a step above the floor at the bottom.
+            let is_upward = target.y > self.feet.y - movement.step_m / 2.0;
+            return if is_upward { -normal.xz() } else { normal.xz() };
+        }
         let (direction, distance_m) = (target - self.feet).xz().normalize_and_length();
         let full_mps = movement.standing.speed_mps.max(MIN_APPROACH_MPS);
         let speed_mps = (distance_m * APPROACH_PER_S).min(full_mps);

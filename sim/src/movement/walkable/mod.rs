@@ -4,10 +4,11 @@
 //! through it. A place is where a move into its cell ended, which need not be the cell's centre, so a doorway is
 //! found however it lies on the grid. Links are directed, because a drop can be taken only one way.
 //!
-//! Doors count as open, and lifts are not ridden.
+//! Doors count as open, lifts are not ridden, and water that is deep enough to swim in is not entered.
 
 mod builder;
 mod components;
+mod ladders;
 mod link;
 mod probe;
 

@@ -19,6 +19,8 @@ const SPARE_PACES: usize = 3;
 const MIN_PACE_M: f64 = 0.01;
 /// The longest that a jump or a drop may take.
 const MAX_LEAP_TICKS: i64 = 3 * TICK_HZ;
+/// The longest that a climb may take.
+const MAX_CLIMB_TICKS: i64 = 9 * TICK_HZ;
 /// The fixed cost of a query, counted in triangles tested.
 const QUERY_WORK: usize = 8;
 
@@ -143,8 +145,8 @@ impl<'a> Probe<'a> {
         self.geometry.is_blocked(from, to, Blocks::PLAYERS)
     }
 
-    /// Whether a player who starts at rest gets from `from` to `to` by a jump or a drop. This runs the whole movement
-    /// routine, tick by tick.
+    /// Whether a player who starts at rest gets from `from` to `to` by a jump, a drop or a climb. This runs the whole
+    /// movement routine, tick by tick.
     pub(super) fn leaps(
         &mut self,
         map: &Map,
@@ -155,11 +157,16 @@ impl<'a> Probe<'a> {
         let mut body = Body::spawn(&Spawn::new(from, 0.0));
         let mut buttons = if kind == LinkKind::Jump { Buttons::JUMP } else { Buttons::NONE };
         let mut previous = Vec3::INFINITY;
-        for tick in 0..MAX_LEAP_TICKS {
+        let max_ticks = if kind == LinkKind::Climb { MAX_CLIMB_TICKS } else { MAX_LEAP_TICKS };
+        for tick in 0..max_ticks {
             let now = Moment(tick * SUBTICKS);
             let feet = body.feet(map, now);
-            let steering =
-                Steering { feet, velocity_mps: body.velocity_mps(), is_grounded: body.is_grounded() };
+            let steering = Steering {
+                feet,
+                velocity_mps: body.velocity_mps(),
+                is_grounded: body.is_grounded(),
+                ladder_normal: body.ladder_normal(),
+            };
             if steering.is_at(to, movement) {
                 return true;
             }
@@ -167,7 +174,8 @@ impl<'a> Probe<'a> {
                 return false;
             }
             if tick % 8 == 0 {
-                if body.is_grounded() && feet.distance(previous) < MIN_PACE_M as f32 {
+                let is_supported = body.is_grounded() || body.mode().is_suspended();
+                if is_supported && feet.distance(previous) < MIN_PACE_M as f32 {
                     return false;
                 }
                 previous = feet;

@@ -1,5 +1,8 @@
 //! Tests of player movement. This file has the test player, and helpers that build small maps.
 
+mod abilities;
+mod interventions;
+mod ladders;
 mod movers;
 mod posture;
 mod prone;
@@ -7,11 +10,12 @@ mod random_walks;
 mod spawns;
 mod walkable;
 mod walking;
+mod water;
 
 use glam::{Vec3, vec3};
 use tickshot_sim::aim::Aim;
 use tickshot_sim::map::{Geometry, Map, Marker, MarkerKind, Mesh, Mover, Spawn, Surface, Volume};
-use tickshot_sim::movement::{Body, Buttons, Controls, Cylinder, Movement};
+use tickshot_sim::movement::{Ability, AbilityButton, Body, Buttons, Controls, Cylinder, MoveMode, Movement};
 use tickshot_sim::time::{Moment, SUBTICKS};
 
 use crate::assert_near;
@@ -94,6 +98,23 @@ impl Player {
     fn with(mut self, mover: Mover) -> Self {
         self.map.movers.push(mover);
         self
+    }
+
+    fn with_volume(mut self, kind: MarkerKind, min: [f32; 3], max: [f32; 3]) -> Self {
+        self.map.markers.push(volume(kind, min, max));
+        self
+    }
+
+    /// Holds `controls` until `done`, and returns the time taken in seconds. Panics after ten seconds.
+    #[track_caller]
+    fn run_until(&mut self, controls: Controls, done: impl Fn(&Self) -> bool) -> f32 {
+        for tick in 0..1_280 {
+            if done(self) {
+                return tick as f32 / 128.0;
+            }
+            self.step(controls, SUBTICKS);
+        }
+        panic!("the player is still at {}, as {:?}", self.feet(), self.body);
     }
 
     fn step(&mut self, controls: Controls, subticks: i64) {

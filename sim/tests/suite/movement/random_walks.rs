@@ -1,7 +1,7 @@
 //! Random walks through badly made maps, checked by a segment test that shares no code with movement.
 
 use tickshot_sim::map::Triangle;
-use tickshot_sim::movement::settle;
+use tickshot_sim::movement::{AbilityDirection, settle};
 use tickshot_sim::random::Random;
 
 use super::*;
@@ -213,4 +213,24 @@ fn a_random_walk_stays_clear_among_movers() {
 #[test]
 fn a_random_walk_stays_clear_at_any_size_and_speed() {
     random_walks(3_000_000, Vec3::ZERO, 2, any_movement);
+}
+
+#[test]
+fn a_random_walk_stays_clear_with_ladders_water_and_abilities() {
+    let mut ends_in_mode = [0; 4];
+    for seed in 4_000_000..4_000_024 {
+        let random = &mut Random::new(seed);
+        let mesh = broken_map(random);
+        let mut player = Player::new(&mesh, Vec3::Y * 5.0)
+            .with_volume(MarkerKind::Water, [-7.0, -2.0, -7.0], [0.0, random.range(0.5, 4.0), 7.0])
+            .with_volume(MarkerKind::Ladder, [-7.0, -2.0, 0.0], [7.0, 8.0, 7.0]);
+        let mut dash = Ability::dash(AbilityButton::Jump);
+        dash.direction = AbilityDirection::Aim;
+        dash.speed_mps = 40.0;
+        dash.cooldown_s = 1.0;
+        player.movement.abilities = vec![dash, Ability::double_jump()];
+        walk(&mut player, &mesh, random, seed);
+        ends_in_mode[player.body.mode() as usize] += 1;
+    }
+    assert!(ends_in_mode[MoveMode::Swimming as usize] > 0 && ends_in_mode[MoveMode::Climbing as usize] > 0);
 }

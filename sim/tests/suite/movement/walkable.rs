@@ -90,6 +90,7 @@ fn player_can_follow_every_link_among_random_boxes_and_ramps() {
                     feet: player.feet(),
                     velocity_mps: player.body.velocity_mps(),
                     is_grounded: player.body.is_grounded(),
+                    ladder_normal: player.body.ladder_normal(),
                 };
                 let stick = steering.toward(to, &player.movement) * 127.0;
                 player.run(Controls { right: stick.x as i8, forward: -stick.y as i8, ..still(buttons) }, 1);

@@ -1,7 +1,7 @@
 //! The terrain. It is flat under the village, rolls around it, and rises to hills at the walled edge.
 
-use glam::{IVec2, Vec2, Vec3};
-use tickshot_sim::map::{Bounds, Mesh};
+use glam::{IVec2, Mat3, Vec2, Vec3};
+use tickshot_sim::map::{Bounds, Marker, MarkerKind, Mesh, Volume};
 use tickshot_sim::random::Random;
 
 use super::{CONCRETE, EARTH, SEED, WATER};
@@ -55,10 +55,23 @@ pub(super) fn add(mesh: &mut Mesh, pond: Vec2) {
     }
     mesh.add_quad([3, 2, 1, 0].map(|side| sides[side][0].with_y(BEDROCK_M)), EARTH);
 
-    // The water's sides and bottom are buried in the pond's banks.
+    let water = water_box(pond);
+    mesh.add_box(water.min, water.max, WATER);
+}
+
+/// The volume in which players wade and swim.
+pub(super) fn pond_marker(pond: Vec2) -> Marker {
+    let Bounds { min, max } = water_box(pond);
+    let mut marker = Marker::new("Pond", MarkerKind::Water, Vec3::new(pond.x, WATER_LEVEL_M, pond.y));
+    marker.volume = Volume::from_box(min.midpoint(max), max - min, Mat3::IDENTITY).ok();
+    marker
+}
+
+/// The water's sides and bottom are buried in the pond's banks.
+fn water_box(pond: Vec2) -> Bounds {
     let centre = Vec3::new(pond.x, 0.0, pond.y);
     let reach = POND_RADIUS_M + CELL_M / 2.0;
-    mesh.add_box((centre - reach).with_y(-2.0 * POND_DEPTH_M), (centre + reach).with_y(WATER_LEVEL_M), WATER);
+    Bounds { min: (centre - reach).with_y(-2.0 * POND_DEPTH_M), max: (centre + reach).with_y(WATER_LEVEL_M) }
 }
 
 /// Adds one straight length of wall, just inside the edge along which `stretch` runs.

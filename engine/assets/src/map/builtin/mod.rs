@@ -73,7 +73,7 @@ fn add_depot(scene: &mut Scene) -> Result<(), String> {
         scene.add_triangle(Part::Fixed, triangle)?;
     }
     scene.generated_spawns = depot.spawns;
-    scene.markers = depot.sites;
+    scene.markers = depot.markers;
     Ok(())
 }
 
@@ -103,6 +103,7 @@ fn add_village(scene: &mut Scene) -> Result<(), String> {
         }
     }
     ground::add(&mut meshes.fixed, pond);
+    scene.markers.push(ground::pond_marker(pond));
 
     for name in SURFACE_NAMES {
         scene.surface(name)?;

@@ -3,7 +3,10 @@
 use std::sync::LazyLock;
 
 use glam::{DVec3, Vec2};
+use tickshot_sim::map::Spawn;
+use tickshot_sim::movement::{Body, Controls};
 use tickshot_sim::random::Random;
+use tickshot_sim::time::{Moment, SUBTICKS};
 
 use super::*;
 
@@ -28,7 +31,7 @@ fn it_is_a_kilometre_of_ground_with_every_material_and_kind_of_mover() {
 /// Changing the map changes this hash. Changing the platform must not.
 #[test]
 fn it_is_the_same_on_every_platform() {
-    assert_eq!(VILLAGE.hash, 0x949d_765d_cd6c_43ef, "{:#x}", VILLAGE.hash);
+    assert_eq!(VILLAGE.hash, 0x0410_49a7_4b46_ebc5, "{:#x}", VILLAGE.hash);
 }
 
 #[test]
@@ -91,4 +94,21 @@ fn horizontal_rays_from_the_spawn_points_travel_far_and_mostly_hit_something() {
     let mean_m = ends.iter().map(|end| end.unwrap_or(REACH_M)).sum::<f32>() / ends.len() as f32;
     let hits = ends.iter().flatten().count();
     assert!((80.0..300.0).contains(&mean_m) && hits > 7_500, "{mean_m} m, {hits} hits");
+}
+
+#[test]
+fn a_player_wades_into_the_pond_swims_across_its_middle_and_walks_out() {
+    use tickshot_sim::movement::MoveMode::{Swimming, Wading, Walking};
+
+    let map = &VILLAGE.map;
+    let pond = map.markers.iter().find(|marker| marker.name == "Pond").unwrap();
+    let mut body = Body::spawn(&Spawn::new(pond.position.with_y(0.0) + Vec3::Z * 13.0, 0.0));
+    let mut modes = Vec::new();
+    for _ in 0..1_100 {
+        let forward = Controls { forward: 127, ..Controls::default() };
+        body.step(&forward, Moment(0), Moment(SUBTICKS), &Movement::default(), map, &[]);
+        modes.push(body.mode());
+    }
+    modes.dedup();
+    assert_eq!(modes, [Walking, Wading, Swimming, Wading, Walking]);
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use tickshot_sim::map::{Blocks, MarkerKind, Property};
-use tickshot_sim::movement::WalkableArea;
+use tickshot_sim::movement::{LinkKind, WalkableArea};
 
 use super::*;
 
@@ -86,6 +86,12 @@ fn every_spawn_point_and_site_can_be_walked_to_from_one_spawn_point() {
     for site in &map.markers {
         assert!(area.places().any(|place| site.contains(place.feet + EYE)), "{}", site.name);
     }
+    let climbs_from = |floor_m: f32| {
+        let mut links =
+            area.places().filter(|place| (place.feet.y - floor_m).abs() < 0.1).flat_map(|place| place.links);
+        links.any(|link| link.is_some_and(|link| link.kind == LinkKind::Climb))
+    };
+    assert_eq!([0.0, 4.0].map(climbs_from), [true; 2], "the ladder leads both ways");
 }
 
 #[test]

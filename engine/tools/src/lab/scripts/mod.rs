@@ -3,6 +3,7 @@
 //! On the maps that are built here, the line of fire runs along +X from the origin, on flat ground inside four walls.
 
 mod aiming;
+mod course;
 mod duel;
 mod peek;
 mod platform;
@@ -60,6 +61,15 @@ pub(super) trait Script {
     fn add_measurements(&self, _: &mut Measurements) {}
 }
 
+/// Returns `content` with the changes that `scenario` needs.
+pub(super) fn content_for(scenario: &Scenario, content: &Content) -> Content {
+    let mut content = content.clone();
+    if scenario.kind == ScenarioKind::Course {
+        content.movement.abilities = course::abilities();
+    }
+    content
+}
+
 /// Builds the map and the script of `scenario`.
 pub(super) fn set_up(scenario: &Scenario, content: &Content) -> Result<(Arc<LoadedMap>, Box<dyn Script>)> {
     let range_m = scenario.range_m;
@@ -68,6 +78,7 @@ pub(super) fn set_up(scenario: &Scenario, content: &Content) -> Result<(Arc<Load
         ScenarioKind::Duel => duel::set_up(range_m, content, random)?,
         ScenarioKind::Peek => peek::set_up(range_m, content, random)?,
         ScenarioKind::Platform => platform::set_up(range_m, content, random)?,
+        ScenarioKind::Course => course::set_up(range_m, content, random)?,
         ScenarioKind::Sight => {
             let map = scenario.map.clone().context("the sight scenario needs a map")?;
             return Ok((map, sight::set_up(scenario.clients.len(), random)));

@@ -146,6 +146,8 @@ impl Roamer {
         intent.lean = action.lean;
         intent.sprint = action.sprint;
         intent.jump = action.jump && !starts_action;
+        // A sprint starts with whichever ability the character has on a game-defined button.
+        intent.buttons = if action.sprint && !starts_action { u8::MAX } else { 0 };
         intent
     }
 

@@ -4,6 +4,7 @@
 //! the spawn points for no team are spread over the floor that is left.
 
 mod floor_space;
+mod ladder;
 mod layout;
 mod props;
 mod structure;
@@ -34,7 +35,7 @@ const SITE_HEIGHT_M: f32 = 3.0;
 pub(super) struct Depot {
     pub mesh: Mesh,
     pub spawns: Vec<Spawn>,
-    pub sites: Vec<Marker>,
+    pub markers: Vec<Marker>,
 }
 
 pub(super) fn generate() -> Depot {
@@ -42,10 +43,12 @@ pub(super) fn generate() -> Depot {
     let builder = &mut SolidBuilder::new(&mut meshes, Vec2::ZERO, Vec2::X);
     let mut space = FloorSpace::default();
     structure::build(builder, &mut space);
+    let mut markers = vec![ladder::build(builder, &mut space)];
+    markers.extend(SITES.map(site));
     furnish(builder, &mut space);
     let mut spawns = free_spawns(&space);
     spawns.extend(team_spawns());
-    Depot { mesh: meshes.fixed, spawns, sites: SITES.map(site).into() }
+    Depot { mesh: meshes.fixed, spawns, markers }
 }
 
 fn furnish(builder: &mut SolidBuilder, space: &mut FloorSpace) {

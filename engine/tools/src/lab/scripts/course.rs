@@ -1,0 +1,159 @@
+//! The `course` scenario. Three players run up and down parallel lanes along Z, and fire at each other on the way.
+//!
+//! A lane is symmetrical. From either end it has open ground to dash over, a hurdle that takes a double jump, and a
+//! ladder up a raised pool. A player dives in the pool, climbs out on its far side, and climbs down the other ladder.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use glam::{Mat3, Vec3, vec3};
+use tickshot::assets::map::LoadedMap;
+use tickshot::client::{Intent, Stance};
+use tickshot::simulated::Simulation;
+use tickshot::{Ability, AbilityButton, Content, Marker, MarkerKind, Mesh, MoveMode, Volume};
+use tickshot_sim::random::Random;
+
+use super::aiming::{Aimer, ContinuousShooter};
+use super::{CONCRETE, PlayerView, SURFACES, Script, run_along, walled_ground};
+use crate::lab::{CourseMeasurements, Measurements};
+
+const RUNNERS: usize = 3;
+const LANE_HALF_WIDTH_M: f32 = 1.5;
+/// The distances from the middle of a lane to the pool's edge, the ladder, the hurdle and the turning point.
+const POOL_M: f32 = 3.5;
+const LADDER_M: f32 = 5.5;
+const HURDLE_M: f32 = 9.0;
+const END_M: f32 = 17.0;
+const DECK_M: f32 = 4.0;
+const WATER_M: f32 = 3.6;
+/// The hurdle is too tall for one jump.
+const HURDLE_HEIGHT_M: f32 = 1.6;
+/// A runner jumps within this distance of a hurdle, and dashes only beyond it.
+const TAKE_OFF_M: f32 = 1.5;
+/// A button that is wanted is pressed and released this often, since only a press counts.
+const PRESSES_PER_S: f64 = 15.0;
+/// In a run that is longer than this, every runner must have done everything at least once.
+const LONGEST_LAP_S: f64 = 20.0;
+
+struct Runner {
+    lane_x: f32,
+    /// 1 while running toward +Z, and -1 on the way back.
+    heading: f32,
+    shooter: ContinuousShooter,
+    /// The mode and the charges of both abilities on the server, after the previous tick.
+    previous: Option<(MoveMode, [u8; 2])>,
+    counts: CourseMeasurements,
+}
+
+struct Course(Vec<Runner>);
+
+/// The abilities that replace the character's own.
+pub(super) fn abilities() -> Vec<Ability> {
+    vec![Ability::dash(AbilityButton::Game(0)), Ability::double_jump()]
+}
+
+pub(super) fn set_up(
+    range_m: f32,
+    content: &Content,
+    random: Random,
+) -> Result<(LoadedMap, Box<dyn Script>)> {
+    // The runners start at different distances, so that they are seldom all at the same obstacle.
+    let starts: [Vec3; RUNNERS] =
+        std::array::from_fn(|index| vec3(index as f32 * range_m, 0.0, -END_M - index as f32 * 8.0));
+    let (mut mesh, spawns) = walled_ground(&starts);
+    let mut markers = Vec::new();
+    let mut runners = Vec::new();
+    for (index, start) in starts.iter().enumerate() {
+        build_lane(start.x, &mut mesh, &mut markers)?;
+        let aimer = Aimer::new(content, range_m)?;
+        let shooter = ContinuousShooter::new(aimer, index, RUNNERS, random.keyed(index as u64));
+        let counts = CourseMeasurements::default();
+        runners.push(Runner { lane_x: start.x, heading: 1.0, shooter, previous: None, counts });
+    }
+    let mut map = LoadedMap::from_mesh("course", &mesh, Vec::new(), spawns, &SURFACES)?;
+    Arc::make_mut(&mut map.map).markers = markers;
+    Ok((map, Box::new(Course(runners))))
+}
+
+/// The pool has no sides, so that a swimmer can be seen and shot from the other lanes.
+fn build_lane(lane_x: f32, mesh: &mut Mesh, markers: &mut Vec<Marker>) -> Result<()> {
+    let width_m = 2.0 * LANE_HALF_WIDTH_M;
+    let mut add_volume = |name: &str, kind, z: f32, size_m: Vec3| -> Result<()> {
+        let mut marker = Marker::new(name, kind, vec3(lane_x, size_m.y / 2.0, z));
+        marker.volume = Some(Volume::from_box(marker.position, size_m, Mat3::IDENTITY)?);
+        markers.push(marker);
+        Ok(())
+    };
+    add_volume("pool", MarkerKind::Water, 0.0, vec3(width_m, WATER_M, 2.0 * POOL_M))?;
+    for side in [-1.0, 1.0] {
+        add_volume("ladder", MarkerKind::Ladder, side * LADDER_M, vec3(width_m, DECK_M, 0.5))?;
+        for (from_m, to_m, height_m) in
+            [(POOL_M, LADDER_M, DECK_M), (HURDLE_M, HURDLE_M + 0.3, HURDLE_HEIGHT_M)]
+        {
+            let from = vec3(lane_x - LANE_HALF_WIDTH_M, 0.0, side * from_m);
+            let to = vec3(lane_x + LANE_HALF_WIDTH_M, height_m, side * to_m);
+            mesh.add_box(from.min(to), from.max(to), CONCRETE);
+        }
+    }
+    Ok(())
+}
+
+impl Script for Course {
+    fn play(&mut self, view: &PlayerView<'_>) -> Intent {
+        let runner = &mut self.0[view.index];
+        let me = view.me;
+        if me.feet.z * runner.heading > END_M {
+            runner.heading = -runner.heading;
+        }
+        let progress_m = me.feet.z * runner.heading;
+        let mut intent = runner.shooter.aim_and_fire(view);
+        let toward_lane = (runner.lane_x - me.feet.x).clamp(-0.4, 0.4);
+        run_along(vec3(toward_lane, 0.0, runner.heading), &mut intent);
+
+        let is_pressing = (view.now_s * PRESSES_PER_S).fract() < 0.5;
+        let is_at_hurdle =
+            [-HURDLE_M, HURDLE_M].iter().any(|at_m| (0.0..TAKE_OFF_M).contains(&(at_m - progress_m)));
+        intent.jump = is_pressing && is_at_hurdle && me.velocity_mps.y <= 0.0;
+        let is_in_the_open = progress_m.abs() > HURDLE_M + TAKE_OFF_M;
+        intent.buttons = u8::from(is_pressing && is_in_the_open);
+        if me.mode == MoveMode::Swimming && progress_m < -POOL_M / 2.0 {
+            intent.stance = Stance::Crouch;
+        }
+        intent
+    }
+
+    fn observe_server(&mut self, simulation: &Simulation) {
+        let world = simulation.world();
+        for (runner, player) in self.0.iter_mut().zip(world.players()) {
+            let mode = player.body().mode();
+            let mut statuses = player.body().abilities(&world.assets().content.movement);
+            let charges = [(); 2].map(|()| statuses.next().map_or(0, |status| status.charges));
+            let Some((previous_mode, previous_charges)) = runner.previous.replace((mode, charges)) else {
+                continue;
+            };
+            let has_entered = |entered: MoveMode| u64::from(mode == entered && previous_mode != entered);
+            runner.counts.climbs += has_entered(MoveMode::Climbing);
+            runner.counts.swims += has_entered(MoveMode::Swimming);
+            runner.counts.dashes += u64::from(charges[0] < previous_charges[0]);
+            runner.counts.double_jumps += u64::from(charges[1] < previous_charges[1]);
+        }
+    }
+
+    fn add_measurements(&self, measurements: &mut Measurements) {
+        let mut total = CourseMeasurements::default();
+        for (index, Runner { counts, .. }) in self.0.iter().enumerate() {
+            total.climbs += counts.climbs;
+            total.swims += counts.swims;
+            total.dashes += counts.dashes;
+            total.double_jumps += counts.double_jumps;
+            for (name, count) in counts.rows() {
+                if count == 0 && measurements.seconds > LONGEST_LAP_S {
+                    measurements
+                        .faults
+                        .push(format!("runner {index} made no {name}, so this run says little"));
+                }
+            }
+        }
+        measurements.course = Some(total);
+    }
+}
