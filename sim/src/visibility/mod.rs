@@ -10,6 +10,7 @@
 
 mod broad_phase;
 mod cell;
+mod gaps;
 mod narrow_phase;
 mod occluders;
 mod polygon;

@@ -47,6 +47,8 @@ pub(super) struct Reach {
     pub tops_m: [f32; SIDES],
     /// The vertical offset of the feet.
     pub feet_m: f32,
+    /// Whether an ability or a push can make the player faster than a sprint.
+    pub outruns_sprint: bool,
 }
 
 /// An upright cylinder that holds the eye or the body, relative to the feet.
@@ -72,6 +74,7 @@ impl Reach {
         for ((side, other), direction) in self.sides.iter_mut().zip(other.sides).zip(DIRECTIONS) {
             *side += direction * (other - *side).dot(direction).max(0.0);
         }
+        self.outruns_sprint |= other.outruns_sprint;
         let offset_m = other.center.y - self.center.y;
         for side in 0..SIDES {
             self.bottoms_m[side] = self.bottoms_m[side].min(other.bottoms_m[side] + offset_m);
@@ -181,7 +184,12 @@ impl<'a> Prediction<'a> {
         let bottom_m = extent.bottom_m - margin_m + carried.min.y - center_m;
         let top_m = extent.top_m + margin_m + carried.max.y - center_m;
 
-        let mut reach = Reach { center: feet + Vec3::Y * center_m, feet_m: -center_m, ..Reach::default() };
+        let mut reach = Reach {
+            center: feet + Vec3::Y * center_m,
+            feet_m: -center_m,
+            outruns_sprint: travel.outruns_sprint,
+            ..Reach::default()
+        };
         for (side, direction) in DIRECTIONS.into_iter().enumerate() {
             let carry = Vec2::select(direction.cmplt(Vec2::ZERO), carried.min.xz(), carried.max.xz());
             reach.sides[side] =

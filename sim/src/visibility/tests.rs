@@ -35,7 +35,14 @@ fn square(z: f32) -> Region {
     let half = vec3(1.0, 1.0, 0.01);
     let sides = DIRECTIONS.map(|direction| Vec2::select(direction.cmplt(Vec2::ZERO), -half.xz(), half.xz()));
     let [bottoms_m, tops_m] = [[-half.y; SIDES], [half.y; SIDES]];
-    Region::unclipped(&Reach { center: Vec3::Z * z, sides, bottoms_m, tops_m, feet_m: -half.y })
+    Region::unclipped(&Reach {
+        center: Vec3::Z * z,
+        sides,
+        bottoms_m,
+        tops_m,
+        feet_m: -half.y,
+        outruns_sprint: false,
+    })
 }
 
 /// Adds a wall in the plane at `z`, with a square hole whose lower left corner is at `x` and `y`.

@@ -8,6 +8,7 @@ use arrayvec::ArrayVec;
 use glam::{Vec3, Vec3Swizzles};
 
 use super::Context;
+use super::gaps::extend_through_gaps;
 use super::polygon::Polygon;
 use super::reach::{Reach, SIDES};
 use super::region::{Region, VERTICES};
@@ -44,10 +45,15 @@ impl Surroundings {
     pub fn clip(&self, reach: &Reach, context: &Context<'_>) -> Region {
         let unclipped = Region::unclipped(reach);
         let simd = context.workers.simd;
-        if !context.scene.has_mover_near(&unclipped) {
-            return simd.run(Clip { region: unclipped, walls: &self.walls }).0;
+        let mut region = if context.scene.has_mover_near(&unclipped) {
+            add_walls(&mut self.walls.clone(), unclipped, simd, |from, to| context.scene.mover_wall(from, to))
+        } else {
+            simd.run(Clip { region: unclipped, walls: &self.walls }).0
+        };
+        if reach.outruns_sprint {
+            extend_through_gaps(&mut region, reach, context);
         }
-        add_walls(&mut self.walls.clone(), unclipped, simd, |from, to| context.scene.mover_wall(from, to))
+        region
     }
 
     /// Whether the last survey was too long ago, or too far from `reach`.

@@ -130,14 +130,19 @@ fn a_teleported_player_is_neither_drawn_nor_hit_on_the_way() {
 }
 
 /// Player 0 stands `distance_m` from the end of a thin wall at x = 0, which hides player 1 until the eye passes it.
-fn behind_a_wall(distance_m: f32, abilities: Vec<Ability>) -> Harness {
+fn behind_a_wall(distance_m: f32, abilities: Vec<Ability>, boxes: &[[Vec3; 2]]) -> Harness {
     let mut setup =
         with_rules(MatchSetup::new(&[Vec3::NEG_X * distance_m, vec3(-20.0, 0.0, -40.0)]), Obedient);
     setup.mesh.add_box(vec3(-60.0, 0.0, -0.4), vec3(0.0, 20.0, -0.35), STEEL);
+    for &[min, max] in boxes {
+        setup.mesh.add_box(min, max, STEEL);
+    }
     setup.content.movement.abilities = abilities;
-    let mut harness = setup.start(clean_link(150));
-    assert_eq!(harness.sim.client(0).presence(PlayerId(1)), Presence::Hidden);
-    harness
+    setup.start(clean_link(150))
+}
+
+fn is_enemy_hidden(harness: &mut Harness) -> bool {
+    harness.sim.client(0).presence(PlayerId(1)) == Presence::Hidden
 }
 
 /// Plays player 0, and checks that the enemy is drawn in every frame in which the wall does not hide them.
@@ -164,14 +169,27 @@ fn an_enemy_is_there_when_a_dash_or_a_push_clears_the_corner() {
     dash.duration_s = 0.5;
     dash.cooldown_s = 60.0;
     dash.charges = 1;
-    let mut harness = behind_a_wall(15.0, vec![dash]);
+    let mut harness = behind_a_wall(15.0, vec![dash.clone()], &[]);
+    assert!(is_enemy_hidden(&mut harness));
     let dashing = intent(|intent| {
         intent.right = 1.0;
         intent.buttons = 1;
     });
     assert_enemy_appears_in_time(&mut harness, dashing);
 
-    let mut harness = behind_a_wall(10.0, Vec::new());
+    // The dash goes through a doorway that lies between two of the directions in which a region is clipped.
+    let jambs =
+        [[-0.35, 0.12], [1.12, 60.0]].map(|[from, to]| [vec3(-3.5, 0.0, from), vec3(-3.45, 20.0, to)]);
+    assert!(is_enemy_hidden(&mut behind_a_wall(5.0, Vec::new(), &jambs)));
+    let mut harness = behind_a_wall(5.0, vec![dash], &jambs);
+    let through_the_doorway = intent(|intent| {
+        intent.aim = Aim::along(vec3(1.5, 0.0, 0.62));
+        intent.buttons = 1;
+    });
+    assert_enemy_appears_in_time(&mut harness, through_the_doorway);
+
+    let mut harness = behind_a_wall(10.0, Vec::new(), &[]);
+    assert!(is_enemy_hidden(&mut harness));
     harness.ask_for(0, Action::Push(vec3(50.0, 6.0, 0.0)));
     assert_enemy_appears_in_time(&mut harness, Intent::default());
 }

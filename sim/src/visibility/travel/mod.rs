@@ -25,6 +25,7 @@ pub(super) struct Travel {
     /// How far each edge extends above and below the feet.
     pub rises_m: [f32; SIDES],
     pub descents_m: [f32; SIDES],
+    pub outruns_sprint: bool,
 }
 
 /// The speeds that a player can take on at once. Each is 0 if nothing gives it.
@@ -111,6 +112,7 @@ impl Travel {
         }
         let bottom_m = (speeds.down_mps.max(-rising_mps) + movement.gravity_mps2 * seconds / 2.0) * seconds;
         let lasting_mps = speeds.lasting_mps.max(body.top_speed_mps(movement));
+        self.outruns_sprint = lasting_mps.max(speeds.held_mps) > body.top_speed_mps(movement);
         let held_m = (speeds.held_mps - lasting_mps).max(0.0) * speeds.held_s.min(seconds);
         let radius_m = (lasting_mps * seconds + held_m) * CIRCUMSCRIBED;
 
