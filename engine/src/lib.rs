@@ -37,6 +37,9 @@ pub use tickshot_net::netcode::{EndReason, Key, Token, TokenError, TokenTerms};
 pub use tickshot_sim::aim::Aim;
 pub use tickshot_sim::ammo::{Ammo, AmmoId, Drag};
 pub use tickshot_sim::ballistics::Air;
+pub use tickshot_sim::character::{
+    ArmourId, ArmourSet, BodyArmour, Character, CharacterId, MAX_ARMOURS, MAX_CHARACTERS,
+};
 pub use tickshot_sim::content::Content;
 pub use tickshot_sim::hitbox::{Armour, Hitbox, Hitboxes, Shape};
 pub use tickshot_sim::input::{PlayerId, ShotNumber};
@@ -54,4 +57,4 @@ pub use tickshot_sim::pose::{Figure, LifeId};
 pub use tickshot_sim::rig::{Limb, Rig};
 pub use tickshot_sim::text::ShortText;
 pub use tickshot_sim::time::Moment;
-pub use tickshot_sim::weapon::{FireMode, Refusal, Weapon, WeaponId};
+pub use tickshot_sim::weapon::{CarriedWeapon, FireMode, Inventory, MAX_LOADOUT, Refusal, Weapon, WeaponId};

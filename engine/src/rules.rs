@@ -27,9 +27,10 @@
 
 pub use tickshot_sim::movement::MoveError;
 pub use tickshot_sim::rules::{
-    Audience, Deathmatch, Elimination, FieldAudience, Game, Life, MATCH_FIELDS, MAX_NOTE_BYTES,
-    MAX_NOTES_PER_TICK, MAX_PROJECTILES_PER_TICK, MAX_TEAMS, PLAYER_FIELDS, PlayerState, Players, Projectile,
-    Rulebook, Rules, Scoreboard, Standing, Strike, Struck, Team, TeamDeathmatch, Traced, Winner, Wound,
+    Audience, Deathmatch, Elimination, FieldAudience, Game, InventoryError, Life, MATCH_FIELDS,
+    MAX_NOTE_BYTES, MAX_NOTES_PER_TICK, MAX_PROJECTILES_PER_TICK, MAX_TEAMS, PLAYER_FIELDS, PlayerState,
+    Players, Projectile, Rulebook, Rules, Scoreboard, Standing, Strike, Struck, Team, TeamDeathmatch, Traced,
+    Winner, Wound,
 };
 pub use tickshot_sim::rules::{
     Chat, ClockError, HudError, MAX_CHAT_BYTES, MAX_MENU_ITEMS, MAX_MENU_TEXT_BYTES, MAX_PROMPT_BYTES,

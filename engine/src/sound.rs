@@ -1,5 +1,6 @@
 //! The sounds that players make.
 
+use tickshot_sim::content::Content;
 use tickshot_sim::weapon::WeaponId;
 
 /// What made a sound.
@@ -12,14 +13,26 @@ pub enum SoundKind {
     Footstep,
     /// A landing after a jump or a fall.
     Landing,
+    /// A swing of a melee weapon.
+    Swing,
 }
 
 impl SoundKind {
+    /// The sound of an attack with `weapon`.
+    pub(crate) fn of_attack(weapon: WeaponId, content: &Content) -> Self {
+        if content.weapon(weapon).is_melee() { Self::Swing } else { Self::Shot(weapon) }
+    }
+
+    pub(crate) fn is_attack(self) -> bool {
+        matches!(self, Self::Shot(_) | Self::Swing)
+    }
+
     /// How far the sound carries. Walls make no difference.
     pub fn earshot_m(self) -> f32 {
         match self {
             Self::Shot(_) => 300.0,
             Self::Footstep | Self::Landing => 25.0,
+            Self::Swing => 10.0,
         }
     }
 }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::ammo::{Ammo, AmmoId};
 use crate::ballistics::{Air, zero_elevation_rad};
+use crate::character::{ArmourId, BodyArmour, Character, CharacterId, MAX_ARMOURS, MAX_CHARACTERS};
 use crate::invalid::Invalid;
 use crate::map::{BlockOverride, Blocks, Map, Surface};
 use crate::material::{Material, MaterialId};
@@ -16,7 +17,7 @@ use crate::weapon::{MAX_LOADOUT, Weapon, WeaponId};
 /// The maximum length of each of the lists of cartridges, weapons and materials.
 const MAX_KINDS: usize = 256;
 
-/// A match's cartridges, weapons, materials, air and character. The server sends all of it to a client that
+/// A match's cartridges, weapons, materials, air and characters. The server sends all of it to a client that
 /// joins.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -27,7 +28,7 @@ pub struct Content {
     pub weapons: Vec<Weapon>,
     /// The materials, indexed by [`MaterialId`].
     pub materials: Vec<Material>,
-    /// The weapons that a player can carry. An index into this list is a loadout slot.
+    /// The weapons that a life starts with unless the rules choose others, one for each inventory slot.
     pub loadout: Vec<WeaponId>,
     /// The material that players' bodies are made of.
     pub flesh: MaterialId,
@@ -39,10 +40,19 @@ pub struct Content {
     pub surface_overrides: Vec<BlockOverride>,
     /// The air that bullets fly through.
     pub air: Air,
-    /// The players' sizes and speeds.
+    /// The default character's sizes and speeds.
     pub movement: Movement,
-    /// The players' skeleton, hitboxes and poses.
+    /// The default character's skeleton, hitboxes and poses.
     pub rig: Rig,
+    /// The default character's name.
+    #[serde(default)]
+    pub character_name: String,
+    /// The other characters that the rules can choose. The first has the [`CharacterId`] 1.
+    #[serde(default)]
+    pub other_characters: Vec<Character>,
+    /// The kinds of body armour, indexed by [`ArmourId`].
+    #[serde(default)]
+    pub armours: Vec<BodyArmour>,
 }
 
 impl Content {
@@ -60,12 +70,54 @@ impl Content {
             air: Air::default(),
             movement,
             rig,
+            character_name: String::new(),
+            other_characters: Vec::new(),
+            armours: Vec::new(),
         }
     }
 
     /// The weapon with this id. Panics if there is none.
     pub fn weapon(&self, id: WeaponId) -> &Weapon {
         &self.weapons[usize::from(id.0)]
+    }
+
+    /// Looks up a weapon by its exact name.
+    pub fn find_weapon(&self, name: &str) -> Option<WeaponId> {
+        self.weapons.iter().position(|weapon| weapon.name == name).map(|index| WeaponId(index as u8))
+    }
+
+    /// Looks up a piece of body armour by its exact name.
+    pub fn find_armour(&self, name: &str) -> Option<ArmourId> {
+        self.armours.iter().position(|piece| piece.name == name).map(|index| ArmourId(index as u8))
+    }
+
+    /// Looks up one of the match's characters by its exact name.
+    pub fn find_character(&self, name: &str) -> Option<CharacterId> {
+        self.character_ids().find(|&id| self.name_of(id) == name)
+    }
+
+    /// The match's characters, starting with the default one.
+    pub fn character_ids(&self) -> impl ExactSizeIterator<Item = CharacterId> + use<> {
+        (0..self.other_characters.len() + 1).map(|index| CharacterId(index as u8))
+    }
+
+    /// The name of a character, or of the default one if there is no such character.
+    pub fn name_of(&self, character: CharacterId) -> &str {
+        self.other_character(character).map_or(&self.character_name, |other| &other.name)
+    }
+
+    /// The sizes and speeds of a character, or of the default one if there is no such character.
+    pub fn movement_of(&self, character: CharacterId) -> &Movement {
+        self.other_character(character).map_or(&self.movement, |other| &other.movement)
+    }
+
+    /// The rig of a character, or of the default one if there is no such character.
+    pub fn rig_of(&self, character: CharacterId) -> &Rig {
+        self.other_character(character).map_or(&self.rig, |other| &other.rig)
+    }
+
+    fn other_character(&self, character: CharacterId) -> Option<&Character> {
+        self.other_characters.get(usize::from(character.0).checked_sub(1)?)
     }
 
     /// The cartridge with this id. Panics if there is none.
@@ -101,7 +153,7 @@ impl Content {
     /// weapon's zeroing distance. It is an error if the bullet cannot fly that far.
     pub fn zero_rad(&self, id: WeaponId) -> Result<f32, Invalid> {
         let weapon = self.weapon(id);
-        let range_m = if weapon.hitscan_m > 0.0 { 0.0 } else { weapon.zero_m };
+        let range_m = if weapon.instant_range_m().is_some() { 0.0 } else { weapon.zero_m };
         zero_elevation_rad(self.cartridge(weapon.ammo), &self.air, range_m).ok_or_else(|| {
             Invalid::new("zero_m", "is further than its cartridge flies")
                 .within(&weapon.name)
@@ -115,6 +167,11 @@ impl Content {
         check_len("weapon", self.weapons.len(), MAX_KINDS)?;
         check_len("material", self.materials.len(), MAX_KINDS)?;
         check_len("loadout", self.loadout.len(), MAX_LOADOUT)?;
+        check_len("characters", self.character_ids().len(), MAX_CHARACTERS)?;
+        Invalid::check("armour", self.armours.len(), 0..=MAX_ARMOURS)?;
+        for piece in &self.armours {
+            piece.validate().map_err(|error| error.within(&piece.name).within("armour"))?;
+        }
         for ammo in &self.ammo {
             ammo.validate().map_err(|error| error.within(&ammo.name).within("ammo"))?;
         }
@@ -128,13 +185,21 @@ impl Content {
         for weapon in &self.loadout {
             check_id("loadout", weapon.0, self.weapons.len())?;
         }
-        let armours = self.rig.limbs.iter().filter_map(|limb| limb.armour).map(|armour| armour.material);
+        let limbs = self.character_ids().flat_map(|id| &self.rig_of(id).limbs);
+        let layers = limbs.filter_map(|limb| limb.armour).chain(self.armours.iter().map(|piece| piece.layer));
+        let armours = layers.map(|layer| layer.material);
         for material in armours.chain(self.surfaces.iter().copied()).chain([self.flesh]) {
             check_id("material", material.0, self.materials.len())?;
         }
         self.air.validate().map_err(|error| error.within("air"))?;
         for &weapon in &self.loadout {
             self.zero_rad(weapon)?;
+        }
+        for Character { name, movement, rig } in &self.other_characters {
+            movement
+                .validate()
+                .map_err(|error| error.within("movement").within(name).within("characters"))?;
+            rig.validate().map_err(|error| error.within("rig").within(name).within("characters"))?;
         }
         self.movement.validate().map_err(|error| error.within("movement"))?;
         self.rig.validate().map_err(|error| error.within("rig"))

@@ -14,6 +14,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use glam::Vec3;
 
 use crate::bullets::{Step, Sweep, Targets};
+use crate::character::CharacterId;
 use crate::grid::{Grid, TargetId};
 use crate::hitbox::{Hitboxes, Torso};
 use crate::map::{Bounds, Map};
@@ -205,6 +206,11 @@ impl Rewind<'_> {
         hitboxes
     }
 
+    /// The character of `target` during `step`, if they are alive.
+    pub fn character(&self, target: TargetId, step: &Step) -> Option<CharacterId> {
+        Some(self.interval(target, step)?.from.figure.character)
+    }
+
     /// The position of the feet of `target` at `tick`, with movers at their positions for `mover_time`.
     pub fn feet(&self, target: TargetId, tick: Tick, mover_time: Moment) -> Option<Vec3> {
         let entry = self.history.record_at(tick)?.entries.get(usize::from(target.0))?.as_ref()?;
@@ -252,6 +258,6 @@ impl Targets for Rewind<'_> {
 
     fn torso(&self, target: TargetId, step: &Step) -> Option<Torso> {
         let figure = self.figure(self.interval(target, step)?, step.start, step.mover_lead);
-        Some(self.assets.content.movement.torso(figure.stance))
+        Some(self.assets.content.movement_of(figure.character).torso(figure.stance))
     }
 }

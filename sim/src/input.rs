@@ -71,7 +71,7 @@ pub enum WeaponAction {
     Fire {
         /// The client's sequence number for the shot.
         number: ShotNumber,
-        /// The weapon's loadout slot.
+        /// The weapon's inventory slot.
         slot: u8,
         /// The time, on the input clock, of the camera position from which the shot starts. It is the first
         /// frame after the action's own time. Keeping the two apart makes the rate of fire independent of the
@@ -82,8 +82,10 @@ pub enum WeaponAction {
     },
     /// Reloads the held weapon.
     Reload,
-    /// Switches to the weapon in this loadout slot.
+    /// Switches to the weapon in this inventory slot.
     Switch(u8),
+    /// Asks the rules to drop the weapon in this inventory slot.
+    Drop(u8),
 }
 
 /// A weapon action, with its time and the life that it belongs to.

@@ -8,7 +8,7 @@ use glam::Vec3;
 
 use crate::input::Move;
 use crate::match_assets::MatchAssets;
-use crate::movement::{Body, Cylinder};
+use crate::movement::{Body, Cylinder, Handling};
 use crate::time::Moment;
 
 /// A body at the start and at the end of its last move.
@@ -38,22 +38,31 @@ impl InterpolatedBody {
         self.start.is_valid() && self.end.is_valid()
     }
 
-    /// Runs one movement command. `others` are the players to collide with.
-    pub fn step(&mut self, next: &Move, assets: &MatchAssets, others: &[Cylinder]) {
+    /// Runs one movement command, with a weapon that has `handling`. `others` are the players to collide with.
+    pub fn step(&mut self, next: &Move, handling: Handling, assets: &MatchAssets, others: &[Cylinder]) {
         self.before = self.body;
         self.start = next.start;
         self.end = next.end;
-        self.body.step(&next.controls, next.start, next.end, &assets.content.movement, &assets.map, others);
+        let controls = self.body.handle_weapon(&next.controls, next.end - next.start, handling);
+        let movement = assets.content.movement_of(self.body.character());
+        self.body.step(&controls, next.start, next.end, movement, &assets.map, others);
     }
 
     /// The position of the eye at `at`, which is clamped to the interval of the last move.
     pub fn eye(&self, at: Moment, assets: &MatchAssets) -> Vec3 {
-        self.interpolate(at, |body, at| body.eye(&assets.content.movement, &assets.map, at))
+        self.interpolate(at, |body, at| {
+            body.eye(assets.content.movement_of(body.character()), &assets.map, at)
+        })
     }
 
     /// The position of the feet at `at`, which is clamped to the interval of the last move.
     pub fn feet(&self, at: Moment, assets: &MatchAssets) -> Vec3 {
         self.interpolate(at, |body, at| body.feet(&assets.map, at))
+    }
+
+    /// How far the sights are raised at `at`, which is clamped to the interval of the last move.
+    pub fn aiming(&self, at: Moment) -> f32 {
+        self.interpolate(at, |body, _| Vec3::splat(body.aiming())).x
     }
 
     fn interpolate(&self, at: Moment, point: impl Fn(&Body, Moment) -> Vec3) -> Vec3 {

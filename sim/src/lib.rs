@@ -11,6 +11,7 @@ pub mod ammo;
 pub mod audience;
 pub mod ballistics;
 pub mod bullets;
+pub mod character;
 pub mod chat;
 pub mod client_tables;
 pub mod content;

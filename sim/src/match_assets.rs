@@ -3,10 +3,11 @@
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use crate::bullets::{Physics, Scene, Targets};
+use crate::character::Posers;
 use crate::content::Content;
 use crate::invalid::Invalid;
 use crate::map::{Blocks, Map};
-use crate::rig::Poser;
+use crate::weapon::WeaponId;
 
 /// The data that every step reads, on both server and client. It does not change during a match.
 #[derive(Debug)]
@@ -15,12 +16,12 @@ pub struct MatchAssets {
     pub map: Arc<Map>,
     /// The cartridges, weapons, materials, air and character.
     pub content: Content,
-    /// The content's rig, prepared for posing.
-    pub poser: Poser,
+    /// The content's characters and armour, prepared for posing.
+    pub poser: Posers,
     /// The map that was passed to [`Self::new`].
     given_map: Weak<Map>,
     physics: Physics,
-    /// For each loadout slot, the angle above the line of sight at which the weapon fires.
+    /// For each weapon, the angle above the line of sight at which it fires.
     pub(crate) zero_rad: Vec<f32>,
 }
 
@@ -37,8 +38,10 @@ impl MatchAssets {
         let map = if map.differs(&blocks, Blocks::ALL) { refitted(&map, blocks) } else { map };
         let Content { ammo, materials, flesh, surfaces, air, .. } = &content;
         let physics = Physics::new(&map, ammo, materials, *flesh, surfaces, air)?;
-        let zero_rad = content.loadout.iter().map(|&id| content.zero_rad(id)).collect::<Result<_, _>>()?;
-        Ok(Self { poser: Poser::new(&content.rig), map, given_map, content, physics, zero_rad })
+        // Only the loadout must be able to reach its zero in this air. Any other weapon that cannot is not zeroed.
+        let ids = (0..content.weapons.len()).map(|index| WeaponId(index as u8));
+        let zero_rad = ids.map(|id| content.zero_rad(id).unwrap_or(0.0)).collect();
+        Ok(Self { poser: Posers::new(&content), map, given_map, content, physics, zero_rad })
     }
 
     /// Whether `map` is the match's map, or the one that it is a copy of.

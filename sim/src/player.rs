@@ -6,26 +6,35 @@
 use arrayvec::ArrayVec;
 
 use crate::audience::{VisibilityOverride, VisibilityOverrides};
+use crate::character::{ArmourSet, CharacterId};
+use crate::content::Content;
 use crate::input::{
     Command, JoinId, MAX_COMMANDS, PlayerId, ShotNumber, TickInput, TimedAction, WeaponAction,
 };
 use crate::interpolated_body::InterpolatedBody;
 use crate::map::Spawn;
 use crate::match_assets::MatchAssets;
-use crate::movement::{Body, Cylinder};
+use crate::movement::{Body, Cylinder, Movement};
 use crate::pose::{LifeId, Pose};
+use crate::rules::Life;
 use crate::scoreboard::Team;
-use crate::seed::{ClientSeed, MatchSeed};
+use crate::seed::{ClientSeed, MatchSeed, ShotSeeds};
 use crate::time::{Moment, Tick, View};
-use crate::weapon::{FiredShot, Refusal, ShotCamera, WeaponState};
+use crate::weapon::{FiredShot, Refusal, ShotCamera, WeaponId, WeaponState, WeaponSync};
+
+/// A client is sent its weapon state after this many actions, even if the rules have not changed it. This bounds how
+/// many actions the client must keep for replay.
+const ACTIONS_PER_SYNC: u16 = 64;
 
 /// A shot that a player requested in this tick, and whether the server accepted it.
 #[derive(Clone, Copy, Debug)]
 pub struct ShotAttempt {
     /// The client's sequence number for the shot.
     pub number: ShotNumber,
-    /// The loadout slot of the weapon that the client asked to fire.
+    /// The inventory slot that the client asked to fire.
     pub slot: u8,
+    /// The weapon that was in that slot, if any.
+    pub weapon: Option<WeaponId>,
     /// The shooter's camera.
     pub camera: ShotCamera,
     /// The view that the shooter claimed to see, after the server's plausibility check.
@@ -67,7 +76,15 @@ pub struct Player {
     pub(crate) pressed: u8,
     /// The pose that this tick records in the history and sends to clients.
     pub(crate) pose: Option<Pose>,
+    pub(crate) armour: ArmourSet,
     weapon_state: WeaponState,
+    /// The weapon state that snapshots carry.
+    weapon_sync: WeaponSync,
+    /// How many weapon actions of this connection have been run. It wraps around.
+    actions_run: u16,
+    seeds: ShotSeeds,
+    /// The slots whose weapons the player asked to drop in this tick, one bit each.
+    pub(crate) drop_requests: u8,
     /// The newest shot number that has been used. A shot must have a newer one.
     last_shot: Option<ShotNumber>,
     /// The teams for which the rules have revealed or concealed this player.
@@ -81,7 +98,7 @@ impl Player {
     }
 
     /// A slot that nobody occupies.
-    pub(crate) fn vacant(id: PlayerId, assets: &MatchAssets) -> Self {
+    pub(crate) fn vacant(id: PlayerId) -> Self {
         Self {
             id,
             join_id: None,
@@ -95,7 +112,12 @@ impl Player {
             held: 0,
             pressed: 0,
             pose: None,
-            weapon_state: WeaponState::new(&assets.content, ClientSeed::default(), LifeId::default()),
+            armour: ArmourSet::NONE,
+            weapon_state: WeaponState::default(),
+            weapon_sync: WeaponSync::default(),
+            actions_run: 0,
+            seeds: ClientSeed::default().for_shots(LifeId::default()),
+            drop_requests: 0,
             last_shot: None,
             visibility_overrides: VisibilityOverrides::default(),
         }
@@ -111,9 +133,45 @@ impl Player {
         self.health
     }
 
-    /// The weapons that the player carries, as one bit for each loadout slot.
-    pub fn weapons(&self) -> u8 {
-        self.weapon_state.carried()
+    /// What the player carries and holds.
+    pub fn weapon_state(&self) -> &WeaponState {
+        &self.weapon_state
+    }
+
+    /// The weapon state that the player's client is sent.
+    pub fn weapon_sync(&self) -> WeaponSync {
+        self.weapon_sync
+    }
+
+    /// The sizes and speeds of the player's character.
+    pub fn movement<'a>(&self, content: &'a Content) -> &'a Movement {
+        content.movement_of(self.body().character())
+    }
+
+    /// The pose of the player's body as it is now, with their weapon and armour.
+    pub(crate) fn current_pose(&self) -> Pose {
+        Pose {
+            armour: self.armour,
+            weapon: self.weapon_state.weapon_in(self.weapon_state.held()),
+            reloading: self.weapon_state.is_reloading(self.body_time()),
+            ..self.body().pose(self.life)
+        }
+    }
+
+    /// Lets the rules change the weapon state, at the player's current time. The client is sent the result, and counts
+    /// an intended correction.
+    pub(crate) fn change_weapons<T>(&mut self, change: impl FnOnce(&mut WeaponState, Moment) -> T) -> T {
+        let before = self.weapon_state;
+        let result = change(&mut self.weapon_state, self.interpolated_body.end_time());
+        if self.weapon_state != before {
+            self.sync_weapons();
+            self.interpolated_body.body.count_intervention();
+        }
+        result
+    }
+
+    fn sync_weapons(&mut self) {
+        self.weapon_sync = WeaponSync { state: self.weapon_state, actions_run: self.actions_run };
     }
 
     /// The exact movement state.
@@ -142,6 +200,7 @@ impl Player {
         self.interpolated_body.is_valid()
             && self.died_at.is_valid()
             && self.weapon_state.is_valid(&assets.content)
+            && self.weapon_sync.state.is_valid(&assets.content)
     }
 
     pub(crate) fn is_alive(&self) -> bool {
@@ -154,9 +213,20 @@ impl Player {
         self.join_id = join_id;
         self.away = false;
         self.last_shot = None;
+        self.armour = ArmourSet::NONE;
+        self.weapon_state = WeaponState::default();
+        self.sync_weapons();
         self.held = 0;
         self.pressed = 0;
         self.visibility_overrides = VisibilityOverrides::default();
+    }
+
+    /// Records which client has the slot. A new one counts its actions from 0. One that stays through a restart of
+    /// the match keeps counting.
+    pub(crate) fn set_session(&mut self, session: u32) {
+        if std::mem::replace(&mut self.session, session) != session {
+            self.actions_run = 0;
+        }
     }
 
     /// Removes the body without a death, and lets the player spawn at once.
@@ -181,21 +251,18 @@ impl Player {
         self.died_at = tick;
     }
 
-    /// Starts a new life at the beginning of `tick`. `weapons` has one bit for each loadout slot.
-    pub(crate) fn spawn(
-        &mut self,
-        spawn: &Spawn,
-        health: u16,
-        weapons: u8,
-        tick: Tick,
-        assets: &MatchAssets,
-        seed: MatchSeed,
-    ) {
+    /// Starts a new life at the beginning of `tick`.
+    pub(crate) fn spawn(&mut self, life: &Life, tick: Tick, content: &Content, seed: MatchSeed) {
         self.life.0 = self.life.0.wrapping_add(1);
-        self.interpolated_body = InterpolatedBody::new(Body::spawn(spawn), (tick - 1).moment());
-        let client_seed = seed.for_client(self.id, self.session);
-        self.weapon_state = WeaponState::new(&assets.content, client_seed, self.life).carrying(weapons);
-        self.health = health.max(1);
+        let is_known = usize::from(life.character.0) < content.character_ids().len();
+        let character = if is_known { life.character } else { CharacterId::default() };
+        let body = Body::spawn(&Spawn::new(life.position, life.yaw_rad)).with_character(character);
+        self.interpolated_body = InterpolatedBody::new(body, (tick - 1).moment());
+        self.seeds = seed.for_shots(self.id, self.session, self.life);
+        self.weapon_state = WeaponState::new(life.starting_inventory(content));
+        self.sync_weapons();
+        self.armour = life.armour.within(content);
+        self.health = life.health.max(1);
         self.has_lived = true;
     }
 
@@ -211,6 +278,7 @@ impl Player {
     ) {
         attempts.clear();
         self.pressed = 0;
+        self.drop_requests = 0;
         for command in &input.commands {
             match command {
                 Command::Move(movement) => {
@@ -218,27 +286,30 @@ impl Player {
                     self.held = held;
                     self.pressed |= pressed;
                     if self.is_alive() {
-                        self.interpolated_body.step(movement, assets, others);
+                        let handling = self.weapon_state.handling(movement.start, &assets.content);
+                        self.interpolated_body.step(movement, handling, assets, others);
                     }
                 }
-                Command::Act(action) => self.run_weapon_action(action, assets, trades, attempts),
+                Command::Act(action) => {
+                    self.run_weapon_action(action, assets, trades, attempts);
+                    self.actions_run = self.actions_run.wrapping_add(1);
+                    if self.actions_run.wrapping_sub(self.weapon_sync.actions_run) >= ACTIONS_PER_SYNC {
+                        self.sync_weapons();
+                    }
+                }
             }
         }
     }
 
     fn run_weapon_action(
         &mut self,
-        &TimedAction { at, life, aim, kind }: &TimedAction,
+        action: &TimedAction,
         assets: &MatchAssets,
         trades: bool,
         attempts: &mut ShotAttempts,
     ) {
+        let TimedAction { at, life, aim, kind } = *action;
         match kind {
-            WeaponAction::Reload if life == self.life => self.weapon_state.reload(at, &assets.content),
-            WeaponAction::Switch(slot) if life == self.life => {
-                self.weapon_state.switch(slot, at, &assets.content);
-            }
-            WeaponAction::Reload | WeaponAction::Switch(_) => {}
             WeaponAction::Fire { number, slot, camera_time, view } => {
                 let eye = self.interpolated_body.eye(camera_time, assets);
                 let camera = ShotCamera { at: camera_time, eye, aim };
@@ -251,19 +322,20 @@ impl Player {
                 } else {
                     self.last_shot = Some(number);
                     // The weapon cycles even if the player is dead or locked, because it did so on their client.
-                    let fired = FiredShot::fire(self.id, &mut self.weapon_state, slot, at, camera, assets);
+                    let accepted = self.weapon_state.fire(slot, at, camera_time, self.seeds, &assets.content);
                     if !self.is_alive() && !is_trade {
                         Err(Refusal::Dead)
                     } else if self.body().is_firing_locked() {
                         Err(Refusal::Locked)
                     } else {
-                        fired
+                        accepted.map(|shot| FiredShot::new(self.id, shot, camera, self.body(), assets))
                     }
                 };
                 // The `fire` phase applies the rewind cap to `rewind_view` and `mover_time`.
                 attempts.push(ShotAttempt {
                     number,
                     slot,
+                    weapon: self.weapon_state.weapon_in(slot),
                     camera,
                     view,
                     rewind_view: view,
@@ -272,6 +344,11 @@ impl Player {
                     outcome,
                 });
             }
+            _ if life != self.life => {}
+            WeaponAction::Reload | WeaponAction::Switch(_) => {
+                self.weapon_state.run(action, self.seeds, &assets.content)
+            }
+            WeaponAction::Drop(slot) => self.drop_requests |= 1_u8.checked_shl(slot.into()).unwrap_or(0),
         }
     }
 }

@@ -8,7 +8,9 @@ use std::f32::consts::TAU;
 
 use glam::{IVec3, Vec2, Vec3};
 
+use crate::character::{ArmourSet, CharacterId};
 use crate::map::MoverId;
+use crate::weapon::WeaponId;
 
 /// Identifies one life of a player. Poses are never interpolated from one life to another, and a hit never carries
 /// over.
@@ -41,6 +43,16 @@ pub struct Pose {
     pub airborne: u8,
     /// The phase of the walk cycle, which wraps at 256.
     pub stride: u8,
+    /// The character, which does not change during a life.
+    pub character: CharacterId,
+    /// The armour that the player wears.
+    pub armour: ArmourSet,
+    /// The weapon that the player holds.
+    pub weapon: Option<WeaponId>,
+    /// From 0 at the hip to [`Self::BLEND`] when aiming down the sights.
+    pub aiming: u8,
+    /// Whether the held weapon is being reloaded.
+    pub reloading: bool,
 }
 
 impl Pose {
@@ -69,6 +81,11 @@ impl Pose {
             stance: f32::from(self.stance) / blend,
             airborne: f32::from(self.airborne) / blend,
             stride: f32::from(self.stride) / 256.0,
+            character: self.character,
+            armour: self.armour,
+            weapon: self.weapon,
+            aiming: f32::from(self.aiming) / blend,
+            reloading: self.reloading,
         }
     }
 
@@ -95,6 +112,11 @@ impl Pose {
             stance: steps(figure.stance, blend) as u8,
             airborne: steps(figure.airborne, blend) as u8,
             stride: steps(figure.stride, 256.0) as u8,
+            character: figure.character,
+            armour: figure.armour,
+            weapon: figure.weapon,
+            aiming: steps(figure.aiming, blend) as u8,
+            reloading: figure.reloading,
         }
     }
 }
@@ -127,6 +149,16 @@ pub struct Figure {
     pub airborne: f32,
     /// The phase of the walk cycle of two steps, from 0 to 1.
     pub stride: f32,
+    /// The character, which does not change during a life.
+    pub character: CharacterId,
+    /// The armour that the player wears.
+    pub armour: ArmourSet,
+    /// The weapon that the player holds, if they carry any.
+    pub weapon: Option<WeaponId>,
+    /// From 0 at the hip to 1 when aiming down the sights.
+    pub aiming: f32,
+    /// Whether the held weapon is being reloaded.
+    pub reloading: bool,
 }
 
 impl Figure {
@@ -161,6 +193,8 @@ impl Figure {
             stance: lerp(self.stance, next.stance),
             airborne: lerp(self.airborne, next.airborne),
             stride: lerp_wrapping(self.stride, next.stride, 1.0),
+            aiming: lerp(self.aiming, next.aiming),
+            ..*self
         }
     }
 
@@ -189,6 +223,7 @@ mod tests {
                 lean: (step % 65 - 32) as i8,
                 stance: (step % 65) as u8,
                 stride: step as u8,
+                aiming: (step % 33) as u8,
                 ..Pose::default()
             };
             assert_eq!(Pose::of(&pose.figure()), pose);

@@ -6,6 +6,7 @@
 //!
 //! ```text
 //! match ─┬─ client (sent to that client) ── life ── shot
+//!        ├─ secret spread ── life ── shot
 //!        ├─ choice of a spawn point
 //!        ├─ the rules' random numbers
 //!        └─ the rules' projectiles
@@ -30,6 +31,7 @@ enum Purpose {
     Projectile = 6,
     SoundGrid = 7,
     SoundCell = 8,
+    SecretSpread = 9,
 }
 
 fn derive(key: u64, purpose: Purpose, first: u64, second: u64) -> u64 {
@@ -45,6 +47,15 @@ impl MatchSeed {
     /// The seed for the shots of the client that holds `player` during `session`.
     pub fn for_client(self, player: PlayerId, session: u32) -> ClientSeed {
         ClientSeed(derive(self.0, Purpose::Client, player.0.into(), session.into()))
+    }
+
+    /// The seeds for the shots of one life of the client that holds `player` during `session`.
+    pub(crate) fn for_shots(self, player: PlayerId, session: u32, life: LifeId) -> ShotSeeds {
+        let secret = ClientSeed(derive(self.0, Purpose::SecretSpread, player.0.into(), session.into()));
+        ShotSeeds {
+            shared: self.for_client(player, session).for_life(life),
+            secret: Some(secret.for_life(life)),
+        }
     }
 
     /// The numbers that choose where `player` spawns in `tick`.
@@ -68,12 +79,26 @@ impl MatchSeed {
 pub struct ClientSeed(u64);
 
 impl ClientSeed {
+    /// The seeds for the shots of one life, as far as a client knows them.
+    pub fn for_shots(self, life: LifeId) -> ShotSeeds {
+        ShotSeeds { shared: self.for_life(life), secret: None }
+    }
+
     pub(crate) fn for_life(self, life: LifeId) -> LifeSeed {
         LifeSeed(derive(self.0, Purpose::Life, life.0.into(), 0))
     }
 }
 
-/// The seed for the shots of one life.
+/// The seeds for the shots of one life.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct ShotSeeds {
+    /// The seed that the client has too.
+    pub(crate) shared: LifeSeed,
+    /// The seed for weapons whose spread is secret. Only the server has it.
+    pub(crate) secret: Option<LifeSeed>,
+}
+
+/// A seed for the shots of one life.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct LifeSeed(u64);
 

@@ -12,8 +12,6 @@ use tickshot::{Aim, FireMode};
 use crate::perception::Perception;
 use crate::random::Random;
 
-/// The fraction of recoil that the bot compensates for.
-const RECOIL_CONTROL: f32 = 0.7;
 /// The time in which the aim closes most of the gap to its target.
 const SETTLE_S: f32 = 0.07;
 /// The maximum turn rate.
@@ -34,6 +32,8 @@ pub(crate) struct AimTarget {
     /// The error that is added to the line's yaw and pitch.
     pub error_rad: Vec2,
     pub may_fire: bool,
+    /// The fraction of recoil that the bot compensates for.
+    pub recoil_control: f32,
 }
 
 /// Sets a bot's aim, trigger and reload.
@@ -52,8 +52,15 @@ impl AimController {
     }
 
     pub fn think(&mut self, &Perception { me, content, .. }: &Perception<'_>, has_target: bool) {
-        let is_low = f32::from(me.rounds) < RELOAD_FRACTION * f32::from(content.weapon(me.weapon).magazine);
-        self.reload = !me.reloading && (me.rounds == 0 || is_low && !has_target);
+        let weapon = content.weapon(me.weapon);
+        let is_low = f32::from(me.rounds) < RELOAD_FRACTION * f32::from(weapon.magazine);
+        let can_reload = !me.reloading && !weapon.is_melee() && me.reserve != Some(0);
+        self.reload = can_reload && (me.rounds == 0 || is_low && !has_target);
+    }
+
+    /// Whether a burst is under way at `now`, or could start within `lead`.
+    pub fn is_burst_due(&self, now: Duration, lead: Duration) -> bool {
+        self.burst.contains(&now) || now + lead >= self.next_burst
     }
 
     /// Turns for one frame, and sets the aim and weapon input.
@@ -68,7 +75,7 @@ impl AimController {
         let Perception { now, me, content, .. } = *perception;
         let wanted = Aim::along(aim_target.line);
         let wanted_rad = Vec2::new(wanted.yaw_rad(), wanted.pitch_rad()) + aim_target.error_rad
-            - me.recoil_rad * RECOIL_CONTROL;
+            - me.recoil_rad * aim_target.recoil_control;
         let off_rad = self.turn_toward(wanted_rad, frame.as_secs_f32());
         if aim_target.may_fire && now >= self.next_burst && off_rad < ON_TARGET_RAD && !me.reloading {
             self.burst = now..now + random.seconds(BURST_S);
@@ -100,7 +107,9 @@ pub(crate) fn line_of_fire(
     velocity_mps: Vec2,
 ) -> Vec3 {
     let line = point - me.eye;
-    let flight_s = line.length() / content.cartridge(content.weapon(me.weapon).ammo).muzzle_mps;
+    let weapon = content.weapon(me.weapon);
+    let flight_s =
+        if weapon.is_melee() { 0.0 } else { line.length() / content.cartridge(weapon.ammo).muzzle_mps };
     // The aim lags behind a moving target by the settling time, so the lead includes that too.
     line + Vec3::new(velocity_mps.x, 0.0, velocity_mps.y) * (flight_s + SETTLE_S)
 }

@@ -132,7 +132,7 @@ impl Bot {
                     &mut self.random,
                     &mut intent,
                 );
-                fair.steer(&perception, &mut intent);
+                fair.steer(&perception, &self.aiming, &mut intent);
             }
         }
         intent.weapon = self.weapons.slot;

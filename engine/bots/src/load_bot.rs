@@ -12,6 +12,9 @@ use crate::random::Random;
 use crate::roaming::Roamer;
 use crate::weapons::Weapons;
 
+/// The fraction of recoil that a load bot compensates for.
+const RECOIL_CONTROL: f32 = 0.7;
+
 /// One think step tests the line of sight to this many of the nearest players.
 const CANDIDATES: usize = 4;
 /// The maximum aim error on each axis. Each think step draws a new error.
@@ -45,7 +48,7 @@ impl LoadBehaviour {
             line_of_fire(perception, chest(&figure, perception.content), figure.velocity_mps)
         };
         let line = self.target.and_then(|target| perception.client.other(target)).map_or(self.ahead, at);
-        AimTarget { line, error_rad: self.error_rad, may_fire: true }
+        AimTarget { recoil_control: RECOIL_CONTROL, line, error_rad: self.error_rad, may_fire: true }
     }
 
     /// Keeps the current target while it is visible, and otherwise picks the nearest visible

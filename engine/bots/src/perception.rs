@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use glam::Vec3;
 use tickshot::client::{Client, Me};
-use tickshot::{Blocks, Content, Figure, Map, Moment, PlayerId};
+use tickshot::{Blocks, Content, Figure, Map, Moment, Movement, PlayerId};
 
 /// The height of the chest, as a fraction of a player's height.
 const CHEST_FRACTION: f32 = 0.7;
@@ -21,7 +21,12 @@ pub(crate) struct Perception<'a> {
     pub facing: Vec3,
 }
 
-impl Perception<'_> {
+impl<'a> Perception<'a> {
+    /// The sizes and speeds of the bot's own character.
+    pub fn movement(&self) -> &'a Movement {
+        self.content.movement_of(self.me.character)
+    }
+
     /// Returns a test of whether the map blocks sight between two points, with movers where they are drawn.
     pub fn occlusion_test(&self) -> impl Fn(Vec3, Vec3) -> bool + '_ {
         let at: Moment = self.client.stats().input_time;
@@ -31,7 +36,8 @@ impl Perception<'_> {
 
 /// The position of a figure's chest, which is where bots prefer to aim.
 pub(crate) fn chest(figure: &Figure, content: &Content) -> Vec3 {
-    figure.position + Vec3::Y * CHEST_FRACTION * content.movement.at_stance(figure.stance).height_m
+    figure.position
+        + Vec3::Y * CHEST_FRACTION * content.movement_of(figure.character).at_stance(figure.stance).height_m
 }
 
 /// Whether `other` is on the scoreboard, and is neither this client's player nor an ally.

@@ -1,6 +1,6 @@
 //! Chooses the weapon that a bot holds.
 
-use tickshot::{Ammo, Content, Weapon, WeaponId};
+use tickshot::{Ammo, CarriedWeapon, Content, Inventory, MAX_LOADOUT, Weapon, WeaponId};
 use tickshot_sim::ballistics::Flight;
 
 use crate::perception::Perception;
@@ -23,35 +23,41 @@ pub(crate) struct Reach {
     pub effective_m: f32,
 }
 
-/// The weapons of the loadout, with the reach of each.
+/// The weapons that a bot carries, with the reach of each.
 #[derive(Default)]
 pub(crate) struct Weapons {
-    /// The definitions are kept to notice when the match's content changes.
-    loadout: Vec<(Weapon, Ammo, Reach)>,
-    /// The loadout slot of the weapon to hold.
+    /// The definitions are kept to notice when the inventory or the match's content changes.
+    slots: [Option<(Weapon, Ammo, Reach)>; MAX_LOADOUT],
+    /// The inventory slot of the weapon to hold.
     pub slot: u8,
 }
 
 impl Weapons {
-    /// Picks the fastest carried weapon whose `range_m` covers `distance_m`, or else the one that
-    /// reaches furthest. With no target, it picks the fastest.
+    /// Picks the fastest gun with ammunition whose `range_m` covers `distance_m`, or else the one that reaches
+    /// furthest. With no target, it picks the fastest. With no ammunition left, it picks a melee weapon.
     pub fn choose(
         &mut self,
-        perception: &Perception<'_>,
+        &Perception { me, content, .. }: &Perception<'_>,
         distance_m: Option<f32>,
         range_m: fn(Reach) -> f32,
     ) {
-        self.measure(perception.content);
-        let carried = (0..).zip(&self.loadout).filter(|&(slot, _)| perception.me.weapons >> slot & 1 != 0);
+        self.measure(&me.inventory, content);
+        let carried = (0..).zip(&self.slots).filter_map(|(slot, known)| Some((slot, known.as_ref()?)));
+        let guns = carried.clone().filter(|&(slot, (weapon, ..))| {
+            let has_rounds = |carried: CarriedWeapon| carried.rounds > 0 || carried.reserve > 0;
+            !weapon.is_melee()
+                && (weapon.reserve.is_none() || me.inventory[usize::from(slot)].is_some_and(has_rounds))
+        });
         let reaches = |&(slot, &(_, _, reach)): &(u8, &(Weapon, Ammo, Reach))| {
             let fraction = if slot == self.slot { 1.0 } else { SWITCH_FRACTION };
             distance_m.is_none_or(|distance_m| distance_m <= range_m(reach) * fraction)
         };
-        let fastest = carried.clone().filter(reaches).min_by_key(|(_, (weapon, ..))| {
+        let fastest = guns.clone().filter(reaches).min_by_key(|(_, (weapon, ..))| {
             (weapon.interval_s + weapon.reload_s / f32::from(weapon.magazine)).to_bits()
         });
-        let furthest = || carried.max_by_key(|(_, (_, _, reach))| range_m(*reach).to_bits());
-        if let Some((slot, _)) = fastest.or_else(furthest) {
+        let furthest = || guns.max_by_key(|(_, (_, _, reach))| range_m(*reach).to_bits());
+        let melee = || carried.clone().find(|(_, (weapon, ..))| weapon.is_melee());
+        if let Some((slot, _)) = fastest.or_else(furthest).or_else(melee) {
             self.slot = slot;
         }
     }
@@ -59,29 +65,36 @@ impl Weapons {
     /// The reach of the chosen weapon.
     pub fn reach(&self) -> Reach {
         let unknown = Reach { max_m: 0.0, effective_m: 0.0 };
-        self.loadout.get(usize::from(self.slot)).map_or(unknown, |&(_, _, reach)| reach)
+        self.slots[usize::from(self.slot)].as_ref().map_or(unknown, |&(_, _, reach)| reach)
     }
 
-    fn measure(&mut self, content: &Content) {
-        let definition = |&id: &WeaponId| (content.weapon(id), content.cartridge(content.weapon(id).ammo));
-        let known = self.loadout.iter().map(|(weapon, ammo, _)| (weapon, ammo));
-        if !known.eq(content.loadout.iter().map(definition)) {
-            let measure = |id: &WeaponId| {
-                let (weapon, ammo) = definition(id);
-                (weapon.clone(), ammo.clone(), reach(content, *id))
+    fn measure(&mut self, inventory: &Inventory, content: &Content) {
+        for (known, carried) in self.slots.iter_mut().zip(inventory) {
+            let Some(CarriedWeapon { weapon: id, .. }) = *carried else {
+                *known = None;
+                continue;
             };
-            self.loadout = content.loadout.iter().map(measure).collect();
+            let weapon = content.weapon(id);
+            let ammo = content.cartridge(weapon.ammo);
+            if known.as_ref().map(|(weapon, ammo, _)| (weapon, ammo)) != Some((weapon, ammo)) {
+                *known = Some((weapon.clone(), ammo.clone(), reach(content, id)));
+            }
         }
     }
+}
+
+/// The spread of `weapon` for a player who stands still and uses any sights.
+pub(crate) fn best_spread_mrad(weapon: &Weapon) -> f32 {
+    weapon.aim_spread_mrad.filter(|_| weapon.aim_s > 0.0).unwrap_or(weapon.spread_mrad)
 }
 
 fn reach(content: &Content, id: WeaponId) -> Reach {
     let weapon = content.weapon(id);
     let ammo = content.cartridge(weapon.ammo);
     let pellets_mrad = if ammo.pellets > 1 { ammo.pellet_spread_mrad } else { 0.0 };
-    let spread_limit_m = MAX_MISS_M * 1e3 / (weapon.spread_mrad + pellets_mrad);
-    if weapon.hitscan_m > 0.0 {
-        return Reach { max_m: weapon.hitscan_m, effective_m: weapon.hitscan_m.min(spread_limit_m) };
+    let spread_limit_m = MAX_MISS_M * 1e3 / (best_spread_mrad(weapon) + pellets_mrad);
+    if let Some(range_m) = weapon.instant_range_m() {
+        return Reach { max_m: range_m, effective_m: range_m.min(spread_limit_m) };
     }
     let mut reach = Reach { max_m: 0.0, effective_m: 0.0 };
     for sample in Flight::along_x(ammo, &content.air, content.zero_rad(id).unwrap_or(0.0)) {

@@ -165,6 +165,10 @@ namespace Tickshot
         /// </summary>
         public const uint TICKSHOT_SOUND_LANDING = 3;
         /// <summary>
+        ///  A swing of a melee weapon.
+        /// </summary>
+        public const uint TICKSHOT_SOUND_SWING = 4;
+        /// <summary>
         ///  Holds the trigger.
         /// </summary>
         public const uint TICKSHOT_HOLD_FIRE = 1;
@@ -196,6 +200,14 @@ namespace Tickshot
         ///  Leans right.
         /// </summary>
         public const uint TICKSHOT_HOLD_LEAN_RIGHT = 128;
+        /// <summary>
+        ///  Aims down the sights, if the held weapon has any.
+        /// </summary>
+        public const uint TICKSHOT_HOLD_SIGHTS = 512;
+        /// <summary>
+        ///  Asks the rules to drop the held weapon, once for each press.
+        /// </summary>
+        public const uint TICKSHOT_HOLD_DROP = 1024;
         /// <summary>
         ///  You send and receive the datagrams and supply the time. Without this flag, the client has its own UDP
         ///  socket and clock.
@@ -299,17 +311,33 @@ namespace Tickshot
         /// </summary>
         public const uint TICKSHOT_LIST_WEAPONS = 2;
         /// <summary>
-        ///  The list of a player's limbs, each of which has one hitbox.
+        ///  The list of the default character's limbs, each of which has one hitbox.
         /// </summary>
         public const uint TICKSHOT_LIST_LIMBS = 3;
         /// <summary>
-        ///  The list of weapons that players carry, indexed by `TickshotIntent.weapon`.
+        ///  The list of weapons that a life starts with unless the rules choose others, indexed by `TickshotIntent.weapon`.
         /// </summary>
         public const uint TICKSHOT_LIST_LOADOUT = 4;
         /// <summary>
-        ///  The list of the abilities that players have.
+        ///  The list of the default character's abilities.
         /// </summary>
         public const uint TICKSHOT_LIST_ABILITIES = 5;
+        /// <summary>
+        ///  The list of the match's characters. The first is the default one.
+        /// </summary>
+        public const uint TICKSHOT_LIST_CHARACTERS = 6;
+        /// <summary>
+        ///  The list of the kinds of body armour.
+        /// </summary>
+        public const uint TICKSHOT_LIST_ARMOUR = 7;
+        /// <summary>
+        ///  Add a character's id to this for the list of its limbs.
+        /// </summary>
+        public const uint TICKSHOT_LIST_CHARACTER_LIMBS = 256;
+        /// <summary>
+        ///  Add a character's id to this for the list of its abilities.
+        /// </summary>
+        public const uint TICKSHOT_LIST_CHARACTER_ABILITIES = 512;
         /// <summary>
         ///  The version of this interface. It increases when anything is added, and nothing is ever removed.
         /// </summary>
@@ -500,6 +528,25 @@ namespace Tickshot
         /// </summary>
         [DllImport(__DllName, EntryPoint = "tickshot_client_choose", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         public static extern int tickshot_client_choose(TickshotClient client, uint menu, uint item);
+
+        /// <summary>
+        ///  Writes the equipment of the local player or of another. Returns `TICKSHOT_EMPTY` unless that player is visible.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tickshot_client_equipment", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern int tickshot_client_equipment(TickshotClient client, uint player, TickshotEquipment* equipment);
+
+        /// <summary>
+        ///  Writes the local player's magnification and spread. Returns `TICKSHOT_EMPTY` while that player is not alive.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tickshot_client_sights", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern int tickshot_client_sights(TickshotClient client, TickshotSights* sights);
+
+        /// <summary>
+        ///  Writes the weapons that the local player carries, in order of slot. There are at most 8, and none while the player
+        ///  is not alive.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tickshot_client_inventory", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern int tickshot_client_inventory(TickshotClient client, TickshotCarriedWeapon* weapons, uint capacity, uint* count);
 
         /// <summary>
         ///  Removes the oldest queued event and writes it to `event`. Returns `TICKSHOT_EMPTY` if there is none. Take
@@ -1016,6 +1063,85 @@ namespace Tickshot
     }
 
     /// <summary>
+    ///  What a living player is, wears and holds.
+    /// </summary>
+    [StructLayout(LayoutKind.Sequential)]
+    public unsafe partial struct TickshotEquipment
+    {
+        public uint size;
+        /// <summary>
+        ///  The id of the player's character in `TICKSHOT_LIST_CHARACTERS`. It does not change during a life.
+        /// </summary>
+        public uint character;
+        /// <summary>
+        ///  The armour that the player wears, with one bit for each id in `TICKSHOT_LIST_ARMOUR`.
+        /// </summary>
+        public uint armour;
+        /// <summary>
+        ///  The id of the held weapon in `TICKSHOT_LIST_WEAPONS`, or `TICKSHOT_NONE` if the player carries none.
+        /// </summary>
+        public uint weapon;
+        /// <summary>
+        ///  From 0 at the hip to 1 when aiming down the sights.
+        /// </summary>
+        public float aiming;
+        /// <summary>
+        ///  1 while the held weapon is being reloaded, and otherwise 0.
+        /// </summary>
+        public uint reloading;
+    }
+
+    /// <summary>
+    ///  What a camera and a crosshair need to know of the local player's weapon.
+    /// </summary>
+    [StructLayout(LayoutKind.Sequential)]
+    public unsafe partial struct TickshotSights
+    {
+        public uint size;
+        /// <summary>
+        ///  The magnification for the camera. Divide the tangent of half the field of view by it.
+        /// </summary>
+        public float zoom;
+        /// <summary>
+        ///  The half-angle of the cone over which the next shot is spread.
+        /// </summary>
+        public float spread_rad;
+    }
+
+    /// <summary>
+    ///  One weapon that the local player carries.
+    /// </summary>
+    [StructLayout(LayoutKind.Sequential)]
+    public unsafe partial struct TickshotCarriedWeapon
+    {
+        public uint size;
+        /// <summary>
+        ///  Its slot. Put this in `TickshotIntent.weapon` to hold it.
+        /// </summary>
+        public uint slot;
+        /// <summary>
+        ///  Its id in `TICKSHOT_LIST_WEAPONS`.
+        /// </summary>
+        public uint weapon;
+        /// <summary>
+        ///  1 if it is the weapon that the player holds, and otherwise 0.
+        /// </summary>
+        public uint held;
+        /// <summary>
+        ///  The rounds in its magazine.
+        /// </summary>
+        public uint rounds;
+        /// <summary>
+        ///  The rounds in a full magazine. It is 0 for a melee weapon.
+        /// </summary>
+        public uint magazine;
+        /// <summary>
+        ///  The rounds outside its magazine, or `TICKSHOT_NONE` if its reloads never run out.
+        /// </summary>
+        public uint reserve;
+    }
+
+    /// <summary>
     ///  An event. If it has no player, victim, shot or team, that field is `TICKSHOT_NONE`. Other unused fields
     ///  are 0.
     /// </summary>
@@ -1083,7 +1209,7 @@ namespace Tickshot
         /// </summary>
         public uint held;
         /// <summary>
-        ///  The loadout slot of the weapon to hold.
+        ///  The inventory slot of the weapon to hold. While that slot is empty, the player keeps what they hold.
         /// </summary>
         public uint weapon;
         /// <summary>

@@ -180,6 +180,9 @@
 // A landing after a jump or a fall.
 #define TICKSHOT_SOUND_LANDING 3
 
+// A swing of a melee weapon.
+#define TICKSHOT_SOUND_SWING 4
+
 // Holds the trigger.
 #define TICKSHOT_HOLD_FIRE 1
 
@@ -203,6 +206,12 @@
 
 // Leans right.
 #define TICKSHOT_HOLD_LEAN_RIGHT 128
+
+// Aims down the sights, if the held weapon has any.
+#define TICKSHOT_HOLD_SIGHTS 512
+
+// Asks the rules to drop the held weapon, once for each press.
+#define TICKSHOT_HOLD_DROP 1024
 
 // The player is on dry ground, or in the air.
 #define TICKSHOT_MOVE_WALKING 0
@@ -265,14 +274,26 @@
 // The list of weapons.
 #define TICKSHOT_LIST_WEAPONS 2
 
-// The list of a player's limbs, each of which has one hitbox.
+// The list of the default character's limbs, each of which has one hitbox.
 #define TICKSHOT_LIST_LIMBS 3
 
-// The list of weapons that players carry, indexed by `TickshotIntent.weapon`.
+// The list of weapons that a life starts with unless the rules choose others, indexed by `TickshotIntent.weapon`.
 #define TICKSHOT_LIST_LOADOUT 4
 
-// The list of the abilities that players have.
+// The list of the default character's abilities.
 #define TICKSHOT_LIST_ABILITIES 5
+
+// The list of the match's characters. The first is the default one.
+#define TICKSHOT_LIST_CHARACTERS 6
+
+// The list of the kinds of body armour.
+#define TICKSHOT_LIST_ARMOUR 7
+
+// Add a character's id to this for the list of its limbs.
+#define TICKSHOT_LIST_CHARACTER_LIMBS 256
+
+// Add a character's id to this for the list of its abilities.
+#define TICKSHOT_LIST_CHARACTER_ABILITIES 512
 
 // The surfaces that players collide with.
 #define TICKSHOT_BLOCKS_PLAYERS 1
@@ -544,7 +565,7 @@ typedef struct TickshotIntent {
     float pitch_rad;
     // A combination of `TICKSHOT_HOLD_` flags.
     uint32_t held;
-    // The loadout slot of the weapon to hold.
+    // The inventory slot of the weapon to hold. While that slot is empty, the player keeps what they hold.
     uint32_t weapon;
     // Eight game-defined buttons for the rules and for abilities, one in each bit.
     uint32_t buttons;
@@ -571,6 +592,47 @@ typedef struct TickshotMenu {
     // The title, which may be empty. Display it only as plain text.
     char title[132];
 } TickshotMenu;
+
+// What a living player is, wears and holds.
+typedef struct TickshotEquipment {
+    uint32_t size;
+    // The id of the player's character in `TICKSHOT_LIST_CHARACTERS`. It does not change during a life.
+    uint32_t character;
+    // The armour that the player wears, with one bit for each id in `TICKSHOT_LIST_ARMOUR`.
+    uint32_t armour;
+    // The id of the held weapon in `TICKSHOT_LIST_WEAPONS`, or `TICKSHOT_NONE` if the player carries none.
+    uint32_t weapon;
+    // From 0 at the hip to 1 when aiming down the sights.
+    float aiming;
+    // 1 while the held weapon is being reloaded, and otherwise 0.
+    uint32_t reloading;
+} TickshotEquipment;
+
+// What a camera and a crosshair need to know of the local player's weapon.
+typedef struct TickshotSights {
+    uint32_t size;
+    // The magnification for the camera. Divide the tangent of half the field of view by it.
+    float zoom;
+    // The half-angle of the cone over which the next shot is spread.
+    float spread_rad;
+} TickshotSights;
+
+// One weapon that the local player carries.
+typedef struct TickshotCarriedWeapon {
+    uint32_t size;
+    // Its slot. Put this in `TickshotIntent.weapon` to hold it.
+    uint32_t slot;
+    // Its id in `TICKSHOT_LIST_WEAPONS`.
+    uint32_t weapon;
+    // 1 if it is the weapon that the player holds, and otherwise 0.
+    uint32_t held;
+    // The rounds in its magazine.
+    uint32_t rounds;
+    // The rounds in a full magazine. It is 0 for a melee weapon.
+    uint32_t magazine;
+    // The rounds outside its magazine, or `TICKSHOT_NONE` if its reloads never run out.
+    uint32_t reserve;
+} TickshotCarriedWeapon;
 
 // An event. If it has no player, victim, shot or team, that field is `TICKSHOT_NONE`. Other unused fields
 // are 0.
@@ -961,6 +1023,22 @@ int32_t tickshot_client_menu_item(struct TickshotClient client,
 int32_t tickshot_client_choose(struct TickshotClient client,
                                uint32_t menu,
                                uint32_t item);
+
+// Writes the equipment of the local player or of another. Returns `TICKSHOT_EMPTY` unless that player is visible.
+int32_t tickshot_client_equipment(struct TickshotClient client,
+                                  uint32_t player,
+                                  struct TickshotEquipment *equipment);
+
+// Writes the local player's magnification and spread. Returns `TICKSHOT_EMPTY` while that player is not alive.
+int32_t tickshot_client_sights(struct TickshotClient client,
+                               struct TickshotSights *sights);
+
+// Writes the weapons that the local player carries, in order of slot. There are at most 8, and none while the player
+// is not alive.
+int32_t tickshot_client_inventory(struct TickshotClient client,
+                                  struct TickshotCarriedWeapon *weapons,
+                                  uint32_t capacity,
+                                  uint32_t *count);
 
 // Removes the oldest queued event and writes it to `event`. Returns `TICKSHOT_EMPTY` if there is none. Take
 // all the events in each frame.

@@ -110,16 +110,25 @@ pub const TICKSHOT_LIST_AMMO: u32 = 0;
 pub const TICKSHOT_LIST_MATERIALS: u32 = 1;
 /// The list of weapons.
 pub const TICKSHOT_LIST_WEAPONS: u32 = 2;
-/// The list of a player's limbs, each of which has one hitbox.
+/// The list of the default character's limbs, each of which has one hitbox.
 pub const TICKSHOT_LIST_LIMBS: u32 = 3;
-/// The list of weapons that players carry, indexed by `TickshotIntent.weapon`.
+/// The list of weapons that a life starts with unless the rules choose others, indexed by `TickshotIntent.weapon`.
 pub const TICKSHOT_LIST_LOADOUT: u32 = 4;
-/// The list of the abilities that players have.
+/// The list of the default character's abilities.
 pub const TICKSHOT_LIST_ABILITIES: u32 = 5;
+/// The list of the match's characters. The first is the default one.
+pub const TICKSHOT_LIST_CHARACTERS: u32 = 6;
+/// The list of the kinds of body armour.
+pub const TICKSHOT_LIST_ARMOUR: u32 = 7;
+/// Add a character's id to this for the list of its limbs.
+pub const TICKSHOT_LIST_CHARACTER_LIMBS: u32 = 256;
+/// Add a character's id to this for the list of its abilities.
+pub const TICKSHOT_LIST_CHARACTER_ABILITIES: u32 = 512;
 
 /// Returns the name of `id` in `list`, or `TICKSHOT_EMPTY` if `id` is past the end of the list.
 pub(crate) fn name_in(content: &Content, list: u32, id: u32) -> Result<&str, CallError> {
     let index = id as usize;
+    let character = |id: u32| content.character_ids().nth(id as usize);
     let name = match list {
         TICKSHOT_LIST_AMMO => content.ammo.get(index).map(|ammo| &ammo.name),
         TICKSHOT_LIST_MATERIALS => content.materials.get(index).map(|material| &material.name),
@@ -127,7 +136,19 @@ pub(crate) fn name_in(content: &Content, list: u32, id: u32) -> Result<&str, Cal
         TICKSHOT_LIST_LIMBS => content.rig.limbs.get(index).map(|limb| &limb.name),
         TICKSHOT_LIST_LOADOUT => content.loadout.get(index).map(|&weapon| &content.weapon(weapon).name),
         TICKSHOT_LIST_ABILITIES => content.movement.abilities.get(index).map(|ability| &ability.name),
-        _ => return Err(CallError::out_of_range("list", list)),
+        TICKSHOT_LIST_CHARACTERS => {
+            return character(id).map(|id| content.name_of(id)).ok_or_else(CallError::empty);
+        }
+        TICKSHOT_LIST_ARMOUR => content.armours.get(index).map(|piece| &piece.name),
+        _ => match (list & !0xFF, character(list & 0xFF)) {
+            (TICKSHOT_LIST_CHARACTER_LIMBS, Some(id)) => {
+                content.rig_of(id).limbs.get(index).map(|limb| &limb.name)
+            }
+            (TICKSHOT_LIST_CHARACTER_ABILITIES, Some(id)) => {
+                content.movement_of(id).abilities.get(index).map(|ability| &ability.name)
+            }
+            _ => return Err(CallError::out_of_range("list", list)),
+        },
     };
     name.map(String::as_str).ok_or_else(CallError::empty)
 }

@@ -66,6 +66,9 @@ static void bad_structs_are_refused(TickshotArena arena, TickshotClient client, 
     REFUSES_BAD(TickshotMovement, tickshot_client_movement(client, arg));
     REFUSES_BAD(TickshotAbility, tickshot_client_abilities(client, arg, 1, &count));
     REFUSES_BAD(TickshotPlayer, tickshot_client_others(client, arg, 1, &count));
+    REFUSES_BAD(TickshotEquipment, tickshot_client_equipment(client, 0, arg));
+    REFUSES_BAD(TickshotSights, tickshot_client_sights(client, arg));
+    REFUSES_BAD(TickshotCarriedWeapon, tickshot_client_inventory(client, arg, 1, &count));
     REFUSES_BAD(TickshotHitbox, tickshot_client_hitboxes(client, 0, arg, 1, &count));
     REFUSES_BAD(TickshotTracer, tickshot_client_tracers(client, arg, 1, &count));
     REFUSES_BAD(TickshotMover, tickshot_client_movers(client, arg, 1, &count));
@@ -127,7 +130,7 @@ static void bad_values_are_refused(TickshotArena arena, TickshotClient client, T
     FAILS(tickshot_client_create(map, token, 5, &own_socket, &client), VALUE, "2048 bytes");
     TickshotIntent intent = {.size = sizeof intent};
     REFUSES(intent, yaw_rad = NAN, tickshot_client_update(client, 0, &arg), "yaw_rad");
-    REFUSES(intent, held = 256, tickshot_client_update(client, 0, &arg), "held");
+    REFUSES(intent, held = 1u << 20, tickshot_client_update(client, 0, &arg), "held");
     TickshotDatagram datagram = {.size = sizeof datagram, .ip_version = 6};
     REFUSES(datagram, length = 1233, tickshot_client_receive(client, 0, &arg), "length");
     REFUSES(datagram, ip_version = 5, tickshot_client_receive(client, 0, &arg), "ip_version");

@@ -100,6 +100,25 @@ static void each_sees_the_other_and_the_yard(void) {
     EXPECT(me(SHOOTER).health == 100 && is_named(TICKSHOT_LIST_WEAPONS, me(VICTIM).weapon, "pistol"));
     EXPECT(is_named(TICKSHOT_LIST_LOADOUT, 1, "pistol"));
 
+    TickshotEquipment equipment = {.size = sizeof equipment};
+    must(tickshot_client_equipment(clients[SHOOTER], other(SHOOTER).player, &equipment));
+    EXPECT(is_named(TICKSHOT_LIST_WEAPONS, equipment.weapon, "pistol") && equipment.armour == 0 && !equipment.reloading);
+    EXPECT(is_named(TICKSHOT_LIST_CHARACTERS, equipment.character, "human") && is_named(TICKSHOT_LIST_ARMOUR, 1, "helmet"));
+    EXPECT(is_named(TICKSHOT_LIST_CHARACTER_LIMBS + equipment.character, 0, "head"));
+    EXPECT(tickshot_client_equipment(clients[SHOOTER], 200, &equipment) == TICKSHOT_EMPTY);
+    TickshotCarriedWeapon carried[8] = {{.size = sizeof carried[0]}};
+    must(tickshot_client_inventory(clients[VICTIM], carried, 8, &count));
+    EXPECT(count == 3 && !carried[0].held && carried[1].held && carried[1].rounds == 17 && carried[1].reserve == TICKSHOT_NONE);
+    EXPECT(carried[2].slot == 2 && carried[2].magazine == 5 && carried[2].reserve == 20);
+    intents[VICTIM].weapon = 2;
+    intents[VICTIM].held = TICKSHOT_HOLD_SIGHTS;
+    UNTIL((must(tickshot_client_equipment(clients[SHOOTER], other(SHOOTER).player, &equipment)), equipment.aiming == 1));
+    intents[VICTIM].held = 0;
+    TickshotSights sights = {.size = sizeof sights};
+    must(tickshot_client_sights(clients[VICTIM], &sights));
+    EXPECT(sights.zoom == 4);
+    NEAR(sights.spread_rad, 0.0002, 0.00001);
+
     TickshotMover gate = {.size = sizeof gate};
     must(tickshot_client_movers(clients[SHOOTER], &gate, 1, &count));
     EXPECT(count == 1 && gate.built_at.x == 16 && gate.offset.x == 0 && gate.offset.y >= 0 && gate.offset.y <= 2);

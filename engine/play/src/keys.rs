@@ -7,11 +7,11 @@ use crate::game::{HeldInput, Switch};
 /// The rows of the help overlay.
 pub const HELP: [(&str, &str); 18] = [
     ("W A S D, mouse", "move, look"),
-    ("Left, right button", "fire, zoom"),
+    ("Left, right button", "fire, aim"),
     ("Space, Shift", "jump, sprint"),
     ("C, Z", "crouch, lie down"),
     ("Q, E", "lean"),
-    ("R", "reload"),
+    ("R, Backspace", "reload, drop the weapon"),
     ("1 to 8, wheel", "change weapon"),
     ("G H J K V X B N", "abilities, the rules' buttons"),
     ("1 to 9, M", "choose from a menu, hide it"),
@@ -65,6 +65,7 @@ pub fn of_key(key: KeyCode) -> Option<Binding> {
         Q => Hold(HeldInput::LeanLeft),
         E => Hold(HeldInput::LeanRight),
         R => Hold(HeldInput::Reload),
+        Backspace => Hold(HeldInput::Drop),
         Tab => Hold(HeldInput::Scores),
         LeftBracket => Sensitivity(1.0 / 1.1),
         RightBracket => Sensitivity(1.1),

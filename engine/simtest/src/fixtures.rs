@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock};
 use glam::{Mat3, Vec3};
 use tickshot::assets::Config;
 use tickshot::assets::map::LoadedMap;
-use tickshot::{Ability, AbilityButton, Content, Marker, MarkerKind, Spawn, Volume};
+use tickshot::{Ability, AbilityButton, Character, Content, Marker, MarkerKind, Spawn, Volume};
 use tickshot_sim::map::{Geometry, Mesh, Mover, Surface};
 use tickshot_sim::rig::Rig;
 
@@ -19,6 +19,13 @@ pub(crate) static MAPS: LazyLock<[LoadedMap; 2]> =
 pub(crate) static CONTENT: LazyLock<Content> = LazyLock::new(|| {
     let (mut content, _) = Config::default().content_for(&SURFACES).expect("the built-in content is valid");
     content.movement.abilities = vec![Ability::dash(AbilityButton::Game(0)), Ability::double_jump()];
+    // The second character is as fast as the first, which the audit of movement relies on.
+    let mut slim = Character::new("slim".into(), content.movement.clone(), content.rig.clone());
+    slim.movement.radius_m *= 0.8;
+    slim.rig.limbs.truncate(4);
+    content.other_characters.push(slim);
+    let smg = content.find_weapon("compact-smg").expect("it is built in");
+    content.weapons[usize::from(smg.0)].secret_spread = true;
     content
 });
 
@@ -27,6 +34,7 @@ pub(crate) static CONTENT: LazyLock<Content> = LazyLock::new(|| {
 pub(crate) static LIGHT_CONTENT: LazyLock<Content> = LazyLock::new(|| {
     let mut content = CONTENT.clone();
     content.rig = Rig::mannequin();
+    content.other_characters[0].rig = Rig::mannequin();
     content
 });
 

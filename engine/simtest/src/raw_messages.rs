@@ -70,6 +70,8 @@ pub enum RawActionKind {
     Reload,
     /// Switches to the weapon in this slot.
     Switch(u8),
+    /// Asks to drop the weapon in this slot.
+    Drop(u8),
 }
 
 /// Encodes an input frame that contains `inputs`. Its header claims `count` inputs, which need not be true.
@@ -119,6 +121,10 @@ fn write_action(out: &mut BitWriter<'_>, action: RawAction, start: Moment) {
             out.golomb(0, 0);
         }
         RawActionKind::Reload => out.bits(1, 2),
+        RawActionKind::Drop(slot) => {
+            out.bits(3, 2);
+            out.bits(slot.into(), 3);
+        }
         RawActionKind::Switch(slot) => {
             out.bits(2, 2);
             out.bits(slot.into(), 3);

@@ -93,6 +93,7 @@ impl Shot {
                 ignore: self.shooter,
                 seed: random.bits(),
                 hitscan_m: self.hitscan_m,
+                arc_rad: 0.0,
                 reported: true,
             }
         }))

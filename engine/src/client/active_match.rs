@@ -183,7 +183,7 @@ impl ActiveMatch {
     /// Reports the shots that the local player fired in this frame, and starts their bullets.
     fn spawn_predicted_shots(&mut self, assets: &MatchAssets, events: &mut EventQueue) {
         for PredictedShot { number, fired_shot, view, camera_time } in self.predicted_shots.drain(..) {
-            events.push_cosmetic(fired_event(&fired_shot, Some(number), assets));
+            events.push_cosmetic(fired_event(&fired_shot, Some(number)));
             // A chasing mode does not draw a blend of two snapshots, so its bullets are tested against what it drew.
             let view = if self.smoothing.chase_subticks().is_some() {
                 View::at(view.at)
@@ -261,7 +261,7 @@ impl ActiveMatch {
         for ReplicatedShot { fired_shot, .. } in
             self.pending_shots.extract_if(.., |shot| shot.tick <= now + 1)
         {
-            events.push_cosmetic(fired_event(&fired_shot, None, assets));
+            events.push_cosmetic(fired_event(&fired_shot, None));
             listener.hear_shot(&fired_shot, events);
             if self.flying == Flying::All
                 && let Some(tracers) = &mut self.tracers
@@ -370,11 +370,11 @@ fn expected_lead(snapshot: &Snapshot, context: &UpdateContext<'_>) -> i64 {
     subticks_in(context.rtt) + i64::from(snapshot.timing.buffer_ticks) * SUBTICKS
 }
 
-fn fired_event(fired_shot: &FiredShot, shot: Option<ShotNumber>, assets: &MatchAssets) -> Event {
+fn fired_event(fired_shot: &FiredShot, shot: Option<ShotNumber>) -> Event {
     Event::Fired {
         shooter: fired_shot.shooter,
         shot,
-        weapon: fired_shot.weapon(assets),
+        weapon: fired_shot.weapon,
         origin: fired_shot.origin,
         direction: fired_shot.aim.direction(),
     }

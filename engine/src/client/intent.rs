@@ -41,7 +41,11 @@ pub struct Intent {
     pub fire: bool,
     /// The player reloads once for each press.
     pub reload: bool,
-    /// The loadout slot of the weapon to hold.
+    /// The player aims down the sights while this is held, if the weapon has any. That stops a sprint.
+    pub sights: bool,
+    /// Each press asks the rules to drop the held weapon.
+    pub drop: bool,
+    /// The inventory slot of the weapon to hold. While that slot is empty, the player keeps what they hold.
     pub weapon: u8,
     /// Eight game-defined buttons for the rules and for abilities, one in each bit.
     pub buttons: u8,
@@ -54,6 +58,7 @@ impl Intent {
         let axis = |value: f32| (value.clamp(-1.0, 1.0) * 127.0).round() as i8;
         let held = [
             (self.sprint, Buttons::SPRINT),
+            (self.sights, Buttons::AIM),
             (self.stance == Stance::Crouch, Buttons::CROUCH),
             (self.stance == Stance::Prone, Buttons::PRONE),
             (self.lean < 0, Buttons::LEAN_LEFT),

@@ -9,7 +9,7 @@ use tickshot_sim::match_assets::MatchAssets;
 use tickshot_sim::movement::Buttons;
 use tickshot_sim::pose::LifeId;
 use tickshot_sim::time::{Moment, SUBTICKS, View, subticks};
-use tickshot_sim::weapon::{FireMode, FiredShot, ShotCamera, WeaponState};
+use tickshot_sim::weapon::{FireMode, FiredShot, ShotCamera};
 
 use super::intent::{ButtonLatch, Intent};
 use super::prediction::Prediction;
@@ -35,13 +35,6 @@ pub(super) struct PredictedShot {
     pub camera_time: Moment,
 }
 
-/// One life of the local player, from a spawn to a death.
-#[derive(Clone, Copy)]
-pub(super) struct LocalLife {
-    id: LifeId,
-    pub weapon_state: WeaponState,
-}
-
 /// The player that this client controls.
 pub(super) struct LocalPlayer {
     welcome: Welcome,
@@ -49,9 +42,7 @@ pub(super) struct LocalPlayer {
     pub prediction: Prediction,
     pub unacked_inputs: UnackedInputs,
     /// This is `None` while the player is dead.
-    pub life: Option<LocalLife>,
-    /// The previous life, which a rollback on the server may still restore.
-    previous_life: Option<LocalLife>,
+    pub life: Option<LifeId>,
     /// The start of the newest input.
     input_start: Moment,
     /// The end of the newest input.
@@ -63,6 +54,7 @@ pub(super) struct LocalPlayer {
     next_shot: ShotNumber,
     jump: ButtonLatch,
     reload: ButtonLatch,
+    drop: ButtonLatch,
     fire: ButtonLatch,
     trigger_pressed_at: Moment,
     /// The game-defined buttons that were held in the last frame.
@@ -77,10 +69,9 @@ impl LocalPlayer {
         Self {
             welcome,
             predicts,
-            prediction: Prediction::new(),
+            prediction: Prediction::new(welcome.seed),
             unacked_inputs: UnackedInputs::new(welcome.drive == Drive::Lockstep),
             life: None,
-            previous_life: None,
             input_start: start,
             input_end: start,
             render_time: start,
@@ -88,6 +79,7 @@ impl LocalPlayer {
             next_shot: ShotNumber::default(),
             jump: ButtonLatch::default(),
             reload: ButtonLatch::default(),
+            drop: ButtonLatch::default(),
             fire: ButtonLatch::default(),
             trigger_pressed_at: start,
             game_buttons_held: 0,
@@ -105,14 +97,20 @@ impl LocalPlayer {
         let was_predicting = std::mem::replace(&mut self.predicts, predicts);
         let LocalPlayerState { body, weapons, .. } = snapshot.local_player;
         let life_id = snapshot.poses[self.id().index()].map(|pose| pose.life);
-        let life_changed = life_id != self.life.map(|life| life.id);
+        let life_changed = std::mem::replace(&mut self.life, life_id) != life_id;
         if life_changed {
-            self.change_life(life_id, weapons, assets);
+            self.trigger_pressed_at = self.render_time;
         }
         let ran_through = snapshot.timing.ran_through;
         // Under rollback, a state that rests on a guessed input is replaced when the real input arrives.
         let is_provisional =
             self.welcome.drive == Drive::Rollback && snapshot.timing.received_through < ran_through;
+        // The weapons come first, because the moves that are replayed depend on them.
+        if let Some(life) = life_id
+            && (life_changed || !is_provisional || !self.predicts)
+        {
+            self.prediction.weapons.reconcile(life, weapons, &assets.content);
+        }
         if !self.predicts || life_id.is_none() {
             self.prediction.discard_moves_before(ran_through);
             self.prediction.interpolated_body = InterpolatedBody::new(body, ran_through);
@@ -122,23 +120,6 @@ impl LocalPlayer {
             self.prediction.reconcile(body, ran_through, assets);
         }
         life_changed && life_id.is_some()
-    }
-
-    /// Ends the current life and starts the life `id`, if there is one. If that is the previous life, a rollback
-    /// has undone the death, and the life resumes with its old weapon state.
-    fn change_life(&mut self, id: Option<LifeId>, weapons: u8, assets: &MatchAssets) {
-        self.trigger_pressed_at = self.render_time;
-        if self.life.is_some() {
-            self.previous_life = self.life.take();
-        }
-        let Some(id) = id else { return };
-        self.life = Some(match self.previous_life {
-            Some(previous) if previous.id == id => previous,
-            _ => {
-                let weapon_state = WeaponState::new(&assets.content, self.welcome.seed, id).carrying(weapons);
-                LocalLife { id, weapon_state }
-            }
-        });
     }
 
     /// Generates the inputs that are due by `clock`, and adds any shots that `intent` fires to `shots`. `view` is
@@ -153,6 +134,7 @@ impl LocalPlayer {
     ) {
         self.jump.update(intent.jump);
         self.reload.update(intent.reload);
+        self.drop.update(intent.drop);
         self.game_buttons_pressed |= intent.buttons & !self.game_buttons_held;
         self.game_buttons_held = intent.buttons;
         if self.fire.update(intent.fire) {
@@ -165,6 +147,9 @@ impl LocalPlayer {
         loop {
             if self.pending_action.is_none() && self.unacked_inputs.has_room_for_an_action() {
                 self.pending_action = self.run_weapon_action(clock, intent, view, assets, shots);
+                if let Some(action) = self.pending_action {
+                    self.prediction.weapons.push(action, self.input_end);
+                }
             }
             let Some(end) = self.next_input_end(clock) else { break };
             self.generate_input(end, intent, assets);
@@ -213,7 +198,7 @@ impl LocalPlayer {
         self.input_end = end;
     }
 
-    /// Performs the first of a weapon switch, a reload and a shot that `intent` asks for, and returns it. `clock` is
+    /// Performs the first of a drop, a weapon switch, a reload and a shot that `intent` asks for, and returns it. `clock` is
     /// the end of the current frame.
     fn run_weapon_action(
         &mut self,
@@ -235,18 +220,26 @@ impl LocalPlayer {
             self.fire.pressed = false;
             self.trigger_pressed_at = now;
         }
-        let LocalLife { id, weapon_state } = self.life.as_mut()?;
-        let action = |at, kind| Some(TimedAction { at, life: *id, aim: intent.aim, kind });
+        let wants_drop = self.drop.take();
+        let life = self.life?;
+        let seeds = self.prediction.weapons.seeds;
+        let weapon_state = &mut self.prediction.weapons.state;
+        let weapon = weapon_state.weapon(content)?;
+        let action = |at, kind| TimedAction { at, life, aim: intent.aim, kind };
 
-        if intent.weapon != weapon_state.held() && weapon_state.carries(intent.weapon) {
-            weapon_state.switch(intent.weapon, now, content);
-            return action(now, WeaponAction::Switch(intent.weapon));
+        let other_action = if wants_drop {
+            Some(WeaponAction::Drop(weapon_state.held()))
+        } else if intent.weapon != weapon_state.held() && weapon_state.weapon_in(intent.weapon).is_some() {
+            Some(WeaponAction::Switch(intent.weapon))
+        } else if wants_reload {
+            Some(WeaponAction::Reload)
+        } else {
+            None
+        };
+        if let Some(kind) = other_action {
+            weapon_state.run(&action(now, kind), seeds, content);
+            return Some(action(now, kind));
         }
-        if wants_reload {
-            weapon_state.reload(now, content);
-            return action(now, WeaponAction::Reload);
-        }
-        let weapon = weapon_state.weapon(content);
         let wants_fire = self.fire.pressed
             || weapon_state.is_mid_burst()
             || (intent.fire && !is_locked && weapon.mode == FireMode::Automatic);
@@ -266,9 +259,16 @@ impl LocalPlayer {
         let number = self.next_shot;
         let camera =
             ShotCamera { at: now, eye: self.prediction.interpolated_body.eye(now, assets), aim: intent.aim };
-        let fired_shot = FiredShot::fire(self.welcome.player, weapon_state, slot, at, camera, assets).ok()?;
+        let accepted = weapon_state.fire(slot, at, now, seeds, content).ok()?;
+        let fired_shot = FiredShot::new(
+            self.welcome.player,
+            accepted,
+            camera,
+            &self.prediction.interpolated_body.body,
+            assets,
+        );
         self.next_shot = number.next();
         shots.push(PredictedShot { number, fired_shot, view, camera_time: now });
-        action(at, WeaponAction::Fire { number, slot, camera_time: now, view })
+        Some(action(at, WeaponAction::Fire { number, slot, camera_time: now, view }))
     }
 }

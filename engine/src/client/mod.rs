@@ -26,6 +26,7 @@ pub(crate) mod snapshot_buffer;
 mod status;
 mod tracers;
 mod unacked_inputs;
+mod weapon_prediction;
 
 pub use chat_and_menu::{ChatError, ChoiceError};
 pub use events::Event;

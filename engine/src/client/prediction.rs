@@ -4,7 +4,7 @@
 //! When a snapshot disagrees with the prediction, the client takes the server's state and replays the later
 //! moves. The resulting jump in position is hidden by a visual offset, which then decays.
 //!
-//! A correction is *intended* if the rules have changed the body, which no client can predict. A teleport is shown at
+//! A correction is *intended* if the rules have changed the body or its weapons, which no client can predict. A teleport is shown at
 //! once, however short it is.
 
 use std::collections::VecDeque;
@@ -14,7 +14,10 @@ use tickshot_sim::input::Move;
 use tickshot_sim::interpolated_body::InterpolatedBody;
 use tickshot_sim::match_assets::MatchAssets;
 use tickshot_sim::movement::Body;
+use tickshot_sim::seed::ClientSeed;
 use tickshot_sim::time::Moment;
+
+use super::weapon_prediction::WeaponPrediction;
 
 const MAX_MOVES: usize = 1_024;
 /// An error smaller than this is corrected, but is not counted as a correction.
@@ -27,6 +30,8 @@ const ERROR_DECAY_S: f32 = 0.08;
 /// The predicted body of the local player, and the moves needed to reconcile it.
 pub(super) struct Prediction {
     pub interpolated_body: InterpolatedBody,
+    /// The weapons, which decide how fast the body walks and whether it can aim.
+    pub weapons: WeaponPrediction,
     /// The moves that the server has not run yet, each with the body that was predicted after it.
     moves: VecDeque<(Move, Body)>,
     /// The end time of the newest move that the server has run, and the body that was predicted after it.
@@ -38,8 +43,9 @@ pub(super) struct Prediction {
 }
 
 impl Prediction {
-    pub fn new() -> Self {
+    pub fn new(seed: ClientSeed) -> Self {
         Self {
+            weapons: WeaponPrediction::new(seed),
             interpolated_body: InterpolatedBody::default(),
             moves: VecDeque::with_capacity(MAX_MOVES),
             acknowledged: None,
@@ -53,7 +59,8 @@ impl Prediction {
     /// out to be part of the next life.
     pub fn push(&mut self, movement: Move, alive: bool, assets: &MatchAssets) {
         if alive {
-            self.interpolated_body.step(&movement, assets, &[]);
+            let handling = self.weapons.handling(movement.start, &assets.content);
+            self.interpolated_body.step(&movement, handling, assets, &[]);
         }
         if self.moves.len() == MAX_MOVES {
             self.moves.pop_front();
@@ -107,7 +114,8 @@ impl Prediction {
         self.acknowledged = Some((ran_through, body));
         self.interpolated_body = InterpolatedBody::new(body, ran_through);
         for (movement, predicted_body) in &mut self.moves {
-            self.interpolated_body.step(movement, assets, &[]);
+            let handling = self.weapons.handling(movement.start, &assets.content);
+            self.interpolated_body.step(movement, handling, assets, &[]);
             *predicted_body = self.interpolated_body.body;
         }
     }

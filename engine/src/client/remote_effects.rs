@@ -34,7 +34,7 @@ pub(super) struct Listener<'a> {
 impl Listener<'_> {
     /// Reports the sound of a shot that the client was sent in full, if it is in earshot.
     pub fn hear_shot(&self, shot: &FiredShot, events: &mut EventQueue) {
-        let kind = SoundKind::Shot(shot.weapon(self.assets));
+        let kind = SoundKind::of_attack(shot.weapon, &self.assets.content);
         if self.feet.distance(shot.origin) <= kind.earshot_m() {
             events.push_cosmetic(self.sound_from(shot.shooter, kind, shot.origin));
         }
@@ -86,8 +86,8 @@ impl RemoteEffects {
                 }
                 (SoundSource::Known(_), None) => {}
                 (SoundSource::Hidden { feet, is_enemy }, _) => {
-                    let is_shot = matches!(kind, SoundKind::Shot(_));
-                    let height_m = if is_shot { assets.content.movement.standing.eye_m } else { 0.0 };
+                    let height_m =
+                        if kind.is_attack() { assets.content.movement.standing.eye_m } else { 0.0 };
                     let position = feet + Vec3::Y * height_m;
                     events.push_cosmetic(Event::Sound { kind, position, source: None, is_enemy });
                 }
@@ -98,12 +98,12 @@ impl RemoteEffects {
     /// Starts the bullets of the tracers that are due. With no `bullets`, those tracers are discarded.
     pub fn fire_tracers(&mut self, listener: &Listener<'_>, mut bullets: Option<&mut Tracers>) {
         let due = listener.view_time.tick() + 1;
-        for HiddenTracer { slot, origin, aim, speed_fraction, .. } in
+        for HiddenTracer { weapon, origin, aim, speed_fraction, .. } in
             self.tracers.extract_if(.., |tracer| tracer.tick <= due)
         {
             let Some(bullets) = &mut bullets else { continue };
             self.seed = self.seed.wrapping_add(1);
-            let fired_shot = FiredShot { shooter: HIDDEN_SHOOTER, slot, origin, aim, seed: self.seed };
+            let fired_shot = FiredShot { shooter: HIDDEN_SHOOTER, weapon, origin, aim, seed: self.seed };
             let shots = fired_shot.shots(
                 0,
                 View::at(listener.view_time.tick().moment()),

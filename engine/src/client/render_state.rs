@@ -4,6 +4,7 @@
 use std::time::Duration;
 
 use glam::{Vec2, Vec3};
+use tickshot_sim::character::{ArmourSet, CharacterId};
 use tickshot_sim::content::Content;
 use tickshot_sim::hitbox::Hitboxes;
 use tickshot_sim::input::PlayerId;
@@ -11,7 +12,7 @@ use tickshot_sim::movement::{Ability, AbilityStatus, Body, MoveMode};
 use tickshot_sim::pose::{Figure, Pose};
 use tickshot_sim::rules::Scoreboard;
 use tickshot_sim::time::{Moment, Tick};
-use tickshot_sim::weapon::WeaponId;
+use tickshot_sim::weapon::{Inventory, WeaponId};
 
 use super::Client;
 use super::session::Playing;
@@ -36,7 +37,7 @@ pub struct Me {
     pub health: u16,
     /// The weapon that the player holds.
     pub weapon: WeaponId,
-    /// The weapons carried, with bit 0 for the first slot of the loadout. If it is 0, `weapon` does not fire.
+    /// The weapons carried, with bit 0 for the first slot of the inventory. If it is 0, `weapon` does not fire.
     pub weapons: u8,
     /// The number of rounds in the held weapon's magazine.
     pub rounds: u16,
@@ -52,6 +53,22 @@ pub struct Me {
     pub firing_locked: bool,
     /// This changes each time that the rules teleport the player, and is 0 at the start of a life.
     pub teleports: u8,
+    /// What is in each slot, with its ammunition.
+    pub inventory: Inventory,
+    /// The slot of the held weapon.
+    pub slot: u8,
+    /// The held weapon's rounds outside its magazine, or `None` if its reloads never run out.
+    pub reserve: Option<u16>,
+    /// From 0 at the hip to 1 when aiming down the sights.
+    pub aiming: f32,
+    /// The magnification for the camera. Divide the tangent of half the field of view by it.
+    pub zoom: f32,
+    /// The half-angle of the cone over which the next shot is spread, for drawing a crosshair.
+    pub spread_rad: f32,
+    /// The character of this life.
+    pub character: CharacterId,
+    /// The armour in the newest snapshot.
+    pub armour: ArmourSet,
 }
 
 /// What a client knows of a player, at the time that is being drawn.
@@ -82,7 +99,7 @@ pub struct ClientStats {
     /// The number of times that the predicted position was wrong by more than 1 mm, apart from intended corrections.
     pub corrections: u64,
     /// The number of times that the prediction was corrected because the rules teleported, pushed or locked the
-    /// player, or changed their speed.
+    /// player, or changed their speed or their weapons.
     pub intended_corrections: u64,
     /// The number of times that the input clock jumped, which happens only after a stall.
     pub clock_jumps: u64,
@@ -125,27 +142,42 @@ impl Client {
     /// Returns the state of the local player, or `None` while that player is not alive.
     pub fn me(&self) -> Option<Me> {
         let Playing { active, snapshots, assets } = self.session.playing()?;
-        let weapon_state = &active.local_player.life.as_ref()?.weapon_state;
+        active.local_player.life?;
         let prediction = &active.local_player.prediction;
+        let weapon_state = &prediction.weapons.state;
         let body = &prediction.interpolated_body.body;
         let at = active.local_player.render_time;
         let content = &assets.content;
+        let newest = snapshots.get(snapshots.newest)?;
+        let inventory = weapon_state.inventory(at, content);
+        let held = inventory[usize::from(weapon_state.held())];
+        let weapon = weapon_state.weapon(content);
+        let aiming = prediction.interpolated_body.aiming(at);
         Some(Me {
             eye: prediction.interpolated_body.eye(at, assets) + prediction.offset,
             feet: prediction.interpolated_body.feet(at, assets) + prediction.offset,
             velocity_mps: body.velocity_mps(),
             grounded: body.is_grounded(),
             recoil_rad: weapon_state.recoil_rad(at, content),
-            health: snapshots.get(snapshots.newest)?.local_player.health,
-            weapon: content.loadout[usize::from(weapon_state.held())],
+            health: newest.local_player.health,
+            weapon: held.map_or(content.loadout[0], |held| held.weapon),
             weapons: weapon_state.carried(),
-            rounds: weapon_state.rounds(at, content),
+            rounds: held.map_or(0, |held| held.rounds),
             reloading: weapon_state.is_reloading(at),
             mode: body.mode(),
             ladder_normal: body.ladder_normal(),
             movement_locked: body.is_movement_locked(),
             firing_locked: body.is_firing_locked(),
             teleports: body.teleports(),
+            inventory,
+            slot: weapon_state.held(),
+            reserve: weapon.and_then(|weapon| weapon.reserve).and(held.map(|held| held.reserve)),
+            aiming,
+            zoom: weapon.map_or(1.0, |weapon| 1.0 + (weapon.aim_zoom - 1.0) * aiming),
+            spread_rad: weapon_state.spread_rad(at, body, content),
+            character: body.character(),
+            armour: newest.poses[active.local_player.id().index()]
+                .map_or(ArmourSet::NONE, |pose| pose.armour),
         })
     }
 
@@ -154,11 +186,9 @@ impl Client {
     pub fn abilities(&self) -> impl Iterator<Item = (&Ability, AbilityStatus)> + '_ {
         let living = self.session.playing().filter(|playing| playing.active.local_player.life.is_some());
         living.into_iter().flat_map(|Playing { active, assets, .. }| {
-            let movement = &assets.content.movement;
-            movement
-                .abilities
-                .iter()
-                .zip(active.local_player.prediction.interpolated_body.body.abilities(movement))
+            let body = &active.local_player.prediction.interpolated_body.body;
+            let movement = assets.content.movement_of(body.character());
+            movement.abilities.iter().zip(body.abilities(movement))
         })
     }
 

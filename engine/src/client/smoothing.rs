@@ -54,7 +54,6 @@ impl Smoothing {
         assets: &MatchAssets,
         mover_time: Moment,
     ) {
-        let sprint_mps = assets.content.movement.sprint_mps;
         let elapsed_s = elapsed_subticks as f32 * TICK_S / SUBTICKS as f32;
         let mover_offset =
             |figure: &Figure| figure.riding.map_or(Vec3::ZERO, |mover| mover.offset(&assets.map, mover_time));
@@ -71,6 +70,7 @@ impl Smoothing {
             let weight = match self {
                 _ if distance_m > TELEPORT_M => 1.0,
                 Self::FixedSpeed => {
+                    let sprint_mps = assets.content.movement_of(to.character).sprint_mps;
                     (FIXED_SPEED_FACTOR * sprint_mps * elapsed_s / distance_m.max(1e-6)).min(1.0)
                 }
                 _ => 1.0 - (-elapsed_subticks as f32 / EXPONENTIAL_SUBTICKS as f32).exp(),

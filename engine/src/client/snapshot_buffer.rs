@@ -115,16 +115,20 @@ impl SnapshotBuffer {
         };
         let next = &mut self.scratch;
         next.timing = InputTiming::read(&mut reader, header.tick);
-        next.local_player = LocalPlayerState::read(&mut reader, &base.local_player);
+        next.local_player = LocalPlayerState::read(&mut reader, &base.local_player, content);
         next.roster = Roster::read(&mut reader, &base.roster, next.poses.len());
         let codec = PoseCodec::new(header.age_ticks(), &content.movement);
         next.poses.fill(None);
         for player in next.roster.known.iter() {
             let base_pose = base.poses.get(player.index()).and_then(Option::as_ref);
-            next.poses[player.index()] = Some(codec.read(&mut reader, base_pose));
+            let pose = codec.read(&mut reader, base_pose);
+            if pose.weapon.is_some_and(|weapon| usize::from(weapon.0) >= content.weapons.len()) {
+                reader.fail();
+            }
+            next.poses[player.index()] = Some(pose);
         }
         self.effects.read(&mut reader, header.tick, &next.local_player.body, content);
-        shots::read(&mut reader, header.tick, &next.poses, content.loadout.len(), &mut self.shots);
+        shots::read(&mut reader, header.tick, &next.poses, content.weapons.len(), &mut self.shots);
         reader.finish()?;
 
         next.tick = Some(header.tick);

@@ -138,6 +138,10 @@ fn write_action(out: &mut BitWriter<'_>, action: &TimedAction, movement: &Move) 
             out.bits(2, 2);
             out.bits(slot.into(), 3);
         }
+        WeaponAction::Drop(slot) => {
+            out.bits(3, 2);
+            out.bits(slot.into(), 3);
+        }
     }
 }
 
@@ -156,10 +160,7 @@ fn read_action(reader: &mut BitReader<'_>, movement: &Move) -> TimedAction {
         }
         1 => WeaponAction::Reload,
         2 => WeaponAction::Switch(reader.bits(3) as u8),
-        _ => {
-            reader.fail();
-            WeaponAction::Reload
-        }
+        _ => WeaponAction::Drop(reader.bits(3) as u8),
     };
     TimedAction { at, life, aim: movement.controls.aim, kind }
 }

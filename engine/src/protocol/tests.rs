@@ -4,6 +4,7 @@ use glam::{IVec3, Vec3};
 use tap::Tap;
 use tickshot_net::bits::{BitReader, BitWriter};
 use tickshot_sim::aim::Aim;
+use tickshot_sim::character::{ArmourSet, CharacterId};
 use tickshot_sim::input::{Move, PlayerId, ShotNumber, TimedAction, WeaponAction};
 use tickshot_sim::map::MoverId;
 use tickshot_sim::movement::{Buttons, Controls, Movement};
@@ -11,6 +12,7 @@ use tickshot_sim::pose::{LifeId, Pose};
 use tickshot_sim::random::Random;
 use tickshot_sim::rules::{Audience, Note, Team, Winner};
 use tickshot_sim::time::{Moment, Tick, View};
+use tickshot_sim::weapon::WeaponId;
 use tickshot_sim::world::Event;
 
 use super::inputs::{Input, InputFrame, MAX_FRAME_BYTES, MAX_INPUT_SUBTICKS, MAX_INPUTS, MIN_INPUT_SUBTICKS};
@@ -61,6 +63,11 @@ fn random_pose(random: &mut Random) -> Option<Pose> {
     let pose = Pose {
         life: LifeId(65_000 + within(1).unsigned_abs() as u16),
         teleports: 254 + within(1).unsigned_abs() as u8,
+        character: CharacterId(within(15).unsigned_abs() as u8),
+        armour: ArmourSet(within(2) as u16),
+        weapon: u8::try_from(within(255)).ok().map(WeaponId),
+        aiming: within(Pose::BLEND).unsigned_abs() as u8,
+        reloading: within(1) == 0,
         riding: u8::try_from(within(63)).ok().map(MoverId),
         position: IVec3::from([(); 3].map(|()| within(16_384 * Pose::STEPS_PER_M))),
         velocity: [within(127) as i8, within(127) as i8],
@@ -104,7 +111,13 @@ fn any_pose_fits_its_limit_and_round_trips_against_any_baseline() {
             pose = if random.chance(0.1) {
                 base
             } else {
-                Pose { life: base.life, teleports: base.teleports, riding: base.riding, ..pose }
+                Pose {
+                    life: base.life,
+                    teleports: base.teleports,
+                    riding: base.riding,
+                    character: base.character,
+                    ..pose
+                }
             };
         }
         let mut buffer = [0; MAX_POSE_BYTES];

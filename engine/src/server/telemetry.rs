@@ -99,8 +99,8 @@ fn nearest_to_line_of_fire(
         let to = to.map(|pose| pose.figure());
         let figure =
             interpolate_figure(&from.figure(), to.as_ref(), view.weight(view.at), &assets.map, mover_time);
-        let center =
-            figure.position + Vec3::Y * assets.content.movement.at_stance(figure.stance).height_m / 2.0;
+        let center = figure.position
+            + Vec3::Y * assets.content.movement_of(figure.character).at_stance(figure.stance).height_m / 2.0;
         let alignment = (center - shot.origin).normalize_or_zero().dot(shot.velocity_mps);
         if alignment > 0.0 && alignment >= best_alignment {
             best_alignment = alignment;

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Value, json};
 use tickshot::glam::{Mat3, Vec3};
 use tickshot::{
-    Ability, AbilityButton, AbilityCondition, AbilityDirection, Armour, BlockOverride, Drag, MaterialId,
-    Shape,
+    Ability, AbilityButton, AbilityCondition, AbilityDirection, Armour, BlockOverride, Character, Drag,
+    MaterialId, Rig, Shape,
 };
 
 use crate::harness::MatchSetup;
@@ -51,6 +51,7 @@ impl<'a> Reader<'a> {
         }
         match kind {
             "u8" => self.take(1)[0].into(),
+            "bool" => (self.take(1) == [1]).into(),
             "u16" => self.varint().into(),
             "i16" => {
                 let zigzag = self.varint() as i64;
@@ -93,6 +94,8 @@ fn the_documented_layout_reads_every_field_and_variant_of_the_content() {
     first.solid = Shape::Box { center: Vec3::X, axes: Mat3::from_rotation_y(0.3), half_m: Vec3::ONE };
     second.solid = Shape::Sphere { center: Vec3::Y, radius_m: 0.2 };
     third.solid = Shape::Capsule { a: Vec3::X, b: Vec3::Z, radius_m: 0.1 };
+
+    content.other_characters.push(Character::new("twin".into(), content.movement.clone(), Rig::mannequin()));
 
     let bytes = postcard::to_stdvec(&content).unwrap();
     let mut reader = Reader::new(include_str!("../../../docs/protocol.md"), &bytes);

@@ -84,6 +84,12 @@ impl MatchSetup {
         &mut self.content.weapons[usize::from(self.content.loadout[0].0)]
     }
 
+    /// Replaces the loadout, and returns its first weapon.
+    pub fn set_loadout(&mut self, names: &[&str]) -> &mut Weapon {
+        self.content.loadout = names.iter().map(|name| self.content.find_weapon(name).unwrap()).collect();
+        self.carbine()
+    }
+
     pub fn map(&mut self) -> LoadedMap {
         let spawns = self.spawns.iter().map(|&position| Spawn::new(position, 0.0)).collect();
         LoadedMap::from_mesh("field", &self.mesh, std::mem::take(&mut self.movers), spawns, &SURFACES)

@@ -20,4 +20,5 @@ mod shooting;
 mod side_channels;
 mod surfaces;
 mod telemetry;
+mod weapons;
 mod world;

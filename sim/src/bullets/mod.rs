@@ -33,6 +33,7 @@ mod segment;
 mod serialize;
 mod shot;
 mod slot_set;
+mod sweep;
 mod targets;
 
 use std::ops::RangeInclusive;

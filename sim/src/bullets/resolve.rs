@@ -104,10 +104,13 @@ impl Resolver<'_> {
     }
 
     /// Traces a hitscan shot to the end of its range. No time passes, and there is no drag or gravity.
-    pub fn trace_hitscan(&mut self, shot: &Shot, range_m: f32) {
-        let (direction, speed_mps) = shot.velocity_mps.normalize_and_length();
+    pub fn trace_hitscan(&mut self, shot: &Shot, mut range_m: f32) {
+        let (mut direction, speed_mps) = shot.velocity_mps.normalize_and_length();
         let mut energy_j = self.ammo.energy_j(speed_mps);
         let step = Step { start: shot.view.at, view: Some(shot.view), mover_lead: shot.mover_lead };
+        if shot.arc_rad > 0.0 {
+            (direction, range_m) = self.sweep(shot, range_m, step);
+        }
         let point =
             |segments: u32| shot.origin + direction * (segments as f32 * HITSCAN_SEGMENT_M).min(range_m);
         let mut faces = FaceList::new();
@@ -125,7 +128,7 @@ impl Resolver<'_> {
         self.state.close_impact(Outcome::Passed, energy_j, self.events);
     }
 
-    fn search(&self, segment: &Segment, faces: &mut FaceList, limbs: &mut LimbList) {
+    pub fn search(&self, segment: &Segment, faces: &mut FaceList, limbs: &mut LimbList) {
         faces.clear();
         limbs.clear();
         segment.find_faces(self.scene, self.simd, faces);

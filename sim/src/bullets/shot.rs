@@ -48,6 +48,9 @@ pub struct Shot {
     pub seed: u64,
     /// If set, the shot is hitscan with this range: it flies straight and arrives instantly.
     pub hitscan_m: Option<f32>,
+    /// If this is above 0, a hitscan shot is a melee swing, which sweeps this angle from side to side. It stops at the
+    /// first thing that it meets.
+    pub arc_rad: f32,
     /// Whether its hits and impacts are listed. They are calculated and counted either way.
     pub reported: bool,
 }
@@ -57,6 +60,7 @@ impl Shot {
     pub(super) fn is_valid(&self) -> bool {
         self.origin.abs().cmple(Vec3::splat(MAX_RANGE_M)).all()
             && (1e-6..=MAX_SPEED_MPS * MAX_SPEED_MPS).contains(&self.velocity_mps.length_squared())
+            && (0.0..=std::f32::consts::TAU).contains(&self.arc_rad)
             && self.hitscan_m.is_none_or(|range_m| (0.0..=MAX_RANGE_M).contains(&range_m))
     }
 }

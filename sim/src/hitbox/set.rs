@@ -10,7 +10,7 @@ use arrayvec::ArrayVec;
 use glam::Vec3;
 use wide::f32x4;
 
-use super::{Hitbox, MAX_HITBOXES, Shape, Span};
+use super::{Armour, Hitbox, MAX_HITBOXES, Shape, Span};
 
 /// A bounding capsule's squared radius is multiplied by this, and [`SLACK_M2`] is added. That leaves over a
 /// millimetre for rounding error.
@@ -62,6 +62,11 @@ impl Hitboxes {
         }
         capsules.radius_m2[lane] = radius_m2 * SLACK_SCALE + SLACK_M2;
         self.list.push(hitbox);
+    }
+
+    /// Covers the hitbox with this index in `armour`.
+    pub(crate) fn set_armour(&mut self, index: usize, armour: Armour) {
+        self.list[index].armour = Some(armour);
     }
 
     /// Returns a bit for each bounding capsule that the line meets. Projected along the line, this is a

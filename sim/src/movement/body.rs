@@ -7,6 +7,7 @@ use super::collision::{BodyShape, EYE_GAP_M};
 use super::nearby::{IgnoredMovers, NearbyGeometry};
 use super::{AbilityStatus, Buttons, Controls, MAX_ABILITIES, MoveMode, Movement, step};
 use crate::aim::Aim;
+use crate::character::{CharacterId, MAX_CHARACTERS};
 use crate::map::{MAX_MOVERS, Map, MoverId, Spawn};
 use crate::pose::{LifeId, Pose};
 use crate::time::{Moment, SUBTICKS};
@@ -29,13 +30,15 @@ const MAX_STEP_SUBTICKS: i64 = 8 * SUBTICKS;
 /// A player who is this far below everything in the map has fallen out of it.
 const FALL_OUT_M: f32 = 20.0;
 
-/// The space that another player occupies. Its radius is [`Movement::radius_m`].
+/// The space that another player occupies.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Cylinder {
     /// The centre of its base.
     pub feet: Vec3,
     /// Its height.
     pub height_m: f32,
+    /// Its radius.
+    pub radius_m: f32,
 }
 
 impl Cylinder {
@@ -77,17 +80,33 @@ pub struct Body {
     pub(super) firing_locked: bool,
     pub(super) teleports: u8,
     pub(super) interventions: u8,
+    pub(super) character: CharacterId,
+    /// From 0 at the hip to [`TRANSITION`] when aiming down the sights.
+    pub(super) aiming: i32,
+    /// The share of walking speed that the held weapon takes, in 256ths.
+    pub(super) weapon_slowdown: u8,
     pub(super) aim: Aim,
 }
 
 impl Body {
     /// The length of [`Self::to_fields`].
-    pub const FIELDS: usize = 23;
+    pub const FIELDS: usize = 25;
 
     /// A player standing still at `spawn`.
     pub fn spawn(spawn: &Spawn) -> Self {
         let aim = Aim::from_radians(spawn.yaw_rad, 0.0);
         Self { position: to_fixed(spawn.position.as_dvec3()), grounded: true, aim, ..Self::default() }
+    }
+
+    /// Returns this body as one of `character`.
+    #[must_use]
+    pub fn with_character(self, character: CharacterId) -> Self {
+        Self { character, ..self }
+    }
+
+    /// The character whose [`Movement`] the other methods must be given.
+    pub fn character(&self) -> CharacterId {
+        self.character
     }
 
     /// Moves the player from `start` to `end` on their own input clock, which is also the time at which movers are
@@ -155,7 +174,8 @@ impl Body {
 
     /// Returns the space that this player keeps others out of, when player blocking is on.
     pub fn cylinder(&self, movement: &Movement, map: &Map, at: Moment) -> Cylinder {
-        Cylinder { feet: self.feet(map, at), height_m: movement.at_stance(self.stance_blend()).height_m }
+        let height_m = movement.at_stance(self.stance_blend()).height_m;
+        Cylinder { feet: self.feet(map, at), height_m, radius_m: movement.radius_m }
     }
 
     /// Where the player looks.
@@ -211,7 +231,7 @@ impl Body {
             && map.movers.iter().all(|mover| feet_m < mover.reach().min.y)
     }
 
-    /// Returns the quantised pose that is replicated to other players.
+    /// Returns the quantised pose that is replicated to other players, with no weapon or armour.
     pub fn pose(&self, life: LifeId) -> Pose {
         let quantise = |fine: i32, ratio: i32| (fine + ratio / 2).div_euclid(ratio);
         let blend = |fine: i32| quantise(fine, TRANSITION / Pose::BLEND);
@@ -229,6 +249,9 @@ impl Body {
             stance: blend(self.stance) as u8,
             airborne: blend(self.airborne) as u8,
             stride: (self.stride >> 8) as u8,
+            character: self.character,
+            aiming: blend(self.aiming) as u8,
+            ..Pose::default()
         }
     }
 
@@ -269,6 +292,8 @@ impl Body {
             twist,
             status,
             counters,
+            self.aiming,
+            i32::from(self.weapon_slowdown) | i32::from(self.character.0) << 8,
             active,
             recharge_0,
             recharge_1,
@@ -298,6 +323,8 @@ impl Body {
             twist,
             status,
             counters,
+            aiming,
+            equipment,
             abilities @ ..,
             yaw,
             pitch,
@@ -320,6 +347,9 @@ impl Body {
                 code => mover(code).map_or(IgnoredMovers::All, IgnoredMovers::One),
             },
             twist: wrap_angle(twist),
+            aiming: aiming.clamp(0, TRANSITION),
+            weapon_slowdown: equipment as u8,
+            character: CharacterId((equipment >> 8) as u8 % MAX_CHARACTERS as u8),
             mode: MoveMode::ALL[(status & 3) as usize],
             ladder_yaw: (status >> 4 & (LADDER_TURN - 1)) as u16,
             abilities: AbilityState::from_fields(abilities),
@@ -345,7 +375,7 @@ impl Body {
         BodyShape::new(movement, self.stance_blend())
     }
 
-    pub(super) fn stance_blend(&self) -> f32 {
+    pub(crate) fn stance_blend(&self) -> f32 {
         self.stance as f32 / TRANSITION as f32
     }
 

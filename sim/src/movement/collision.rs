@@ -231,7 +231,7 @@ impl NearbyGeometry<'_> {
         for other in request.others.iter().filter(|other| other.overlaps_vertically(feet.y, shape.height_m)) {
             // Players who already overlap may stay as close, but get no closer.
             let axis = other.feet.as_dvec3().xz();
-            let apart_m = axis.distance(request.from.xz()).min(shape.radius_m * 2.0);
+            let apart_m = axis.distance(request.from.xz()).min(shape.radius_m + f64::from(other.radius_m));
             push_away_from(axis - feet.xz(), apart_m - WALL_PUSH_M * 2.0);
         }
         deepest

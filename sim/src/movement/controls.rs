@@ -25,6 +25,8 @@ impl Buttons {
     pub const LEAN_LEFT: Self = Self(1 << 4);
     /// Lean to the right.
     pub const LEAN_RIGHT: Self = Self(1 << 5);
+    /// Aim down the sights, if the held weapon has any.
+    pub const AIM: Self = Self(1 << 6);
     /// The buttons that are presses, which are cleared when a command is repeated.
     pub const PRESSES: Self = Self(Self::JUMP.0 | 0xFF << 16);
     /// Every bit that may be set.

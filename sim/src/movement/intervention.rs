@@ -119,7 +119,7 @@ impl Body {
         self.interventions
     }
 
-    fn count_intervention(&mut self) {
+    pub(crate) fn count_intervention(&mut self) {
         self.interventions = self.interventions.wrapping_add(1);
     }
 

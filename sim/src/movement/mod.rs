@@ -16,6 +16,7 @@ mod body;
 mod collision;
 mod controls;
 mod face;
+mod handling;
 mod intervention;
 mod nearby;
 mod prone;
@@ -32,6 +33,7 @@ pub use ability::{
 };
 pub use body::{Body, Cylinder};
 pub use controls::{Buttons, Controls};
+pub use handling::Handling;
 pub use intervention::MoveError;
 pub use spawns::{find_spawns, settle};
 pub(crate) use torso::mover_overlaps;

@@ -107,6 +107,7 @@ pub(crate) trait DynRules: Any + Send + Sync {
     fn damage(&mut self, game: &mut Game<'_>, wound: &Wound) -> Option<f32>;
     fn died(&mut self, game: &mut Game<'_>, victim: PlayerId, killer: Option<PlayerId>);
     fn struck(&mut self, game: &mut Game<'_>, strike: &Strike);
+    fn asked_to_drop(&mut self, game: &mut Game<'_>, player: PlayerId, slot: u8);
     fn heard(&mut self, game: &mut Game<'_>, player: PlayerId, note: &[u8]);
     fn chose(&mut self, game: &mut Game<'_>, player: PlayerId, menu: u16, item: usize);
     fn chat(&mut self, game: &mut Game<'_>, chat: &Chat<'_>) -> Audience;
@@ -162,6 +163,7 @@ impl<R: Rules> DynRules for R {
         fn damage(wound: &Wound) -> Option<f32>;
         fn died(victim: PlayerId, killer: Option<PlayerId>);
         fn struck(strike: &Strike);
+        fn asked_to_drop(player: PlayerId, slot: u8);
         fn heard(player: PlayerId, note: &[u8]);
         fn chose(player: PlayerId, menu: u16, item: usize);
         fn chat(chat: &Chat<'_>) -> Audience;

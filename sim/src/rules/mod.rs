@@ -7,6 +7,7 @@
 mod clients;
 mod dyn_rules;
 mod game;
+mod inventory;
 mod match_flow;
 mod modes;
 mod movement;
@@ -21,6 +22,7 @@ pub use crate::note::{MAX_NOTE_BYTES, Note};
 pub use crate::scoreboard::{
     MATCH_FIELDS, MAX_TEAMS, PLAYER_FIELDS, Players, Scoreboard, Standing, Team, Winner,
 };
+pub use crate::weapon::InventoryError;
 pub(crate) use dyn_rules::DynRules;
 pub use dyn_rules::Rulebook;
 pub use game::{Game, MAX_NOTES_PER_TICK, MAX_PROJECTILES_PER_TICK};
@@ -39,9 +41,9 @@ use crate::input::PlayerId;
 /// scores.
 ///
 /// Each tick starts with `round_started`; then `left`, `joined`, `went_away` and `came_back`; and then
-/// `spawn`. After players have moved and bullets have flown, it continues with `damage`, `struck`, `heard`,
-/// `chose`, `chat`, `tick` and `time_up`, in that order. `died` is called right after the call that caused the
-/// death. A panic in any of these methods ends the server.
+/// `spawn`. After players have moved and bullets have flown, it continues with `damage`, `struck`,
+/// `asked_to_drop`, `heard`, `chose`, `chat`, `tick` and `time_up`, in that order. `died` is called right after
+/// the call that caused the death. A panic in any of these methods ends the server.
 ///
 /// # Determinism
 ///
@@ -106,6 +108,10 @@ pub trait Rules: Clone + Serialize + DeserializeOwned + Send + Sync + 'static {
 
     /// Called when a player's bullet, or a projectile of these rules, hits the map.
     fn struck(&mut self, game: &mut Game<'_>, strike: &Strike) {}
+
+    /// Called when a living player asks to drop the weapon that they carry in `slot`. Nothing is dropped unless
+    /// this calls [`Game::take_weapon`].
+    fn asked_to_drop(&mut self, game: &mut Game<'_>, player: PlayerId, slot: u8) {}
 
     /// Called when a client sends a note. The client controls every byte of it, so validate it before use.
     fn heard(&mut self, game: &mut Game<'_>, player: PlayerId, note: &[u8]) {}

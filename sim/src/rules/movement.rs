@@ -17,7 +17,8 @@ impl Game<'_> {
         let assets = self.assets;
         let moving = self.living_body_mut(player)?;
         let at = moving.end_time();
-        moving.body.teleport(position, &assets.content.movement, &assets.map, at)?;
+        let movement = assets.content.movement_of(moving.body.character());
+        moving.body.teleport(position, movement, &assets.map, at)?;
         // A shot starts between the body's last two states, so the earlier one must not survive.
         *moving = InterpolatedBody::new(moving.body, at);
         Ok(())
@@ -45,9 +46,9 @@ impl Game<'_> {
 
     /// The state of a living player's ability, if the character has one with exactly this name.
     pub fn ability(&self, player: PlayerId, name: &str) -> Option<AbilityStatus> {
-        let movement = &self.assets.content.movement;
-        let index = movement.abilities.iter().position(|ability| ability.name == name)?;
         let player = self.players.get(player.index()).filter(|player| player.is_alive())?;
+        let movement = player.movement(&self.assets.content);
+        let index = movement.abilities.iter().position(|ability| ability.name == name)?;
         player.body().abilities(movement).nth(index)
     }
 

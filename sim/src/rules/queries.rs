@@ -6,6 +6,7 @@ use glam::Vec3;
 use super::{Game, Life, PlayerState, Struck, Traced};
 use crate::ammo::AmmoId;
 use crate::bullets::{Attachment, Encounter, NoTargets};
+use crate::character::{ArmourSet, CharacterId};
 use crate::content::Content;
 use crate::hitbox::{Hitboxes, MAX_HITBOXES, Shape, Span};
 use crate::input::PlayerId;
@@ -14,6 +15,7 @@ use crate::map::{Blocks, Marker, Spawn};
 use crate::player::Player;
 use crate::scoreboard::{Players, Scoreboard};
 use crate::time::TICK_HZ;
+use crate::weapon::Inventory;
 
 /// A respawn picks the furthest from enemies of this many random spawn points.
 const RESPAWN_CANDIDATES: usize = 3;
@@ -74,7 +76,8 @@ impl<'a> Game<'a> {
     /// none if it has no volume.
     pub fn players_in(&self, marker: &Marker) -> Players {
         let is_inside = |player: &&Player| {
-            let body = player.body().cylinder(&self.content().movement, &self.assets.map, self.tick.moment());
+            let body =
+                player.body().cylinder(player.movement(self.content()), &self.assets.map, self.tick.moment());
             marker
                 .volume
                 .as_ref()
@@ -97,12 +100,17 @@ impl<'a> Game<'a> {
             health: player.health,
             has_lived: player.has_lived,
             feet: self.feet(player),
-            eye: body.eye(&self.content().movement, &self.assets.map, self.tick.moment()),
+            eye: body.eye(player.movement(self.content()), &self.assets.map, self.tick.moment()),
             aim: body.aim(),
             velocity_mps: body.velocity_mps(),
             mode: body.mode(),
             held: player.held,
             pressed: player.pressed,
+            character: body.character(),
+            armour: player.armour,
+            slot: player.weapon_state().held(),
+            aiming: body.aiming(),
+            reloading: player.weapon_state().is_reloading(player.body_time()),
         })
     }
 
@@ -114,7 +122,8 @@ impl<'a> Game<'a> {
     /// The living players for whom some point on the line from feet to head is within `radius_m` of `center`.
     pub fn players_within(&self, center: Vec3, radius_m: f32) -> Players {
         let is_near = |player: &&Player| {
-            let body = player.body().cylinder(&self.content().movement, &self.assets.map, self.tick.moment());
+            let body =
+                player.body().cylinder(player.movement(self.content()), &self.assets.map, self.tick.moment());
             let up_m = (center.y - body.feet.y).clamp(0.0, body.height_m);
             (body.feet + Vec3::Y * up_m).distance(center) <= radius_m
         };
@@ -176,7 +185,7 @@ impl<'a> Game<'a> {
         let scene = self.assets.scene(&NoTargets);
         let mover_times = [self.tick.moment(); 2];
         let encounter = Encounter { path: [from, from + path], roots: [feet; 2], bound, mover_times };
-        let torso = self.content().movement.torso(figure.stance);
+        let torso = self.content().movement_of(figure.character).torso(figure.stance);
         let attachment = Attachment::new(&scene, encounter, &shapes, Some(torso));
         let (limb, span) = Span::of_hitboxes(hitboxes, start, path)
             .flat_map(|(limb, span)| {
@@ -198,7 +207,7 @@ impl<'a> Game<'a> {
         let (Some(viewer), Some(target)) = (living(viewer), living(target)) else { return false };
         let at = self.tick.moment();
         let map = &*self.assets.map;
-        let sight = LineOfSight { map, at, eye: viewer.body().eye(&self.content().movement, map, at) };
+        let sight = LineOfSight { map, at, eye: viewer.body().eye(viewer.movement(self.content()), map, at) };
         let feet = self.feet(target);
         let figure = target.body().pose(target.life).figure();
         let bound = self.assets.poser.bound(&figure);
@@ -210,7 +219,7 @@ impl<'a> Game<'a> {
         self.assets.poser.pose(&figure, &mut hitboxes);
         let shapes: ArrayVec<Shape, MAX_HITBOXES> = hitboxes.iter().map(|hitbox| hitbox.shape).collect();
         let scene = self.assets.scene(&NoTargets);
-        let torso = self.content().movement.torso(figure.stance);
+        let torso = self.content().movement_of(figure.character).torso(figure.stance);
         shapes.iter().enumerate().any(|(limb, shape)| {
             sight.sees_shape(shape, feet, &|point| {
                 let encounter = Encounter { path: [point; 2], roots: [feet; 2], bound, mover_times: [at; 2] };
@@ -226,7 +235,7 @@ impl<'a> Game<'a> {
         !player.has_lived || self.tick.moment() - player.died_at.moment() >= self.respawn_subticks
     }
 
-    /// The default way to start a life, with full health and every weapon.
+    /// The default way to start a life, with full health, the whole loadout, no armour and the default character.
     ///
     /// A player's first life in a round starts at a spawn point of their own, on their team's side of the map.
     /// A later life starts at whichever of three random spawn points is furthest from enemies. If the map has
@@ -234,7 +243,15 @@ impl<'a> Game<'a> {
     pub fn usual_life(&self, player: PlayerId) -> Life {
         let has_lived = self.occupied_slot(player).is_some_and(|player| player.has_lived);
         let spawn = if has_lived { self.spawn_far_from_enemies(player) } else { self.first_spawn(player) };
-        Life { position: spawn.position, yaw_rad: spawn.yaw_rad, health: self.spawn_health, weapons: u8::MAX }
+        Life {
+            position: spawn.position,
+            yaw_rad: spawn.yaw_rad,
+            health: self.spawn_health,
+            weapons: u8::MAX,
+            inventory: Inventory::default(),
+            armour: ArmourSet::NONE,
+            character: CharacterId::default(),
+        }
     }
 
     fn first_spawn(&self, player: PlayerId) -> Spawn {
@@ -306,7 +323,7 @@ impl<'a> Game<'a> {
             .unwrap_or(spawns[0])
     }
 
-    fn occupied_slot(&self, player: PlayerId) -> Option<&Player> {
+    pub(super) fn occupied_slot(&self, player: PlayerId) -> Option<&Player> {
         self.players.get(player.index()).filter(|player| player.join_id.is_some())
     }
 

@@ -4,9 +4,12 @@ use glam::Vec3;
 
 use crate::aim::Aim;
 use crate::ammo::AmmoId;
+use crate::character::{ArmourSet, CharacterId};
+use crate::content::Content;
 use crate::input::PlayerId;
 use crate::material::MaterialId;
 use crate::movement::MoveMode;
+use crate::weapon::{CarriedWeapon, Inventory};
 
 /// The parameters of a spawn. Start from [`Game::usual_life`](super::Game::usual_life), and change what you
 /// need.
@@ -19,9 +22,28 @@ pub struct Life {
     pub yaw_rad: f32,
     /// The initial health. A value of 0 is treated as 1.
     pub health: u16,
-    /// The weapons that the player carries, as one bit for each loadout slot, starting from bit 0. The player
-    /// starts out holding the lowest.
+    /// The weapons of the loadout that the player carries, as one bit for each slot, starting from bit 0. The
+    /// player starts out holding the weapon in the lowest slot.
     pub weapons: u8,
+    /// Weapons from the whole catalogue, which take the place of the loadout's in the same slots. An unknown weapon
+    /// is left out, and so is ammunition that a weapon has no room for.
+    pub inventory: Inventory,
+    /// The armour that the player wears. Unknown pieces are left out.
+    pub armour: ArmourSet,
+    /// The character for this life. An unknown one is replaced by the default.
+    pub character: CharacterId,
+}
+
+impl Life {
+    pub(crate) fn starting_inventory(&self, content: &Content) -> Inventory {
+        std::array::from_fn(|slot| match self.inventory[slot] {
+            Some(carried) => carried.within(content),
+            None if self.weapons >> slot & 1 != 0 => {
+                CarriedWeapon::full(*content.loadout.get(slot)?, content)
+            }
+            None => None,
+        })
+    }
 }
 
 /// A projectile for the rules to fire. It flies, penetrates and hits in the same way as a player's bullet.
@@ -60,7 +82,7 @@ pub struct Wound {
     pub ammo: AmmoId,
     /// The player who was hit.
     pub victim: PlayerId,
-    /// The index of the hitbox in the rig.
+    /// The index of the hitbox in the rig of the victim's character.
     pub limb: u8,
     /// The entry point, on the victim's rewound pose.
     pub point: Vec3,
@@ -139,4 +161,14 @@ pub struct PlayerState {
     /// was. [`Rules::spawn`](super::Rules::spawn) and the calls before it run before this tick's commands, so
     /// they see the previous tick's presses.
     pub pressed: u8,
+    /// The character of the player's current or last life.
+    pub character: CharacterId,
+    /// The armour that the player wears, or wore when their last life ended.
+    pub armour: ArmourSet,
+    /// The inventory slot of the held weapon. It is empty only if the player carries nothing.
+    pub slot: u8,
+    /// From 0 at the hip to 1 when aiming down the sights.
+    pub aiming: f32,
+    /// Whether the held weapon is being reloaded.
+    pub reloading: bool,
 }

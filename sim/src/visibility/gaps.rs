@@ -18,7 +18,8 @@ const MIN_DEPTH_M: f32 = 0.5;
 /// Moves each side of `region` to the end of the deepest gap near it, if there is one.
 pub(super) fn extend_through_gaps(region: &mut Region, reach: &Reach, context: &Context<'_>) {
     let clipped = *region;
-    let width_m = 2.0 * context.assets.content.movement.radius_m;
+    let radius_m = context.assets.content.movement_of(reach.character).radius_m;
+    let width_m = 2.0 * radius_m;
     let mut depths_m = [MIN_DEPTH_M; SIDES];
     for side in 0..SIDES {
         let next = (side + 1) % SIDES;
@@ -33,7 +34,7 @@ pub(super) fn extend_through_gaps(region: &mut Region, reach: &Reach, context: &
             if length_m - covered_m <= depths_m[nearest] {
                 continue;
             }
-            let free_m = free_distance_m(reach.center, direction, length_m, context);
+            let free_m = free_distance_m(reach.center, direction, length_m, radius_m, context);
             if free_m - covered_m > depths_m[nearest] {
                 depths_m[nearest] = free_m - covered_m;
                 for ring in &mut region.rings {
@@ -51,11 +52,10 @@ fn extent_m(region: &Region, direction: Vec2) -> f32 {
 }
 
 /// How far a player can go from `from` in a straight line, up to `length_m`. It is 0 if a closed door is in the way.
-fn free_distance_m(from: Vec3, direction: Vec2, length_m: f32, context: &Context<'_>) -> f32 {
+fn free_distance_m(from: Vec3, direction: Vec2, length_m: f32, radius_m: f32, context: &Context<'_>) -> f32 {
     let at = |distance_m: f32| from + Vec3::new(direction.x, 0.0, direction.y) * distance_m;
     let wall = context.assets.map.geometry.first_crossing_of(from, at(length_m), Blocks::PLAYERS);
     // Stopping short of the wall keeps the vertex on its near side.
-    let free_m =
-        wall.map_or(length_m, |wall| wall.along * length_m - context.assets.content.movement.radius_m);
+    let free_m = wall.map_or(length_m, |wall| wall.along * length_m - radius_m);
     if free_m <= 0.0 || context.scene.mover_wall(from, at(free_m)).is_some() { 0.0 } else { free_m }
 }

@@ -9,6 +9,7 @@ use glam::{Vec2, Vec3, Vec3Swizzles};
 
 use super::Subject;
 use super::travel::Travel;
+use crate::character::CharacterId;
 use crate::hitbox::{Hitboxes, Shape};
 use crate::map::Bounds;
 use crate::match_assets::MatchAssets;
@@ -49,6 +50,7 @@ pub(super) struct Reach {
     pub feet_m: f32,
     /// Whether an ability or a push can make the player faster than a sprint.
     pub outruns_sprint: bool,
+    pub character: CharacterId,
 }
 
 /// An upright cylinder that holds the eye or the body, relative to the feet.
@@ -132,7 +134,7 @@ impl<'a> Prediction<'a> {
     }
 
     fn movement(&self) -> &Movement {
-        &self.assets.content.movement
+        self.assets.content.movement_of(self.figure.character)
     }
 
     fn torso_m(&self) -> f32 {
@@ -188,6 +190,7 @@ impl<'a> Prediction<'a> {
             center: feet + Vec3::Y * center_m,
             feet_m: -center_m,
             outruns_sprint: travel.outruns_sprint,
+            character: self.figure.character,
             ..Reach::default()
         };
         for (side, direction) in DIRECTIONS.into_iter().enumerate() {

@@ -41,7 +41,7 @@ fn square(z: f32) -> Region {
         bottoms_m,
         tops_m,
         feet_m: -half.y,
-        outruns_sprint: false,
+        ..Reach::default()
     })
 }
 

@@ -75,7 +75,7 @@ impl Surroundings {
         });
         let first_wall = |from, to| context.scene.occluders.first_wall(from, to);
         let region = add_walls(&mut self.walls, unclipped, simd, first_wall);
-        self.gradients = std::array::from_fn(|side| gradient(&region, reach.feet_m, side, context));
+        self.gradients = std::array::from_fn(|side| gradient(&region, reach, side, context));
     }
 }
 
@@ -100,14 +100,15 @@ fn add_walls(
 }
 
 /// Measures how steeply the ground rises from the feet to one side of `region`. Ground that is too steep to walk on
-/// counts as level. `feet_m` is the height of the feet, relative to the centre.
-fn gradient(region: &Region, feet_m: f32, side: usize, context: &Context<'_>) -> f32 {
+/// counts as level.
+fn gradient(region: &Region, reach: &Reach, side: usize, context: &Context<'_>) -> f32 {
+    let feet_m = reach.feet_m;
     let bottom = region.offset(side);
     let top = region.offset(SIDES + side);
     if (bottom.y - feet_m).abs() < LEVEL_M && bottom.xz().distance(top.xz()) < LEVEL_M {
         return 0.0;
     }
-    let movement = &context.assets.content.movement;
+    let movement = context.assets.content.movement_of(reach.character);
     let steepest = libm::tanf(movement.steepest_deg.to_radians());
     let gradient_at = |fraction: f32| {
         let offset = (top * fraction).with_y(top.y);

@@ -2,12 +2,13 @@
 
 use glam::Vec3;
 
-use super::{Refusal, WeaponId, WeaponState};
+use super::{AcceptedShot, WeaponId};
 use crate::aim::Aim;
 use crate::bullets::{Shot, ShotId};
 use crate::grid::TargetId;
 use crate::input::PlayerId;
 use crate::match_assets::MatchAssets;
+use crate::movement::Body;
 use crate::random::Random;
 use crate::time::{Moment, View};
 
@@ -23,13 +24,13 @@ pub struct ShotCamera {
 }
 
 /// Everything that determines the flight of one shot. Client and server each compute it, and get the same
-/// bits.
+/// bits unless the weapon's spread is secret.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct FiredShot {
     /// The player who fired.
     pub shooter: PlayerId,
-    /// The weapon's loadout slot.
-    pub slot: u8,
+    /// The weapon that fired.
+    pub weapon: WeaponId,
     /// The position of the shooter's eye.
     pub origin: Vec3,
     /// The direction of the barrel, which is the aim plus recoil, spread and the zeroing angle.
@@ -39,25 +40,22 @@ pub struct FiredShot {
 }
 
 impl FiredShot {
-    /// Fires the weapon in `slot` at time `at`, from `camera`, if `weapon_state` allows it.
-    pub fn fire(
+    /// Aims a shot that the weapon has accepted, from `camera`. The spread depends on what `body` is doing.
+    pub fn new(
         shooter: PlayerId,
-        weapon_state: &mut WeaponState,
-        slot: u8,
-        at: Moment,
+        shot: AcceptedShot,
         camera: ShotCamera,
+        body: &Body,
         assets: &MatchAssets,
-    ) -> Result<Self, Refusal> {
-        let (deflection_rad, seed) = weapon_state.fire(slot, at, camera.at, &assets.content)?;
+    ) -> Self {
+        let AcceptedShot { weapon, recoil_rad, spread, sustained_shots, seed } = shot;
+        let movement = assets.content.movement_of(body.character());
+        let cone_mrad = assets.content.weapon(weapon).cone_mrad(body, movement, sustained_shots);
+        let deflection_rad = recoil_rad + spread * (cone_mrad * 1e-3);
         let [forward, right, up] = camera.aim.axes();
-        let barrel =
-            forward - right * deflection_rad.x + up * (deflection_rad.y + assets.zero_rad[usize::from(slot)]);
-        Ok(Self { shooter, slot, origin: camera.eye, aim: Aim::along(barrel), seed })
-    }
-
-    /// The weapon that fired.
-    pub fn weapon(&self, assets: &MatchAssets) -> WeaponId {
-        assets.content.loadout[usize::from(self.slot)]
+        let barrel = forward - right * deflection_rad.x
+            + up * (deflection_rad.y + assets.zero_rad[usize::from(weapon.0)]);
+        Self { shooter, weapon, origin: camera.eye, aim: Aim::along(barrel), seed }
     }
 
     /// The shot's bullets, one for each pellet, which start in `view`. They collide with movers as those
@@ -69,7 +67,7 @@ impl FiredShot {
         mover_time: Moment,
         assets: &MatchAssets,
     ) -> impl ExactSizeIterator<Item = Shot> {
-        let weapon = assets.content.weapon(self.weapon(assets));
+        let weapon = assets.content.weapon(self.weapon);
         let ammo = assets.content.cartridge(weapon.ammo);
         let [forward, right, up] = self.aim.axes();
         (0..ammo.pellets).map(move |pellet| {
@@ -84,7 +82,8 @@ impl FiredShot {
                 mover_lead: (mover_time - view.at) as i32,
                 ignore: Some(TargetId(self.shooter.0)),
                 seed: random.bits(),
-                hitscan_m: (weapon.hitscan_m > 0.0).then_some(weapon.hitscan_m),
+                hitscan_m: weapon.instant_range_m(),
+                arc_rad: weapon.arc_rad(),
                 reported: true,
             }
         })

@@ -40,7 +40,7 @@ impl Checkpoint {
         let emitter_bullets = settings.projectiles + Emitters::max_per_tick(settings.projectiles);
         Self {
             tick,
-            players: (0..slots).map(|index| Player::vacant(PlayerId(index as u8), assets)).collect(),
+            players: (0..slots).map(|index| Player::vacant(PlayerId(index as u8))).collect(),
             attempts: vec![ShotAttempts::new(); slots],
             emitters: Emitters::default(),
             bullets: Bullets::for_targets(settings.max_bullets + emitter_bullets, slots),

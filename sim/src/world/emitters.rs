@@ -120,6 +120,7 @@ fn generate_shots(context: StepContext<'_>, players: &[Player], count: usize, sh
             ignore: from.player,
             seed: random.bits(),
             hitscan_m: None,
+            arc_rad: 0.0,
             reported: false,
         }
     };

@@ -32,7 +32,8 @@ impl MoveStarts {
         let map = &assets.map;
         let mut victims = ArrayVec::new();
         for &(id, start) in &self.0 {
-            let body = players[id.index()].body().cylinder(&assets.content.movement, map, tick.moment());
+            let player = &players[id.index()];
+            let body = player.body().cylinder(player.movement(&assets.content), map, tick.moment());
             if kill_volumes(map).any(|volume| volume.touches_player(start, body.feet, body.height_m)) {
                 victims.push(id);
             }

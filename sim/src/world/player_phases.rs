@@ -49,7 +49,8 @@ fn blocking_cylinders(
     let mut cylinders = ArrayVec::new();
     if settings.blocking {
         for player in players.iter().filter(|player| player.is_alive()) {
-            let cylinder = player.body().cylinder(&assets.content.movement, &assets.map, tick.moment());
+            let cylinder =
+                player.body().cylinder(player.movement(&assets.content), &assets.map, tick.moment());
             cylinders.push((player.id, cylinder));
         }
     }
@@ -59,7 +60,7 @@ fn blocking_cylinders(
 /// Sets each player's pose for this tick from their body.
 pub(super) fn update_poses(players: &mut [Player]) {
     for player in players {
-        player.pose = if player.is_alive() { Some(player.body().pose(player.life)) } else { None };
+        player.pose = if player.is_alive() { Some(player.current_pose()) } else { None };
     }
 }
 

@@ -14,11 +14,11 @@ use crate::event::{Event, Void};
 use crate::history::Rewind;
 use crate::hud::MenuChoice;
 use crate::input::{PlayerId, TickInput};
-use crate::map::Spawn;
 use crate::player::Player;
 use crate::rules::{Audience, Chat, DynRules, Game, RoundState, Rulebook, Strike, TimeLimit, Wound};
 use crate::seed::MatchSeed;
 use crate::time::TICK_HZ;
+use crate::weapon::MAX_LOADOUT;
 
 /// A game's rules, together with the [`Game`] that they act on during one phase.
 pub(super) struct RulesDispatch<'a> {
@@ -83,6 +83,7 @@ impl<'a> RulesDispatch<'a> {
             self.report_impact(impact);
         }
         self.kill_players_out_of_bounds(in_kill_volumes);
+        self.deliver_drop_requests();
         self.deliver_notes(inputs);
         self.deliver_choices(inputs);
         self.deliver_chat(inputs);
@@ -141,7 +142,7 @@ impl<'a> RulesDispatch<'a> {
             (None, _) => self.game.round_state.clients.identities.remove(id),
         }
         if input.join_id.is_some() && (owner_changed || was_away != input.away) {
-            self.game.players[id.index()].session = input.session;
+            self.game.players[id.index()].set_session(input.session);
             self.game.round_state.scoreboard.set_presence(id, input.away);
             if owner_changed {
                 self.call(|rules, game| rules.joined(game, id));
@@ -169,8 +170,7 @@ impl<'a> RulesDispatch<'a> {
         let Some(life) = self.call(|rules, game| rules.spawn(game, id)) else { return };
         // The rules may have ended the round during that call.
         if !self.game.is_round_over() {
-            let spawn = Spawn::new(life.position, life.yaw_rad);
-            self.game.players[id.index()].spawn(&spawn, life.health, life.weapons, tick, assets, seed);
+            self.game.players[id.index()].spawn(&life, tick, &assets.content, seed);
         }
     }
 
@@ -273,6 +273,20 @@ impl<'a> RulesDispatch<'a> {
                 && (player.body().fell_out(&self.game.assets.map) || in_kill_volumes.contains(&id))
             {
                 self.call(|_, game| game.kill(id, None));
+            }
+        }
+    }
+
+    /// Passes on each request of a living player to drop a weapon that they still carry.
+    fn deliver_drop_requests(&mut self) {
+        for index in 0..self.game.players.len() {
+            let requests = self.game.players[index].drop_requests;
+            for slot in (0..MAX_LOADOUT as u8).filter(|slot| requests >> slot & 1 != 0) {
+                let player = &self.game.players[index];
+                if player.is_alive() && player.weapon_state().weapon_in(slot).is_some() {
+                    let id = player.id;
+                    self.call(|rules, game| rules.asked_to_drop(game, id, slot));
+                }
             }
         }
     }

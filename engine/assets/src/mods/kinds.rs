@@ -1,12 +1,11 @@
-//! The keys of ammunition, weapons and materials, and how they become the simulation's types.
+//! The keys of ammunition, materials and body armour, and how they become the simulation's types.
 
 use serde::Deserialize;
-use tickshot_sim::ammo::{Ammo, AmmoId, Drag};
-use tickshot_sim::ballistics::{Air, zero_elevation_rad};
-use tickshot_sim::invalid::Invalid;
+use tickshot_sim::ammo::{Ammo, Drag};
+use tickshot_sim::character::BodyArmour;
+use tickshot_sim::hitbox::Armour;
 use tickshot_sim::map::Blocks;
-use tickshot_sim::material::Material;
-use tickshot_sim::weapon::{FireMode, Weapon};
+use tickshot_sim::material::{Material, MaterialId};
 
 use super::layers::{AlternateUnit, Kind, MergedEntry};
 use crate::{Document, LoadError};
@@ -40,34 +39,7 @@ pub(super) const AMMO: Kind = Kind {
     // A coefficient for one drag model is about twice or half the right value for the other.
     paired: &[("drag", "bc")],
     not_inherited: &[],
-    replaceable: &[],
-};
-
-pub(super) const WEAPON: Kind = Kind {
-    table: "weapon",
-    keys: &[
-        "ammo",
-        "mode",
-        "burst",
-        "interval_s",
-        "burst_pause_s",
-        "magazine",
-        "reload_s",
-        "switch_s",
-        "spread_mrad",
-        "recoil_up_mrad",
-        "recoil_side_mrad",
-        "recoil_recovery_s",
-        "zero_m",
-        "hitscan_m",
-    ],
-    alternate_units: &[
-        AlternateUnit { written: "rpm", key: "interval_s", convert: |rpm| 60.0 / rpm },
-        AlternateUnit { written: "zero_yd", key: "zero_m", convert: |yards| yards * 3.0 * FOOT_M },
-    ],
-    paired: &[("mode", "burst")],
-    not_inherited: &[],
-    replaceable: &[],
+    replaceable: &[("knife-blade", "drag")],
 };
 
 /// The keys that say what a surface blocks, in a material and in the config.
@@ -102,21 +74,24 @@ pub(super) const MATERIAL: Kind = Kind {
     replaceable: &[("foliage", "strength_mpa"), ("chain_link", "strength_mpa")],
 };
 
+pub(super) const ARMOUR: Kind = Kind {
+    table: "armour",
+    keys: &["material", "thickness_m", "covers"],
+    alternate_units: &[AlternateUnit {
+        written: "thickness_mm",
+        key: "thickness_m",
+        convert: |mm| mm / 1_000.0,
+    }],
+    paired: &[],
+    not_inherited: &[],
+    replaceable: &[],
+};
+
 #[derive(Deserialize)]
 #[serde(rename_all = "lowercase")]
 enum DragModel {
     G1,
     G7,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Mode {
-    #[serde(alias = "semi")]
-    Single,
-    Burst,
-    #[serde(alias = "auto")]
-    Automatic,
 }
 
 fn drag(written: &Document) -> Result<Drag, LoadError> {
@@ -158,40 +133,6 @@ pub(super) fn ammo(entry: &MergedEntry, all: &[MergedEntry]) -> Result<Ammo, Loa
     Ok(ammo)
 }
 
-pub(super) fn weapon(entry: &MergedEntry, all: &[MergedEntry], ammo: &[Ammo]) -> Result<Weapon, LoadError> {
-    let required = |key| entry.get(key).ok_or_else(|| entry.missing_key_error(key, all));
-    let mode = match (entry.get_or("mode", Mode::Single)?, entry.get("burst")) {
-        (Mode::Burst, _) => FireMode::Burst(entry.get_or("burst", 3)?),
-        (_, Some(burst)) => return Err(burst.key_error("has no effect without `mode = \"burst\"`")),
-        (Mode::Single, None) => FireMode::Single,
-        (Mode::Automatic, None) => FireMode::Automatic,
-    };
-    let cartridge =
-        AmmoId(required("ammo")?.choose(&ammo.iter().map(|ammo| &ammo.name).collect::<Vec<_>>())? as u8);
-    let interval_s = entry.number("interval_s")?.ok_or_else(|| entry.missing_key_error("interval_s", all))?;
-    let magazine = required("magazine")?.deserialize()?;
-    let mut weapon = Weapon::new(entry.name.clone(), cartridge, mode, interval_s, magazine);
-    weapon.burst_pause_s = entry.get_or("burst_pause_s", weapon.burst_pause_s)?;
-    weapon.reload_s = entry.get_or("reload_s", weapon.reload_s)?;
-    weapon.switch_s = entry.get_or("switch_s", weapon.switch_s)?;
-    weapon.spread_mrad = entry.get_or("spread_mrad", weapon.spread_mrad)?;
-    weapon.recoil_up_mrad = entry.get_or("recoil_up_mrad", weapon.recoil_up_mrad)?;
-    weapon.recoil_side_mrad = entry.get_or("recoil_side_mrad", weapon.recoil_side_mrad)?;
-    weapon.recoil_recovery_s = entry.get_or("recoil_recovery_s", weapon.recoil_recovery_s)?;
-    weapon.zero_m = entry.number("zero_m")?.unwrap_or(weapon.zero_m);
-    weapon.hitscan_m = entry.get_or("hitscan_m", weapon.hitscan_m)?;
-    weapon.validate().map_err(|invalid| entry.locate(&invalid))?;
-    let ammo = &ammo[usize::from(weapon.ammo.0)];
-    if weapon.hitscan_m == 0.0 && zero_elevation_rad(ammo, &Air::default(), weapon.zero_m).is_none() {
-        let cause = format!(
-            "is {}, which {} does not reach within its `max_flight_s`; give `{}` a nearer zero",
-            weapon.zero_m, ammo.name, weapon.name
-        );
-        return Err(entry.locate(&Invalid::new("zero_m", cause)));
-    }
-    Ok(weapon)
-}
-
 pub(super) fn material(entry: &MergedEntry, all: &[MergedEntry]) -> Result<Material, LoadError> {
     let required = |key| entry.number(key)?.ok_or_else(|| entry.missing_key_error(key, all));
     let mut material = Material::new(
@@ -210,4 +151,22 @@ pub(super) fn material(entry: &MergedEntry, all: &[MergedEntry]) -> Result<Mater
     }
     material.validate().map_err(|invalid| entry.locate(&invalid))?;
     Ok(material)
+}
+
+pub(super) fn armour(
+    entry: &MergedEntry,
+    all: &[MergedEntry],
+    materials: &[MergedEntry],
+) -> Result<BodyArmour, LoadError> {
+    let required = |key| entry.get(key).ok_or_else(|| entry.missing_key_error(key, all));
+    let material = MaterialId(required("material")?.choose(materials)? as u8);
+    let thickness_m =
+        entry.number("thickness_m")?.ok_or_else(|| entry.missing_key_error("thickness_m", all))?;
+    let piece = BodyArmour::new(
+        entry.name.clone(),
+        Armour::new(material, thickness_m),
+        required("covers")?.deserialize()?,
+    );
+    piece.validate().map_err(|invalid| entry.locate(&invalid))?;
+    Ok(piece)
 }

@@ -269,6 +269,11 @@ impl MergedEntry {
         self.table.key_error(format_args!("needs `{key}`{keys}{advice}"))
     }
 
+    /// Returns an error about the whole entry.
+    pub fn error(&self, cause: impl std::fmt::Display) -> LoadError {
+        self.table.key_error(cause)
+    }
+
     /// Converts a validation error into an error at the file and line that set the value.
     pub fn locate(&self, invalid: &Invalid) -> LoadError {
         let key = invalid.key.split(['.', '[']).next().unwrap_or_default();

@@ -1,4 +1,4 @@
-//! Loads ammunition, weapons, materials and characters, by merging a folder of mods over the built-in set.
+//! Loads ammunition, weapons, materials, armour and characters, by merging a folder of mods over the built-in set.
 //!
 //! The built-in set is itself the first layer, read by the same code. Everything is validated as it is loaded,
 //! whether or not a match uses it.
@@ -9,6 +9,7 @@ mod kinds;
 mod layers;
 mod surface_names;
 pub mod surfaces;
+mod weapons;
 
 #[cfg(test)]
 mod calibration;
@@ -19,6 +20,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use tickshot_sim::ammo::{Ammo, AmmoId};
+use tickshot_sim::character::{BodyArmour, MAX_ARMOURS};
 use tickshot_sim::invalid::Invalid;
 use tickshot_sim::map::Blocks;
 use tickshot_sim::material::{Material, MaterialId};
@@ -31,10 +33,11 @@ use self::layers::{Layers, MergedEntry};
 use self::surface_names::SurfaceMatcher;
 use super::{Document, LoadError, names};
 
-const BUILT_IN: [(&str, &str); 3] = [
+const BUILT_IN: [(&str, &str); 4] = [
     ("built-in ammo.toml", include_str!("../../mods/ammo.toml")),
     ("built-in weapons.toml", include_str!("../../mods/weapons.toml")),
     ("built-in materials.toml", include_str!("../../mods/materials.toml")),
+    ("built-in armour.toml", include_str!("../../mods/armour.toml")),
 ];
 
 /// Top-level keys which show that a character was put in an ordinary mod file by mistake.
@@ -50,6 +53,8 @@ pub struct Mods {
     pub weapons: Vec<Weapon>,
     /// The materials.
     pub materials: Vec<Material>,
+    /// The kinds of body armour.
+    pub armours: Vec<BodyArmour>,
     /// The files that were merged over the built-in set, in order.
     pub files: Vec<PathBuf>,
     /// Warnings about things that look unintended but are not errors.
@@ -65,7 +70,7 @@ impl Mods {
         let (character_files, lists): (Vec<_>, Vec<_>) =
             files.iter().partition(|file| characters::is_character(file));
         let built_in = BUILT_IN.iter().map(|(name, text)| Document::parse(Path::new(name), text));
-        let kinds = [&kinds::AMMO, &kinds::WEAPON, &kinds::MATERIAL];
+        let kinds = [&kinds::AMMO, &weapons::WEAPON, &kinds::MATERIAL, &kinds::ARMOUR];
         let tables = kinds.map(|kind| kind.table);
         let mut layers = kinds.map(Layers::new);
         let mut value_count = 0;
@@ -87,15 +92,20 @@ impl Mods {
                 }
             }
         }
-        let [ammo, weapons, materials] = &layers;
+        let [ammo, weapons, materials, armours] = &layers;
         let ammo = ammo.resolve()?;
         let weapons = weapons.resolve()?;
         let materials = materials.resolve()?;
+        let armours = armours.resolve()?;
+        if let Some(extra) = armours.get(MAX_ARMOURS) {
+            return Err(extra.error(format_args!("is one more than the limit of {MAX_ARMOURS}")));
+        }
         let ammo = build_all(&ammo, kinds::ammo)?;
         Ok(Self {
-            weapons: build_all(&weapons, |entry, all| kinds::weapon(entry, all, &ammo))?,
+            weapons: build_all(&weapons, |entry, all| weapons::weapon(entry, all, &ammo))?,
             ammo,
             materials: build_all(&materials, kinds::material)?,
+            armours: build_all(&armours, |entry, all| kinds::armour(entry, all, &materials))?,
             surface_matchers: materials.iter().map(SurfaceMatcher::new).collect::<Result<_, _>>()?,
             characters: characters::load(&character_files, &materials, &mut value_count, &mut warnings)?,
             files,

@@ -187,8 +187,8 @@ fn an_empty_character_file_gets_a_warning() {
 fn ids_never_wrap() {
     let text =
         |count| (0..count).map(|index| format!("[ammo.n{index}]\nbase = '9x19'\n")).collect::<String>();
-    assert_eq!(load_one(&text(248)).ammo.len(), 255);
-    assert!(load(&[("a.toml", &text(249))]).unwrap_err().contains("limit of 255"));
+    assert_eq!(load_one(&text(247)).ammo.len(), 255);
+    assert!(load(&[("a.toml", &text(248))]).unwrap_err().contains("limit of 255"));
 }
 
 #[test]
@@ -403,4 +403,42 @@ fn a_material_with_a_symbol_or_an_accent_takes_only_its_own_surfaces() {
     let mods = load_one("[material.'steel+']\nbase = 'steel'\n[material.'béton']\nbase = 'concrete'");
     let found = ["Steel_door", "Steel+", "mur_be\u{301}ton"].map(|surface| material_of(&mods, surface));
     assert_eq!(found, [Some("steel"), Some("steel+"), Some("béton")]);
+}
+
+#[test]
+fn a_mod_that_defines_its_own_knife_inherits_nothing_from_the_built_in_one() {
+    let mods = load_one("[weapon.knife]\nammo = '9x19'\nrpm = 60\nmagazine = 1\nhitscan_m = 2");
+    let mut expected = Weapon::new("knife".into(), weapon(&mods, "pistol").ammo, FireMode::Single, 1.0, 1);
+    expected.hitscan_m = 2.0;
+    assert_eq!(weapon(&mods, "knife"), expected);
+    assert_eq!(weapon(&load_one("[weapon.knife]\nmelee_arc_deg = 90"), "knife").melee_m, 1.6);
+}
+
+#[test]
+fn weapon_keys_take_their_defaults_from_related_keys() {
+    let mods = load_one(
+        "[weapon.service-rifle]\nreserve = 'unlimited'\n\
+         [weapon.carbine]\nreserve = 60\nrecoil_pattern_mrad = [[1, 2.5]]\nspread_crouched_scale = 0.5",
+    );
+    let carbine = weapon(&mods, "carbine");
+    assert_eq!((weapon(&mods, "service-rifle").reserve, carbine.reserve), (None, Some(60)));
+    assert_eq!((carbine.recoil_pattern_mrad, carbine.spread_prone_scale), (vec![[1.0, 2.5]], 0.5));
+    assert!((carbine.recoil_delay_s - 0.15).abs() < 1e-6);
+}
+
+#[test]
+fn a_bad_weapon_or_armour_key_is_reported_at_its_line() {
+    for (text, error) in [
+        ("[weapon.carbine]\nreserve = -1", "must be a whole number from 0 to 10000"),
+        ("[weapon.carbine]\naim_zoom = 2", "has no effect without `aim_s`"),
+        ("[weapon.carbine]\nspeed_scale = 1.2", "speed_scale"),
+        ("[weapon.carbine]\nrecoil_pattern_mrad = [[0, 400]]", "from -300 to 300"),
+        ("[weapon.carbine]\nrecoil_pattern_mrad = [[0, 1, 2]]", "recoil_pattern_mrad"),
+        ("[weapon.carbine]\nmelee_m = 1\nhitscan_m = 5", "cannot be used with `hitscan_m`"),
+        ("[armour.vest]\nmaterial = 'stel'", "did you mean `steel`"),
+        ("[armour.vest]\ncovers = []", "has 0 names"),
+    ] {
+        let message = load(&[("a.toml", text)]).unwrap_err();
+        assert!(message.starts_with("a.toml:2:") && message.contains(error), "{message}");
+    }
 }

@@ -133,7 +133,7 @@ impl Locomotion {
         };
         let navigation = self.navigation.clone();
         let plan = |planner: &mut Planner| self.plan(planner, perception, target, random);
-        self.is_graph_built = navigation.plan(perception.map, &perception.content.movement, plan).is_some();
+        self.is_graph_built = navigation.plan(perception.map, perception.movement(), plan).is_some();
         if !self.is_graph_built && !matches!(self.state, MoveState::Roaming { .. }) {
             self.state = MoveState::Roaming { roamer: Roamer::cautious(), until: now };
         }
@@ -145,7 +145,7 @@ impl Locomotion {
     /// Sets the movement input, relative to the aim that is already in `intent`.
     pub fn steer(&mut self, perception: &Perception<'_>, intent: &mut Intent) {
         self.is_graph_built =
-            self.is_graph_built || self.navigation.build_step(perception.map, &perception.content.movement);
+            self.is_graph_built || self.navigation.build_step(perception.map, perception.movement());
         match &mut self.state {
             MoveState::Roaming { roamer, .. } => roamer.steer(intent),
             MoveState::Strafing { stance, .. } => {

@@ -3,6 +3,7 @@
 //! It uses only what a human player would know: what is in view, the sounds within earshot, and the
 //! direction from which it is hit.
 
+mod accuracy;
 mod locomotion;
 mod route;
 mod vision;
@@ -15,13 +16,13 @@ use tickshot::client::{Client, Event, Intent, SoundKind};
 
 use self::locomotion::{Locomotion, Target};
 use self::vision::Vision;
-use crate::aiming::{AimTarget, line_of_fire};
+use crate::aiming::{AimController, AimTarget, line_of_fire};
 use crate::navigation::Navigation;
 use crate::perception::{Perception, chest, is_enemy};
 use crate::random::Random;
 use crate::weapons::{Reach, Weapons};
 
-// Each of these four pairs gives the value at skill 0 and at skill 1.
+// Each of these five pairs gives the value at skill 0 and at skill 1.
 
 /// The time from first seeing an enemy to the first shot.
 const REACTION_S: [f32; 2] = [0.7, 0.2];
@@ -31,7 +32,11 @@ const FIRST_ERROR_RAD: [f32; 2] = [0.14, 0.04];
 const SETTLED_ERROR_RAD: [f32; 2] = [0.03, 0.003];
 /// The time constant with which the first error decays to the settled one.
 const SETTLING_S: [f32; 2] = [1.2, 0.4];
+/// The fraction of recoil that the bot compensates for.
+const RECOIL_CONTROL: [f32; 2] = [0.5, 0.95];
 
+/// A bot that must stand still to hit stops this long before a burst.
+const STOPPING_TIME: Duration = Duration::from_millis(120);
 /// A bot walks towards an enemy's sound within this distance.
 const EARSHOT_M: f32 = 120.0;
 /// Within this distance of an enemy that its weapon reaches, a bot stops approaching and strafes.
@@ -55,6 +60,8 @@ pub(crate) struct FairBehaviour {
     error_rad: Vec2,
     /// The distance to the latest target.
     last_distance_m: Option<f32>,
+    /// The distance to the enemy that the bot may fire at in this frame, once its spread allows.
+    firing_distance_m: Option<f32>,
     /// A point to look at, and the time until which to look at it.
     glance: Option<(Vec3, Duration)>,
     /// Where and when an enemy's shot was last heard.
@@ -70,6 +77,7 @@ impl FairBehaviour {
             locomotion: Locomotion::new(navigation),
             error_rad: Vec2::ZERO,
             last_distance_m: None,
+            firing_distance_m: None,
             glance: None,
             last_shot_heard: None,
         }
@@ -142,16 +150,23 @@ impl FairBehaviour {
         let Perception { now, me, .. } = *perception;
         let is_in_sight = self.vision.track(perception);
         let reaction = Duration::from_secs_f32(self.by_skill(REACTION_S));
+        let recoil_control = self.by_skill(RECOIL_CONTROL);
+        self.firing_distance_m = None;
         // The first half of the reaction time is spent noticing the enemy, and the second half
         // turning to aim.
         if let Some(tracked) = self.vision.tracked.filter(|tracked| now >= tracked.since + reaction / 2) {
+            let distance_m = tracked.point.distance(me.eye);
+            let has_shot = is_in_sight && distance_m <= reach.max_m && !endangers_an_ally(perception);
+            if has_shot {
+                self.firing_distance_m = Some(distance_m);
+            }
             return AimTarget {
                 line: line_of_fire(perception, tracked.point, tracked.figure.velocity_mps),
                 error_rad: self.error_rad,
-                may_fire: is_in_sight
-                    && tracked.point.distance(me.eye) <= reach.max_m
+                may_fire: has_shot
                     && now >= tracked.since + reaction
-                    && !endangers_an_ally(perception),
+                    && accuracy::is_steady(perception, distance_m),
+                recoil_control,
             };
         }
         let scan_rad = SCAN_RAD * (now.as_secs_f64() * SCAN_RAD_PER_S).sin() as f32;
@@ -162,11 +177,19 @@ impl FairBehaviour {
                 None => perception.facing.with_y(0.0),
             },
         };
-        AimTarget { line, error_rad: Vec2::ZERO, may_fire: false }
+        AimTarget { line, error_rad: Vec2::ZERO, may_fire: false, recoil_control }
     }
 
-    pub fn steer(&mut self, perception: &Perception<'_>, intent: &mut Intent) {
+    pub fn steer(&mut self, perception: &Perception<'_>, aiming: &AimController, intent: &mut Intent) {
         self.locomotion.steer(perception, intent);
+        if let Some(distance_m) = self.firing_distance_m {
+            accuracy::steady(
+                perception,
+                distance_m,
+                aiming.is_burst_due(perception.now, STOPPING_TIME),
+                intent,
+            );
+        }
     }
 
     fn by_skill(&self, [worst, best]: [f32; 2]) -> f32 {

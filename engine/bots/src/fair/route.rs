@@ -94,7 +94,7 @@ impl Route {
                 (feet - me.feet).xz().length() < within_m && (feet.y - me.feet.y).abs() < PASS_HEIGHT_M
             };
             let is_passed = if must_stop {
-                steering.is_at(waypoint.feet, &content.movement)
+                steering.is_at(waypoint.feet, content.movement_of(me.character))
             } else {
                 is_near(waypoint.feet, pass_m)
                     || rest.last().is_some_and(|next| is_near(next.feet, PASS_TIGHT_M))
@@ -117,7 +117,7 @@ impl Route {
                 intent.jump = true;
             }
             if must_stop || !me.grounded {
-                walk(steering.toward(waypoint.feet, &content.movement), intent);
+                walk(steering.toward(waypoint.feet, content.movement_of(me.character)), intent);
             } else {
                 intent.sprint = may_sprint && waypoint.terrain == Terrain::Open && !intent.fire;
                 walk(offset.xz().normalize_or_zero(), intent);

@@ -82,7 +82,8 @@ fn is_in_view(perception: &Perception<'_>, figure: &Figure) -> bool {
 
 /// Returns the figure's chest if it is in line of sight, or else its head if that is.
 fn visible_point(perception: &Perception<'_>, figure: &Figure) -> Option<Vec3> {
-    let head = figure.position + Vec3::Y * perception.content.movement.at_stance(figure.stance).eye_m;
+    let head = figure.position
+        + Vec3::Y * perception.content.movement_of(figure.character).at_stance(figure.stance).eye_m;
     let blocks = perception.occlusion_test();
     [chest(figure, perception.content), head].into_iter().find(|&point| !blocks(perception.me.eye, point))
 }

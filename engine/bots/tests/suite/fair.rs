@@ -277,6 +277,38 @@ fn bot_holds_the_fastest_weapon_that_reaches_its_target() {
 }
 
 #[test]
+fn bot_empties_each_gun_and_then_closes_in_with_its_knife() {
+    let (mut content, _) = Config::default().content_for(&["steel"]).unwrap();
+    content.loadout =
+        ["knife", "service-pistol", "compact-smg"].map(|name| content.find_weapon(name).unwrap()).into();
+    for &gun in &content.loadout[1..] {
+        let weapon = &mut content.weapons[usize::from(gun.0)];
+        weapon.magazine = 3;
+        weapon.reserve = Some(2);
+        weapon.reload_s = 0.3;
+    }
+    let mut scenario =
+        Scenario::with_content(&yard(), Vec::new(), &[[0.0; 3], [0.0, 0.0, -12.0]], 1.0, &content, |_| ());
+    scenario.play(16.0, noisy, |_, _, _| ());
+    let me = scenario.simulation.client(0).me().unwrap();
+    assert!(me.inventory.iter().flatten().all(|carried| carried.rounds + carried.reserve == 0), "{me:?}");
+    // The guns had ten rounds between them.
+    assert!(me.slot == 0 && scenario.bot.tally().hits > 10, "{:?}", scenario.bot.tally());
+}
+
+#[test]
+fn skilled_bot_stops_aims_and_controls_recoil_to_hit_with_a_rifle() {
+    let (mut content, _) = Config::default().content_for(&["steel"]).unwrap();
+    content.loadout = vec![content.find_weapon("service-rifle").unwrap()];
+    let spawns = [[0.0, 0.0, 12.0], [0.0, 0.0, -12.0]];
+    let mut scenario = Scenario::with_content(&yard(), Vec::new(), &spawns, 1.0, &content, |_| ());
+    let mut has_aimed = false;
+    scenario.play(10.0, noisy, |client, _, _| has_aimed |= client.me().is_some_and(|me| me.aiming == 1.0));
+    let tally = scenario.bot.tally();
+    assert!(has_aimed && tally.shots >= 20 && tally.hits * 2 > tally.shots, "{tally:?}");
+}
+
+#[test]
 fn aim_settles_and_skill_tightens_it() {
     let [poor, good] = [0.0, 1.0].map(|skill| {
         let mut scenario = Scenario::stationary(&yard(), &[[0.0; 3], [0.0, 0.0, -15.0]], skill, |_| ());

@@ -63,6 +63,9 @@ pub fn run(args: Args, program: &Program) -> anyhow::Result<CommandOutcome> {
         let mut content = content.clone();
         // Thousands of quantised joints would make the output unreadable.
         content.rig.clips.clear();
+        for character in &mut content.other_characters {
+            character.rig.clips.clear();
+        }
         console::print_json(&Resolved {
             settings: &config.settings,
             has_fixed_seed: config.settings.server.fixed_seed().is_some(),
@@ -123,9 +126,12 @@ fn summarise(
     list("weapons", content.weapons.iter().map(|weapon| &*weapon.name).collect())?;
     list("materials", content.materials.iter().map(|material| &*material.name).collect())?;
     list("loadout", content.loadout.iter().map(|&id| &*content.weapon(id).name).collect())?;
-    let bones = content.rig.bones.len();
-    let limbs = content.rig.limbs.len();
-    row("character", &format!("{}, {bones} bones, {limbs} hitboxes", config.content.character))?;
+    list("armour", content.armours.iter().map(|piece| &*piece.name).collect())?;
+    for id in content.character_ids() {
+        let bones = content.rig_of(id).bones.len();
+        let limbs = content.rig_of(id).limbs.len();
+        row("character", &format!("{}, {bones} bones, {limbs} hitboxes", content.name_of(id)))?;
+    }
     let surfaces = &map.map.surface_names;
     let blocks = content.surface_blocks(&map.map);
     for ((name, id), blocks) in surfaces.iter().zip(&content.surfaces).zip(blocks).take(MAX_SURFACES_SHOWN) {

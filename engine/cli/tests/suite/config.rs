@@ -81,11 +81,11 @@ fn flags_override_the_file_and_warnings_fail_only_a_strict_check() {
     let lenient = run(folder.path(), check);
     assert!(lenient.stderr.contains("warning") && lenient.stderr.contains("Lino"), "{lenient:#?}");
     let report = lenient.done();
-    assert!(report.contains("buckshot, mine") && report.contains("\"Lino\" is concrete"), "{report}");
+    assert!(report.contains("knife-blade, mine") && report.contains("\"Lino\" is concrete"), "{report}");
     assert_eq!(run(folder.path(), &format!("{check} --strict")).code, 1);
     let json: serde_json::Value =
         serde_json::from_str(&run(folder.path(), &format!("{check} --json")).done()).unwrap();
-    assert_eq!(json["content"]["ammo"][7]["mass_g"], 8.04);
+    assert_eq!(json["content"]["ammo"][8]["mass_g"], 8.04);
 }
 
 #[test]

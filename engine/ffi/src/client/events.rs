@@ -66,6 +66,8 @@ pub const TICKSHOT_SOUND_SHOT: u32 = 1;
 pub const TICKSHOT_SOUND_FOOTSTEP: u32 = 2;
 /// A landing after a jump or a fall.
 pub const TICKSHOT_SOUND_LANDING: u32 = 3;
+/// A swing of a melee weapon.
+pub const TICKSHOT_SOUND_SWING: u32 = 4;
 
 /// An event. If it has no player, victim, shot or team, that field is `TICKSHOT_NONE`. Other unused fields
 /// are 0.
@@ -181,6 +183,7 @@ impl TickshotEvent {
                     SoundKind::Shot(weapon) => (TICKSHOT_SOUND_SHOT, weapon.0.into()),
                     SoundKind::Footstep => (TICKSHOT_SOUND_FOOTSTEP, 0),
                     SoundKind::Landing => (TICKSHOT_SOUND_LANDING, 0),
+                    SoundKind::Swing => (TICKSHOT_SOUND_SWING, 0),
                     _ => return None,
                 };
                 Self {

@@ -22,6 +22,12 @@ pub const TICKSHOT_HOLD_PRONE: u32 = 32;
 pub const TICKSHOT_HOLD_LEAN_LEFT: u32 = 64;
 /// Leans right.
 pub const TICKSHOT_HOLD_LEAN_RIGHT: u32 = 128;
+/// Aims down the sights, if the held weapon has any.
+pub const TICKSHOT_HOLD_SIGHTS: u32 = 512;
+/// Asks the rules to drop the held weapon, once for each press.
+pub const TICKSHOT_HOLD_DROP: u32 = 1024;
+
+const ALL_HOLDS: u32 = 255 | TICKSHOT_HOLD_SIGHTS | TICKSHOT_HOLD_DROP;
 
 /// The state of the controls in one frame. Set the buttons that are currently held. The client detects the
 /// presses and sends each one once.
@@ -39,7 +45,7 @@ pub struct TickshotIntent {
     pub pitch_rad: f32,
     /// A combination of `TICKSHOT_HOLD_` flags.
     pub held: u32,
-    /// The loadout slot of the weapon to hold.
+    /// The inventory slot of the weapon to hold. While that slot is empty, the player keeps what they hold.
     pub weapon: u32,
     /// Eight game-defined buttons for the rules and for abilities, one in each bit.
     pub buttons: u32,
@@ -58,8 +64,10 @@ impl TickshotIntent {
         if let Some((name, value)) = numbers.into_iter().find(|(_, value)| !value.is_finite()) {
             return Err(CallError::out_of_range(name, value));
         }
-        let held: u8 = narrow("intent.held", self.held)?;
-        let is_held = |flag: u32| u32::from(held) & flag != 0;
+        if self.held & !ALL_HOLDS != 0 {
+            return Err(CallError::out_of_range("intent.held", self.held));
+        }
+        let is_held = |flag: u32| self.held & flag != 0;
         let mut intent = Intent::default();
         intent.forward = forward;
         intent.right = right;
@@ -68,6 +76,8 @@ impl TickshotIntent {
         intent.jump = is_held(TICKSHOT_HOLD_JUMP);
         intent.reload = is_held(TICKSHOT_HOLD_RELOAD);
         intent.sprint = is_held(TICKSHOT_HOLD_SPRINT);
+        intent.sights = is_held(TICKSHOT_HOLD_SIGHTS);
+        intent.drop = is_held(TICKSHOT_HOLD_DROP);
         intent.stance = match (is_held(TICKSHOT_HOLD_PRONE), is_held(TICKSHOT_HOLD_CROUCH)) {
             (true, _) => Stance::Prone,
             (false, true) => Stance::Crouch,

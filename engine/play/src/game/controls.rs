@@ -27,6 +27,7 @@ pub enum HeldInput {
     Fire,
     Zoom,
     Reload,
+    Drop,
     Scores,
     Button0,
     Button1,
@@ -56,8 +57,8 @@ pub struct InputState {
     look_rad: Vec2,
     pub sensitivity: f32,
     weapon: u8,
-    /// A bit for each weapon of the loadout that the player has.
-    pub carried: u8,
+    /// A bit for each inventory slot that holds a weapon.
+    carried: u8,
 }
 
 impl InputState {
@@ -104,6 +105,14 @@ impl InputState {
         }
     }
 
+    /// Follows the player's inventory. If the chosen slot has been emptied, the choice becomes the slot that is `held`.
+    pub fn set_inventory(&mut self, carried: u8, held: u8) {
+        self.carried = carried;
+        if carried & 1 << self.weapon == 0 {
+            self.weapon = held;
+        }
+    }
+
     pub fn cycle_weapon(&mut self, forward: bool) {
         let mut slots = (1..8).map(|step| (self.weapon + if forward { step } else { 8 - step }) % 8);
         self.weapon = slots.find(|slot| self.carried & 1 << slot != 0).unwrap_or(self.weapon);
@@ -122,6 +131,8 @@ impl InputState {
         intent.jump = self.is_held(Jump);
         intent.sprint = self.is_held(Sprint);
         intent.fire = self.is_held(Fire);
+        intent.sights = self.is_held(Zoom);
+        intent.drop = self.is_held(Drop);
         intent.reload = self.is_held(Reload);
         for (bit, button) in HeldInput::GAME_BUTTONS.into_iter().enumerate() {
             intent.buttons |= u8::from(self.is_held(button)) << bit;
@@ -182,5 +193,7 @@ mod tests {
             controls.intent().weapon
         });
         assert_eq!(cycled, [3, 0, 3]);
+        controls.set_inventory(0b0110, 1);
+        assert_eq!(controls.intent().weapon, 1);
     }
 }

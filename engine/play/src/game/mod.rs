@@ -35,6 +35,8 @@ use crate::graphics::Camera;
 /// The vertical field of view.
 const VERTICAL_FOV_RAD: f32 = 1.15;
 const ZOOM: f32 = 2.5;
+/// Sights that magnify this much are drawn as a telescope.
+pub const SCOPE_ZOOM: f32 = 2.5;
 /// The view rolls by this much for each metre that leaning moves the eye sideways.
 const ROLL_RAD_PER_M: f32 = 0.5;
 /// The time constant of zooming and of lowering the weapon.
@@ -74,6 +76,8 @@ pub struct ViewState {
     pub body: Option<Me>,
     /// This and the next two fields run from 0 to 1.
     pub zoomed: f32,
+    /// The magnification of the held weapon's sights, if it decides the zoom.
+    pub sights_zoom: Option<f32>,
     pub weapon_lowered: f32,
     fallen: f32,
     /// The distance walked in this life, which drives the weapon bob.
@@ -126,6 +130,7 @@ impl GameState {
         self.last_seen.extend(self.drawn.iter().copied());
         self.net_graph.record_frame(&client.stats(), now);
         self.ease(client.me(), elapsed_s);
+        self.follow_sights(client);
         client.set_prediction(self.switches.predicts);
         client.set_smoothing(self.switches.smoothing());
     }
@@ -187,7 +192,12 @@ impl GameState {
     }
 
     pub fn magnification(&self) -> f32 {
-        1.0 + (ZOOM - 1.0) * self.view.zoomed
+        self.view.sights_zoom.unwrap_or(1.0 + (ZOOM - 1.0) * self.view.zoomed)
+    }
+
+    /// Whether the player looks through a telescopic sight, which hides the weapon.
+    pub fn is_scoped(&self) -> bool {
+        self.view.zoomed > 0.8 && self.view.sights_zoom.is_some_and(|zoom| zoom >= SCOPE_ZOOM)
     }
 
     /// The camera for a screen of `size` pixels.
@@ -226,6 +236,18 @@ impl GameState {
         toward(&mut view.weapon_lowered, me.reloading, 2.0 * EASE_S);
         view.walked_m += f32::from(me.grounded) * me.velocity_mps.length() * elapsed_s;
         view.max_health = view.max_health.max(me.health);
-        self.controls.carried = me.weapons;
+        self.controls.set_inventory(me.weapons, me.slot);
+    }
+
+    /// A gun that has sights zooms as the simulation says, and a melee weapon does not zoom.
+    fn follow_sights(&mut self, client: &Client) {
+        self.view.sights_zoom = None;
+        if let (Some(me), Some(content)) = (client.me(), client.content())
+            && let weapon = content.weapon(me.weapon)
+            && (weapon.aim_s > 0.0 || weapon.is_melee())
+        {
+            self.view.zoomed = me.aiming;
+            self.view.sights_zoom = Some(me.zoom);
+        }
     }
 }

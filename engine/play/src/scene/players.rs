@@ -15,30 +15,40 @@ use crate::graphics::shapes::{Solids, Sprites};
 
 const HEAD: Colour = [226, 214, 196, 255];
 const VISOR: Colour = [30, 34, 42, 255];
+const RELOADING_PITCH_RAD: f32 = -0.6;
 const SHADOW: Colour = [0, 0, 0, 150];
 /// A corpse falls over during this fraction of its lifetime.
 const FALL_FRACTION: f32 = 0.07;
 
 pub fn add(solids: &mut Solids, sprites: &mut Sprites, game: &GameState, client: &Client, camera: &Camera) {
     let Some(content) = client.content() else { return };
-    let height_m = content.movement.standing.height_m;
-    let is_seen = |figure: &Figure| camera.sees(&Bounds::of([figure.position]).grown(1.5 * height_m));
+    let height_m = |figure: &Figure| content.movement_of(figure.character).standing.height_m;
+    let is_seen = |figure: &Figure| camera.sees(&Bounds::of([figure.position]).grown(1.5 * height_m(figure)));
     let colour =
         |player: PlayerId| team_colour(client.scoreboard().and_then(|scoreboard| scoreboard.team(player)));
     for (player, figure) in game.drawn.iter().filter(|(_, figure)| is_seen(figure)) {
         add_body(solids, figure, colour(*player), client, camera);
-        let axes = Aim::from_radians(figure.yaw_rad, figure.pitch_rad).axes();
-        let eye_m = content.movement.at_stance(figure.stance).eye_m;
-        let eye = figure.position + Vec3::Y * eye_m + axes[1] * figure.lean * content.movement.lean_m;
-        let muzzle = eye + along_axes(axes, OTHERS_MUZZLE_M);
-        weapon::add_model(solids, WeaponModel::Rifle, muzzle, axes);
-        if game.effects.flashes.alive(game.now).any(|(shooter, _)| shooter == player) {
+        // A player who reloads points the weapon down, and one who aims lifts it to the eye.
+        let pitch_rad = if figure.reloading { RELOADING_PITCH_RAD } else { figure.pitch_rad };
+        let axes = Aim::from_radians(figure.yaw_rad, pitch_rad).axes();
+        let movement = content.movement_of(figure.character);
+        let eye_m = movement.at_stance(figure.stance).eye_m;
+        let eye = figure.position + Vec3::Y * eye_m + axes[1] * figure.lean * movement.lean_m;
+        let muzzle =
+            eye + along_axes(axes, OTHERS_MUZZLE_M.lerp(OTHERS_MUZZLE_M.with_z(-0.05), figure.aiming));
+        let model = figure.weapon.map(|weapon| WeaponModel::of(weapon, content));
+        if let Some(model) = model {
+            weapon::add_model(solids, model, muzzle, axes);
+        }
+        if model != Some(WeaponModel::Knife)
+            && game.effects.flashes.alive(game.now).any(|(shooter, _)| shooter == player)
+        {
             // The flash has a minimum size on screen, so that it reveals a distant shooter.
             add_flash(sprites, muzzle, (5.0 * camera.pixel_m(muzzle)).max(0.2), camera);
         }
 
         let above = figure.position + Vec3::Y * 0.3;
-        let below = figure.position - Vec3::Y * height_m;
+        let below = figure.position - Vec3::Y * height_m(figure);
         if let Some(floor) = client.map().geometry.first_crossing_of(above, below, tickshot::Blocks::PLAYERS)
         {
             let normal = floor.normal * floor.normal.y.signum();
@@ -67,13 +77,14 @@ fn add_body(solids: &mut Solids, figure: &Figure, colour: Colour, client: &Clien
         _ => 1,
     };
     for hitbox in client.hitboxes(figure).iter() {
-        // The shade shows the hitbox's damage multiplier.
+        // The shade shows the hitbox's damage multiplier, and is darker under armour.
         let shade = match hitbox.damage_scale {
             1.5.. => HEAD,
             0.85.. => colour,
             _ => darkened(colour, 0.6),
         };
-        solids.shape(hitbox.shape, figure.position, detail, shade);
+        let armoured = if hitbox.armour.is_some() { darkened(shade, 0.5) } else { shade };
+        solids.shape(hitbox.shape, figure.position, detail, armoured);
         if let (Shape::Sphere { center, radius_m }, HEAD) = (hitbox.shape, shade) {
             let [ahead, right, up] =
                 Aim::from_radians(figure.yaw_rad, figure.pitch_rad / 2.0).axes().map(|axis| axis * radius_m);

@@ -2,16 +2,17 @@
 
 use tickshot::client::Client;
 use tickshot::glam::Vec3;
-use tickshot::{Content, Shape, WeaponId};
+use tickshot::{Content, FireMode, Shape, WeaponId};
 
 use super::sprites::add_flash;
-use crate::game::GameState;
 use crate::game::effects::{OWN_MUZZLE_M, along_axes};
+use crate::game::{GameState, SCOPE_ZOOM};
 use crate::graphics::Camera;
 use crate::graphics::appearance::{Colour, darkened, scatter, team_colour};
 use crate::graphics::shapes::{Solids, Sprites};
 
 const METAL: Colour = [74, 78, 86, 255];
+const STEEL: Colour = [196, 202, 210, 255];
 const BLACK: Colour = [46, 48, 52, 255];
 const TAN: Colour = [150, 128, 92, 255];
 const WOOD: Colour = [124, 80, 48, 255];
@@ -53,22 +54,42 @@ const PISTOL: &[ModelPart] = &[
     ModelPart([0.5, 0.555], [-0.125, -0.032], 0.028, BLACK),
 ];
 
+const SMG: &[ModelPart] = &[
+    ModelPart([0.2, 0.28], [-0.009, 0.009], 0.018, METAL),
+    ModelPart([0.28, 0.58], [-0.036, 0.018], 0.04, BLACK),
+    ModelPart([0.285, 0.295], [0.018, 0.04], 0.006, METAL),
+    ModelPart([0.55, 0.57], [0.018, 0.036], 0.018, METAL),
+    ModelPart([0.39, 0.425], [-0.19, -0.036], 0.022, METAL),
+    ModelPart([0.53, 0.57], [-0.13, -0.036], 0.026, BLACK),
+    ModelPart([0.58, 0.74], [-0.012, 0.004], 0.012, METAL),
+];
+const KNIFE: &[ModelPart] = &[
+    ModelPart([0.27, 0.31], [-0.058, -0.044], 0.004, STEEL),
+    ModelPart([0.31, 0.47], [-0.076, -0.044], 0.005, STEEL),
+    ModelPart([0.47, 0.482], [-0.09, -0.03], 0.018, BLACK),
+    ModelPart([0.482, 0.59], [-0.075, -0.045], 0.022, WOOD),
+];
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum WeaponModel {
     Rifle,
     Scoped,
     Shotgun,
     Pistol,
+    Smg,
+    Knife,
 }
 
 impl WeaponModel {
     /// Chooses a model from the weapon's properties, so that a mod's weapons have models too.
-    fn of(weapon: WeaponId, content: &Content) -> Self {
+    pub fn of(weapon: WeaponId, content: &Content) -> Self {
         let weapon = content.weapon(weapon);
         match content.cartridge(weapon.ammo) {
+            _ if weapon.is_melee() => Self::Knife,
             ammo if ammo.pellets > 1 => Self::Shotgun,
+            ammo if ammo.muzzle_mps < 500.0 && weapon.mode == FireMode::Automatic => Self::Smg,
             ammo if ammo.muzzle_mps < 500.0 => Self::Pistol,
-            _ if weapon.zero_m >= 200.0 => Self::Scoped,
+            _ if weapon.zero_m >= 200.0 || weapon.aim_zoom >= SCOPE_ZOOM => Self::Scoped,
             _ => Self::Rifle,
         }
     }
@@ -79,6 +100,8 @@ impl WeaponModel {
             Self::Scoped => &[RIFLE, SCOPE],
             Self::Shotgun => &[SHOTGUN],
             Self::Pistol => &[PISTOL],
+            Self::Smg => &[SMG],
+            Self::Knife => &[KNIFE],
         }
     }
 }
@@ -94,40 +117,55 @@ pub fn add_model(solids: &mut Solids, model: WeaponModel, muzzle: Vec3, [ahead, 
 }
 
 pub fn add(solids: &mut Solids, sprites: &mut Sprites, game: &GameState, client: &Client, camera: &Camera) {
-    let (Some(me), Some(content)) = (client.me().filter(|me| me.weapons != 0), client.content()) else {
+    let (Some(me), Some(content)) =
+        (client.me().filter(|me| me.weapons != 0 && !game.is_scoped()), client.content())
+    else {
         return;
     };
     let view = &game.view;
     let model = WeaponModel::of(me.weapon, content);
     let recoil_age = game.effects.recoil.newest(game.now).map(|(_, age)| age);
     let kick = recoil_age.map_or(0.0, |age| (1.0 - age).powi(2));
-    let swing_rad = view.walked_m * std::f32::consts::TAU / content.movement.stride_m;
-    let swing_m = 0.006 * (me.velocity_mps.with_y(0.0).length() / content.movement.sprint_mps).min(1.0);
+    let movement = content.movement_of(me.character);
+    let swing_rad = view.walked_m * std::f32::consts::TAU / movement.stride_m;
+    let swing_m = 0.006 * (me.velocity_mps.with_y(0.0).length() / movement.sprint_mps).min(1.0);
     let sway_m = Vec3::new(-0.035 * kick, swing_m * swing_rad.sin(), swing_m * (2.0 * swing_rad).sin());
-    let aside_m =
-        Vec3::new(0.0, -0.1, -0.26) * view.weapon_lowered + Vec3::new(0.0, -0.07, 0.03) * view.zoomed;
+    let is_knife = model == WeaponModel::Knife;
+    let slash_m = if is_knife { Vec3::new(0.1, -0.3, 0.1) * kick } else { Vec3::ZERO };
+    // Sights bring the weapon to the middle, just below the line of sight.
+    let raised_m = match view.sights_zoom {
+        Some(_) => Vec3::new(0.0, -OWN_MUZZLE_M.y, -OWN_MUZZLE_M.z - 0.075),
+        None => Vec3::new(0.0, -0.07, 0.03),
+    };
+    let aside_m = Vec3::new(0.0, -0.1, -0.26) * view.weapon_lowered + raised_m * view.zoomed + slash_m;
     let muzzle = camera.eye + along_axes(camera.axes, OWN_MUZZLE_M + sway_m + aside_m);
 
     let [ahead, right, up] = camera.axes;
-    let ahead = (ahead + up * (0.03 * kick - 0.4 * view.weapon_lowered) - right * 0.02).normalize();
+    let ahead = (ahead + up * (0.03 * kick - 0.4 * view.weapon_lowered) - right * 0.02 * (1.0 - me.aiming))
+        .normalize();
     let right = ahead.cross(up).normalize();
     let axes = [ahead, right, right.cross(ahead)];
     add_model(solids, model, muzzle, axes);
 
     let team =
         client.player().zip(client.scoreboard()).and_then(|(player, scoreboard)| scoreboard.team(player));
-    let (front_m, left_hand_m) = if model == WeaponModel::Pistol { (0.36, 0.53) } else { (0.0, 0.3) };
-    for (hand_m, elbow_m) in [
+    let (front_m, left_hand_m) = match model {
+        WeaponModel::Pistol | WeaponModel::Knife => (0.36, 0.53),
+        WeaponModel::Smg => (0.2, 0.36),
+        _ => (0.0, 0.3),
+    };
+    let arms = [
         ([-left_hand_m, -0.014, -0.052], [-0.72, -0.22, -0.26]),
         ([-0.55, 0.012, -0.085], [-0.85, 0.1, -0.2]),
-    ] {
+    ];
+    for (hand_m, elbow_m) in arms.into_iter().skip(is_knife.into()) {
         let [hand, elbow] = [hand_m, elbow_m].map(|at_m| along_axes(axes, at_m.into()));
         let wrist = hand + (elbow - hand).normalize() * 0.07;
         solids.shape(Shape::Capsule { a: hand, b: wrist, radius_m: 0.032 }, muzzle, 4, GLOVE);
         let sleeve = Shape::Capsule { a: wrist, b: elbow, radius_m: 0.037 };
         solids.shape(sleeve, muzzle, 4, darkened(team_colour(team), 0.5));
     }
-    if recoil_age.is_some_and(|age| age < 0.3) {
+    if !is_knife && recoil_age.is_some_and(|age| age < 0.3) {
         let size_m = 0.1 + 0.05 * scatter(me.rounds);
         add_flash(sprites, muzzle + ahead * (0.04 - front_m), size_m, camera);
     }

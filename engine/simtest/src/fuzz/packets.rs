@@ -12,6 +12,7 @@ use tickshot::{Aim, PlayerId, ServerStats};
 use tickshot_net::Datagram;
 use tickshot_net::netcode::Time;
 use tickshot_net::simulated::PathId;
+use tickshot_sim::movement::Buttons;
 use tickshot_sim::time::SUBTICKS;
 
 use super::{leading, parts, push_part};
@@ -136,8 +137,8 @@ impl TestServer {
         result.expect("the command queue has room");
     }
 
-    /// Builds a frame in which the fuzzed player walks, and sometimes shoots at the bystander, reloads or switches
-    /// weapons.
+    /// Builds a frame in which the fuzzed player walks, and sometimes shoots at the bystander, reloads, or drops
+    /// or switches weapons.
     pub fn playing_frame(&self, count: u16) -> Vec<u8> {
         let world = self.sim.world();
         let tick = self.sim.world().tick();
@@ -145,6 +146,7 @@ impl TestServer {
         let feet = |player: tickshot_sim::world::Player| player.body().feet(&MAPS[0].map, tick.moment());
         let kind = match count {
             17 => Some(RawActionKind::Reload),
+            18 => Some(RawActionKind::Drop(0)),
             19 => Some(RawActionKind::Switch(1)),
             _ => (count % 5 == 1).then_some(RawActionKind::Fire {
                 slot: 0,
@@ -157,7 +159,7 @@ impl TestServer {
             start: (tick + 1).moment(),
             subticks: SUBTICKS,
             keys: [127, -60],
-            buttons: (count / 4).into(),
+            buttons: u32::from(count / 4) | Buttons::AIM.bits(),
             aim: Aim::along(feet(target) - feet(own) - glam::Vec3::Y * 0.4).steps(),
             action: kind.map(|kind| RawAction { before_subticks: 9, life, kind }),
         };

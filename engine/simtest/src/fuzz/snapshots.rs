@@ -125,6 +125,7 @@ fn draw(client: &mut Client) {
     ));
     for (_, figure) in client.others() {
         black_box(client.hitboxes(&figure));
+        black_box(client.content().zip(figure.weapon).map(|(content, weapon)| content.weapon(weapon)));
     }
     for player in (0..=u8::MAX).map(PlayerId).filter(|&player| Some(player) != client.player()) {
         assert_eq!(client.other(player).is_some(), client.presence(player) == Presence::Visible);
@@ -165,6 +166,8 @@ pub fn run(input: &[u8]) -> (u64, Status, Vec<Presence>) {
                 intent.reload = keys & 16 != 0;
                 intent.jump = keys & 32 != 0;
                 intent.buttons = keys >> 6;
+                intent.sights = keys & 64 != 0;
+                intent.drop = keys & 128 != 0;
                 fuzzed.frame(&[], TICK * ticks.into());
             }
             _ if contents_left > 0 => {
@@ -192,10 +195,10 @@ fn snapshot_with_roster(newest_tick: i64, part: &[u8]) -> Vec<u8> {
     }
     out.golomb(0, 1);
     out.bool(false);
-    // The health, the weapons and the 23 fields of the body are unchanged.
+    // The health, the weapons and the 25 fields of the body are unchanged.
     out.signed(0, 0);
-    out.golomb(0, 0);
-    out.bits(0, 23);
+    out.bool(false);
+    out.bits(0, 25);
     out.splice(part, 16..8 * part.len());
     frame
 }
@@ -237,6 +240,8 @@ fn write_full_pose(out: &mut BitWriter<'_>) {
     out.golomb(9, 4);
     out.golomb(2, 0);
     out.golomb(0, 0);
+    // It is of character 1.
+    out.golomb(1, 0);
     out.bool(false);
     for (value, order) in [(700, 13), (0, 9), (-900, 13), (5, 7), (300, 10), (-20, 5)] {
         out.signed(value, order);
@@ -245,11 +250,11 @@ fn write_full_pose(out: &mut BitWriter<'_>) {
 }
 
 fn write_shot(out: &mut BitWriter<'_>) {
-    // The shot is new, comes from slot 0 of player 0, and has a seed, an origin and an aim.
+    // The shot is new, comes from weapon 0 of player 0, and has a seed, an origin and an aim.
     out.bool(true);
     out.golomb(0, 1);
     out.bits(0, 8);
-    out.golomb(0, 0);
+    out.golomb(0, 1);
     out.bits(12_345, 16);
     for order in [3, 3, 3, 6, 6] {
         out.signed(2, order);

@@ -2,14 +2,15 @@
 //!
 //! The record is part of the world state, so it stays correct under rollback. The rules also give clients a way to
 //! check the reliable stream: they broadcast a random beacon note at intervals, and echo each short note to its
-//! sender. From time to time they reveal, conceal, teleport, push or lock a player at random, show new menus, and end
-//! the match.
+//! sender. From time to time they reveal, conceal, teleport, push or lock a player at random, change what a player
+//! carries, show new menus, and end the match.
 
 use serde::{Deserialize, Serialize};
 use tickshot::PlayerId;
 use tickshot::rules::{Game, Life, Menu, Rulebook, Rules, Team, Winner, Wound};
 use tickshot::settings::{Drive, DriveSettings};
 
+use super::inventory_audit::{self, InventoryAudit};
 use super::movement_audit::MovementAudit;
 use super::{InjectedBug, MAX_SLOTS};
 
@@ -27,6 +28,9 @@ const FIRST_CHEATER_ID: u64 = u64::MAX - 8;
 /// The interval between teleports, pushes and locks.
 const INTERVENTION_TICKS: i64 = 112;
 
+/// The interval between changes to an inventory.
+const INVENTORY_TICKS: i64 = 80;
+
 /// What the server should report for one player, worked out from the rules' callbacks alone.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 struct ExpectedPlayer {
@@ -34,6 +38,7 @@ struct ExpectedPlayer {
     kills: i32,
     deaths: i32,
     movement: MovementAudit,
+    inventory: InventoryAudit,
 }
 
 /// A game mode, with the checks around it.
@@ -45,6 +50,7 @@ struct AuditedRules<R> {
     slack_s: f32,
     doubles_speed: bool,
     heals_secretly: bool,
+    refills_secretly: bool,
 }
 
 pub(super) fn audited(inner: impl Rules, drive: &DriveSettings, bug: Option<InjectedBug>) -> Rulebook {
@@ -55,6 +61,7 @@ pub(super) fn audited(inner: impl Rules, drive: &DriveSettings, bug: Option<Inje
         records: Default::default(),
         slack_s: if runs_inputs_on_arrival { 0.36 } else { 0.0 },
         doubles_speed: bug == Some(InjectedBug::DoubledSpeed),
+        refills_secretly: bug == Some(InjectedBug::SecretAmmunition),
         heals_secretly: bug == Some(InjectedBug::SecretHealing),
     })
 }
@@ -89,6 +96,7 @@ impl<R> AuditedRules<R> {
             return;
         }
         assert_eq!(player.health, record.health, "the health of {id:?} does not add up");
+        record.inventory.check(game, id);
         record.movement.check(game, id, &player, self.slack_s);
     }
 }
@@ -135,9 +143,11 @@ impl<R: Rules> Rules for AuditedRules<R> {
     }
 
     fn spawn(&mut self, game: &mut Game<'_>, player: PlayerId) -> Option<Life> {
-        let life = self.inner.spawn(game, player)?;
+        let mut life = self.inner.spawn(game, player)?;
+        inventory_audit::equip(game, &mut life);
         let record = &mut self.records[player.index()];
         *record = ExpectedPlayer { health: life.health, movement: MovementAudit::default(), ..*record };
+        record.inventory = InventoryAudit::default();
         Some(life)
     }
 
@@ -160,6 +170,10 @@ impl<R: Rules> Rules for AuditedRules<R> {
         self.inner.died(game, victim, killer);
     }
 
+    fn asked_to_drop(&mut self, game: &mut Game<'_>, player: PlayerId, slot: u8) {
+        self.records[player.index()].inventory.drop(game, player, slot);
+    }
+
     fn heard(&mut self, game: &mut Game<'_>, player: PlayerId, note: &[u8]) {
         if note.len() == ECHO_BYTES {
             game.send(player, note);
@@ -179,6 +193,9 @@ impl<R: Rules> Rules for AuditedRules<R> {
             if self.doubles_speed {
                 game.set_speed(id, 2.0);
             }
+            if self.refills_secretly {
+                let _ = game.give_ammo(id, 0, 1);
+            }
             if self.heals_secretly {
                 game.set_health(id, 100);
             }
@@ -196,6 +213,11 @@ impl<R: Rules> Rules for AuditedRules<R> {
             && let Some(player) = random_player(game)
         {
             self.records[player.index()].movement.intervene(game, player);
+        }
+        if game.tick() % INVENTORY_TICKS == 0
+            && let Some(player) = random_player(game)
+        {
+            self.records[player.index()].inventory.intervene(game, player);
         }
         if game.tick() % BEACON_TICKS == 0 {
             let beacon: [u8; BEACON_BYTES] = std::array::from_fn(|_| (game.random() * 256.0) as u8);

@@ -12,6 +12,7 @@ use tickshot_sim::time::Tick;
 use tickshot_sim::world::Event;
 
 use crate::run::audited_rules::{BEACON_BYTES, ECHO_BYTES};
+use crate::run::inventory_audit::may_change;
 use crate::run::server_log::{EventCursor, ServerLog};
 use crate::run::{InjectedBug, RunStats};
 
@@ -80,8 +81,11 @@ impl DeliveryCheck {
     ) {
         while let Some(received) = client.poll_event() {
             if let ClientEvent::ShotRefused(_, reason) = received {
+                // A shot may be on its way when the rules take, replace or empty the weapon.
+                let is_by_weapon = matches!(reason, Refusal::TooSoon | Refusal::Empty | Refusal::NotHeld);
+                let may_have_changed = client.player().is_none_or(may_change);
                 assert!(
-                    matches!(reason, Refusal::Dead | Refusal::Locked),
+                    matches!(reason, Refusal::Dead | Refusal::Locked) || is_by_weapon && may_have_changed,
                     "an honest shot of client {client_id} was refused as {reason:?}"
                 );
             }

@@ -105,6 +105,8 @@ impl HonestClient {
             intent.jump = scenario.bool();
             intent.fire = scenario.f32() < 0.7;
             intent.reload = scenario.f32() < 0.1;
+            intent.sights = scenario.f32() < 0.3;
+            intent.drop = scenario.f32() < 0.05;
             intent.buttons = scenario.u8(..);
             if scenario.f32() >= 0.85 {
                 intent.weapon = scenario.pick(&[0, 0, 1, 2, 3, 200]);

@@ -9,6 +9,7 @@ mod audited_rules;
 mod cheater;
 mod delivery_check;
 mod honest_client;
+mod inventory_audit;
 mod movement_audit;
 mod replay_check;
 mod scenario;
@@ -45,6 +46,8 @@ enum InjectedBug {
     DoubledSpeed,
     FastWeapons,
     SecretHealing,
+    /// The rules refill reserves without recording it.
+    SecretAmmunition,
     LostEvent,
     LostNote,
     LostChat,

@@ -138,7 +138,7 @@ impl ServerLog {
     }
 
     fn check_fire_rates(&mut self, entry: &LogEntry) {
-        let intervals_s = CONTENT.loadout.iter().map(|&id| CONTENT.weapon(id).interval_s);
+        let intervals_s = CONTENT.weapons.iter().map(|weapon| weapon.interval_s);
         let per_tick = TICK.as_secs_f32() / intervals_s.fold(f32::MAX, f32::min);
         for (index, (rate, (pose, ..))) in self.fire_rates.iter_mut().zip(&entry.players).enumerate() {
             let is_own =

@@ -46,6 +46,7 @@ fn each_invariant_detects_its_injected_bug() {
         (InjectedBug::DoubledSpeed, "outran a sprint"),
         (InjectedBug::FastWeapons, "outran their weapon"),
         (InjectedBug::SecretHealing, "does not add up"),
+        (InjectedBug::SecretAmmunition, "gained ammunition"),
         (InjectedBug::LostEvent, "once and in order"),
         (InjectedBug::LostNote, "notes did not each arrive"),
         (InjectedBug::LostChat, "chat did not arrive in order"),

@@ -59,7 +59,8 @@ pub(super) fn check(world: &World, viewer: PlayerId, sent: &[PlayerSet], stats: 
 
 fn eye(world: &World, player: PlayerId) -> Vec3 {
     let assets = world.assets();
-    world.players()[player.index()].body().eye(&assets.content.movement, &assets.map, world.tick().moment())
+    let player = &world.players()[player.index()];
+    player.body().eye(player.movement(&assets.content), &assets.map, world.tick().moment())
 }
 
 fn is_in_plain_view(world: &World, viewer: PlayerId, target: PlayerId) -> bool {

@@ -60,10 +60,12 @@ pub struct Config {
 pub struct ContentSettings {
     /// A folder of mods, or one mod file.
     pub mods: Option<PathBuf>,
-    /// The weapons that each player carries, from 1 to 8. The first is in hand at the start.
+    /// The weapons that each player starts with unless the rules choose others, from 1 to 8. The first is in hand at the start.
     pub loadout: Vec<String>,
-    /// The character that every player uses.
+    /// The character that every player uses, unless the rules choose another.
     pub character: String,
+    /// The other characters that the rules can choose for a life, up to 15.
+    pub characters: Vec<String>,
 }
 
 /// Which material each of the map's surfaces is made of, and what it blocks.
@@ -92,7 +94,7 @@ impl PartialEq for ConfigSource {
 impl Default for ContentSettings {
     fn default() -> Self {
         let loadout = ["carbine", "pistol", "marksman-rifle", "shotgun"].map(String::from).into();
-        Self { mods: None, loadout, character: HUMAN.into() }
+        Self { mods: None, loadout, character: HUMAN.into(), characters: Vec::new() }
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use tickshot_sim::character::{Character, MAX_CHARACTERS};
 use tickshot_sim::content::Content;
 use tickshot_sim::invalid::Invalid;
 use tickshot_sim::map::BlockOverride;
@@ -74,9 +75,27 @@ impl Config {
         let loadout =
             weapons.map(|(index, name)| mods.find_weapon(&format!("content.loadout[{index}]"), name));
         let locate = |invalid| self.locate(&invalid);
-        let NamedCharacter { rig, movement, .. } =
+        let NamedCharacter { name, rig, movement } =
             mods.find_character("content.character", &self.content.character).map_err(locate)?.clone();
         let mut content = Content::new(movement, rig);
+        content.character_name = name;
+        for (index, name) in self.content.characters.iter().enumerate() {
+            let key = format!("content.characters[{index}]");
+            let NamedCharacter { name, rig, movement } = mods.find_character(&key, name).map_err(locate)?;
+            // A list may name the default character too.
+            if content.find_character(name).is_none() {
+                content.other_characters.push(Character::new(name.clone(), movement.clone(), rig.clone()));
+            }
+        }
+        if content.character_ids().len() > MAX_CHARACTERS {
+            let cause = format!(
+                "has {} other characters, and the limit is {}",
+                content.other_characters.len(),
+                MAX_CHARACTERS - 1
+            );
+            return Err(locate(Invalid::new("content.characters", cause)));
+        }
+        content.armours = mods.armours.clone();
         content.ammo = mods.ammo.clone();
         content.weapons = mods.weapons.clone();
         content.materials = mods.materials.clone();

@@ -53,8 +53,7 @@ pub(crate) struct ReplicatedSound {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct HiddenTracer {
     pub tick: Tick,
-    /// The weapon's loadout slot.
-    pub slot: u8,
+    pub weapon: WeaponId,
     pub origin: Vec3,
     pub aim: Aim,
     /// The bullet's speed, as a fraction of its muzzle speed.
@@ -118,7 +117,8 @@ impl ReplicatedSound {
         let kind = match self.kind {
             SoundKind::Footstep => 0,
             SoundKind::Landing => 1,
-            SoundKind::Shot(weapon) => 2 + u32::from(weapon.0),
+            SoundKind::Swing => 2,
+            SoundKind::Shot(weapon) => 3 + u32::from(weapon.0),
         };
         out.golomb(kind, 1);
         out.bool(matches!(self.source, SoundSource::Hidden { .. }));
@@ -133,10 +133,11 @@ impl ReplicatedSound {
 
     fn read(reader: &mut BitReader<'_>, now: Tick, own_body: &Body, content: &Content) -> Self {
         let tick = read_age(reader, now);
-        let kind = match read_bounded(reader, 1, 1 + content.weapons.len()) {
+        let kind = match read_bounded(reader, 1, 2 + content.weapons.len()) {
             0 => SoundKind::Footstep,
             1 => SoundKind::Landing,
-            shot => SoundKind::Shot(WeaponId((shot - 2) as u8)),
+            2 => SoundKind::Swing,
+            shot => SoundKind::Shot(WeaponId((shot - 3) as u8)),
         };
         let source = if reader.bool() {
             let is_enemy = reader.bool();
@@ -154,7 +155,7 @@ impl ReplicatedSound {
 impl HiddenTracer {
     fn write(&self, out: &mut BitWriter<'_>, now: Tick, own_body: &Body) {
         write_age(out, self.tick, now);
-        out.golomb(self.slot.into(), 0);
+        out.golomb(self.weapon.0.into(), 1);
         write_position(out, self.origin, own_body, TRACER_STEPS_PER_M, [10, 8, 10]);
         for steps in self.aim.steps() {
             out.bits(u32::from((steps + AIM_STEP / 2).div_euclid(AIM_STEP) as u16), 16);
@@ -165,11 +166,11 @@ impl HiddenTracer {
 
     fn read(reader: &mut BitReader<'_>, now: Tick, own_body: &Body, content: &Content) -> Self {
         let tick = read_age(reader, now);
-        let slot = read_bounded(reader, 0, content.loadout.len() - 1) as u8;
+        let weapon = WeaponId(read_bounded(reader, 1, content.weapons.len() - 1) as u8);
         let origin = read_position(reader, own_body, TRACER_STEPS_PER_M, [10, 8, 10]);
         let [yaw, pitch] = [(); 2].map(|()| i32::from(reader.bits(16) as i16) * AIM_STEP);
         let speed_fraction = (reader.bits(2) + 1) as f32 / SPEED_STEPS as f32;
-        Self { tick, slot, origin, aim: Aim::from_steps(yaw, pitch), speed_fraction }
+        Self { tick, weapon, origin, aim: Aim::from_steps(yaw, pitch), speed_fraction }
     }
 }
 
@@ -240,7 +241,8 @@ mod tests {
         let (content, _) = Config::default().content_for(&["earth"]).unwrap();
         let far = Vec3::new(8_000.25, -8_000.5, 8_000.75);
         let aim = Aim::from_steps(60_000 * AIM_STEP, -9_000 * AIM_STEP);
-        let tracer = HiddenTracer { tick: NOW - 256, slot: 1, origin: far, aim, speed_fraction: 0.75 };
+        let tracer =
+            HiddenTracer { tick: NOW - 256, weapon: WeaponId(1), origin: far, aim, speed_fraction: 0.75 };
         let effects = Effects {
             sounds: [hidden_shot(NOW - 256, far); MAX_SOUNDS].into(),
             tracers: [tracer; MAX_TRACERS].into(),

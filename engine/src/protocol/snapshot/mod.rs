@@ -12,26 +12,29 @@ pub(crate) mod effects;
 pub(crate) mod poses;
 pub(crate) mod roster;
 pub(crate) mod shots;
+mod weapons;
 
 use tickshot_net::bits::{BitReader, BitWriter};
 use tickshot_net::limits::MAX_FRAME_BYTES;
+use tickshot_sim::content::Content;
 use tickshot_sim::movement::Body;
 use tickshot_sim::time::{Moment, Tick};
+use tickshot_sim::weapon::WeaponSync;
 
 use super::{BASELINE_TICKS, read_bounded, read_moment, write_moment};
 use crate::settings::{MAX_BUFFER_TICKS, MAX_PLAYERS};
 
 /// The maximum size of the client's own part.
-const MAX_OWN_PART_BYTES: usize = 64 + 8 * Body::FIELDS;
+const MAX_OWN_PART_BYTES: usize = 64 + weapons::MAX_BYTES + 8 * Body::FIELDS;
 
-// The largest poses and effects of a full server fit in a frame, and leave room for a full list of shots of the
-// typical size, which is 60 bits.
+// The largest poses and effects of a full server fit in a frame, and leave room for 360 shots of the typical
+// size, which is 60 bits. With typical poses there is room for a full list.
 const _: () = assert!(
     MAX_OWN_PART_BYTES
         + roster::MAX_BYTES
         + MAX_PLAYERS * poses::MAX_POSE_BYTES
         + effects::MAX_BYTES
-        + shots::MAX_SHOTS * 60 / 8
+        + 360 * 60 / 8
         <= MAX_FRAME_BYTES
 );
 
@@ -110,15 +113,14 @@ impl InputTiming {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct LocalPlayerState {
     pub health: u16,
-    /// The weapons carried, with one bit for each slot of the loadout.
-    pub weapons: u8,
+    pub weapons: WeaponSync,
     pub body: Body,
 }
 
 impl LocalPlayerState {
     pub fn write(&self, out: &mut BitWriter<'_>, base: &Self) {
         out.signed(i32::from(self.health) - i32::from(base.health), 0);
-        out.golomb((self.weapons ^ base.weapons).into(), 0);
+        weapons::write(out, &self.weapons, &base.weapons);
         for (field, base_field) in self.body.to_fields().into_iter().zip(base.body.to_fields()) {
             out.bool(field != base_field);
             if field != base_field {
@@ -127,9 +129,9 @@ impl LocalPlayerState {
         }
     }
 
-    pub fn read(reader: &mut BitReader<'_>, base: &Self) -> Self {
+    pub fn read(reader: &mut BitReader<'_>, base: &Self, content: &Content) -> Self {
         let health = base.health.wrapping_add(reader.signed(0) as u16);
-        let weapons = base.weapons ^ read_bounded(reader, 0, u8::MAX.into()) as u8;
+        let weapons = weapons::read(reader, &base.weapons, content);
         let read_field = |base: i32| if reader.bool() { base.wrapping_add(reader.signed(8)) } else { base };
         Self { health, weapons, body: Body::from_fields(base.body.to_fields().map(read_field)) }
     }

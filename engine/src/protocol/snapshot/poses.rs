@@ -7,15 +7,17 @@
 
 use glam::IVec3;
 use tickshot_net::bits::{BitReader, BitWriter};
+use tickshot_sim::character::{ArmourSet, CharacterId, MAX_CHARACTERS};
 use tickshot_sim::map::{MAX_MOVERS, MoverId};
 use tickshot_sim::movement::Movement;
 use tickshot_sim::pose::{LifeId, Pose};
 use tickshot_sim::time::TICK_HZ;
+use tickshot_sim::weapon::WeaponId;
 
 use crate::protocol::{angle_difference, read_bounded};
 
 /// The maximum size of one pose, in full or as a delta.
-pub(crate) const MAX_POSE_BYTES: usize = 40;
+pub(crate) const MAX_POSE_BYTES: usize = 44;
 /// The number of steps of [`Pose::stride`] in one walk cycle.
 const STRIDE_STEPS: f32 = 256.0;
 
@@ -67,7 +69,8 @@ impl PoseCodec {
     pub fn write(&self, out: &mut BitWriter<'_>, pose: &Pose, base: Option<&Pose>) {
         if let Some(base) = base {
             let is_delta = pose != base
-                && (pose.life, pose.teleports, pose.riding) == (base.life, base.teleports, base.riding);
+                && (pose.life, pose.teleports, pose.riding, pose.character)
+                    == (base.life, base.teleports, base.riding, base.character);
             out.bool(is_delta);
             if is_delta {
                 self.write_delta(out, pose, base);
@@ -81,6 +84,7 @@ impl PoseCodec {
         out.golomb(pose.life.0.into(), 4);
         out.golomb(pose.teleports.into(), 0);
         out.golomb(pose.riding.map_or(0, |mover| u32::from(mover.0) + 1), 0);
+        out.golomb(pose.character.0.into(), 0);
         Self::FULL.write_delta(out, pose, &Pose::default());
     }
 
@@ -96,7 +100,8 @@ impl PoseCodec {
         let life = LifeId(read_bounded(reader, 4, u16::MAX.into()) as u16);
         let teleports = read_bounded(reader, 0, u8::MAX.into()) as u8;
         let riding = read_bounded(reader, 0, MAX_MOVERS).checked_sub(1).map(|id| MoverId(id as u8));
-        Pose { life, teleports, riding, ..Self::FULL.read_delta(reader, &Pose::default()) }
+        let character = CharacterId(read_bounded(reader, 0, MAX_CHARACTERS - 1) as u8);
+        Pose { life, teleports, riding, character, ..Self::FULL.read_delta(reader, &Pose::default()) }
     }
 
     /// Predicts the position and stride of `base`, assuming that its velocity changed linearly to `velocity`.
@@ -127,10 +132,21 @@ impl PoseCodec {
         out.signed((pose.stride.wrapping_sub(stride) as i8).into(), self.stride_order);
         out.signed(angle_difference(base.yaw.into(), pose.yaw.into(), Pose::TURN), self.yaw_order);
         out.signed(i32::from(pose.pitch) - i32::from(base.pitch), self.pitch_order);
-        out.bool(blends(pose) != blends(base));
-        if blends(pose) != blends(base) {
+        let equipment_changed = equipment(pose) != equipment(base);
+        let has_rare_changes = blends(pose) != blends(base) || equipment_changed;
+        out.bool(has_rare_changes);
+        if has_rare_changes {
             for (blend, base_blend) in blends(pose).into_iter().zip(blends(base)) {
                 out.signed(blend - base_blend, 0);
+            }
+            out.bool(equipment_changed);
+            if equipment_changed {
+                out.golomb(pose.weapon.map_or(0, |weapon| u32::from(weapon.0) + 1), 3);
+                out.bool(pose.reloading);
+                out.bool(pose.armour != base.armour);
+                if pose.armour != base.armour {
+                    out.bits(pose.armour.0.into(), 16);
+                }
             }
         }
     }
@@ -151,9 +167,17 @@ impl PoseCodec {
         let stride = stride.wrapping_add(reader.signed(self.stride_order) as u8);
         let yaw = i32::from(base.yaw).wrapping_add(reader.signed(self.yaw_order));
         let pitch = i32::from(base.pitch).wrapping_add(reader.signed(self.pitch_order));
-        let blends_changed = reader.bool();
-        let [lean, stance, airborne] = blends(base)
-            .map(|blend| if blends_changed { blend.wrapping_add(reader.signed(0)) } else { blend });
+        let has_rare_changes = reader.bool();
+        let [lean, stance, airborne, aiming] = blends(base)
+            .map(|blend| if has_rare_changes { blend.wrapping_add(reader.signed(0)) } else { blend });
+        let (mut weapon, mut reloading, mut armour) = equipment(base);
+        if has_rare_changes && reader.bool() {
+            weapon = read_bounded(reader, 3, 256).checked_sub(1).map(|id| WeaponId(id as u8));
+            reloading = reader.bool();
+            if reader.bool() {
+                armour = ArmourSet(reader.bits(16) as u16);
+            }
+        }
         Pose {
             position: position.wrapping_add(error),
             velocity,
@@ -163,12 +187,21 @@ impl PoseCodec {
             stance: stance.clamp(0, 2 * Pose::BLEND) as u8,
             airborne: airborne.clamp(0, Pose::BLEND) as u8,
             stride,
+            aiming: aiming.clamp(0, Pose::BLEND) as u8,
+            weapon,
+            reloading,
+            armour,
             ..*base
         }
     }
 }
 
 /// Returns the animation blend values of `pose`, which are written together because they rarely change.
-fn blends(pose: &Pose) -> [i32; 3] {
-    [pose.lean.into(), pose.stance.into(), pose.airborne.into()]
+fn blends(pose: &Pose) -> [i32; 4] {
+    [pose.lean.into(), pose.stance.into(), pose.airborne.into(), pose.aiming.into()]
+}
+
+/// Returns what `pose` holds and wears, which changes more rarely still.
+fn equipment(pose: &Pose) -> (Option<WeaponId>, bool, ArmourSet) {
+    (pose.weapon, pose.reloading, pose.armour)
 }

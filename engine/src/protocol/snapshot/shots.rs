@@ -11,7 +11,7 @@ use tickshot_sim::aim::Aim;
 use tickshot_sim::input::PlayerId;
 use tickshot_sim::pose::Pose;
 use tickshot_sim::time::Tick;
-use tickshot_sim::weapon::FiredShot;
+use tickshot_sim::weapon::{FiredShot, WeaponId};
 
 use crate::protocol::{BASELINE_TICKS, angle_difference, read_bounded};
 
@@ -50,7 +50,7 @@ impl EncodedShot {
         let mut out = BitWriter::new(&mut bytes);
         out.golomb((now - *tick) as u32, 1);
         out.bits(fired_shot.shooter.0.into(), 8);
-        out.golomb(fired_shot.slot.into(), 0);
+        out.golomb(fired_shot.weapon.0.into(), 1);
         out.bits(fired_shot.seed.into(), 16);
         let (base_origin, [base_yaw, base_pitch]) = predicted_origin_and_aim(shooter_pose);
         let origin = (fired_shot.origin * (Pose::STEPS_PER_M / ORIGIN_STEP) as f32).round().as_ivec3();
@@ -100,7 +100,7 @@ pub(crate) fn read(
     reader: &mut BitReader<'_>,
     now: Tick,
     poses: &[Option<Pose>],
-    loadout_len: usize,
+    weapon_count: usize,
     shots: &mut Vec<ReplicatedShot>,
 ) {
     shots.clear();
@@ -111,13 +111,13 @@ pub(crate) fn read(
             reader.fail();
             return;
         }
-        let slot = read_bounded(reader, 0, loadout_len - 1) as u8;
+        let weapon = WeaponId(read_bounded(reader, 1, weapon_count - 1) as u8);
         let seed = reader.bits(16) as u16;
         let (base_origin, base_aim) = predicted_origin_and_aim(poses[shooter.index()]);
         let origin = base_origin.wrapping_add([(); 3].map(|()| reader.signed(3)).into());
         let [yaw, pitch] = base_aim.map(|steps| steps.wrapping_add(reader.signed(6)).wrapping_mul(AIM_STEP));
         let origin = origin.as_vec3() / (Pose::STEPS_PER_M / ORIGIN_STEP) as f32;
-        let fired_shot = FiredShot { shooter, slot, origin, aim: Aim::from_steps(yaw, pitch), seed };
+        let fired_shot = FiredShot { shooter, weapon, origin, aim: Aim::from_steps(yaw, pitch), seed };
         shots.push(ReplicatedShot { tick, fired_shot });
     }
     shots.reverse();

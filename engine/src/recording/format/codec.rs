@@ -3,15 +3,17 @@
 use glam::{IVec3, Vec3};
 use tickshot_sim::aim::Aim;
 use tickshot_sim::bullets::Outcome;
+use tickshot_sim::character::{ArmourSet, CharacterId};
 use tickshot_sim::input::PlayerId;
 use tickshot_sim::map::MoverId;
 use tickshot_sim::pose::{LifeId, Pose};
 use tickshot_sim::rules::{Audience, MATCH_FIELDS, MAX_TEAMS, PLAYER_FIELDS, Team, Winner};
 use tickshot_sim::time::{SUBTICKS, TICK_HZ};
-use tickshot_sim::weapon::Refusal;
+use tickshot_sim::weapon::{Refusal, WeaponId};
 use tickshot_sim::world::Void;
 
 use super::FormatError;
+use super::rows::join;
 
 // Files use these units. If the simulation's units ever change, this module must convert between the two.
 const _: () = assert!(TICK_HZ == 128 && SUBTICKS == 256 && Aim::TURN == 1 << 20);
@@ -141,7 +143,9 @@ pub fn decode_winner([kind, who]: [i64; 2]) -> Winner {
     }
 }
 
-pub const POSE_FIELDS: usize = 13;
+pub const POSE_FIELDS: usize = 17;
+/// The fields of a pose that format 1 has. A player's row has the others at its end.
+pub const FIRST_POSE_FIELDS: usize = 13;
 /// The count of teleports shares a field with the life, in the bits above it. Format 1 leaves them 0.
 const TELEPORTS_SHIFT: u32 = 17;
 
@@ -158,6 +162,11 @@ pub fn encode_pose(pose: Option<Pose>) -> [i64; POSE_FIELDS] {
         stance,
         airborne,
         stride,
+        character,
+        armour,
+        weapon,
+        aiming,
+        reloading,
     }) = pose
     else {
         return [0; POSE_FIELDS];
@@ -167,11 +176,16 @@ pub fn encode_pose(pose: Option<Pose>) -> [i64; POSE_FIELDS] {
     let [stride, stance, airborne] = [stride, stance, airborne].map(i64::from);
     let life = encode_option(Some(life.0)) | i64::from(teleports) << TELEPORTS_SHIFT;
     let riding = encode_option(riding.map(|mover| mover.0));
-    [x, y, z, yaw.into(), pitch.into(), stride, vx, vz, lean.into(), stance, airborne, riding, life]
+    let weapon = encode_option(weapon.map(|weapon| weapon.0)) << 1 | i64::from(reloading);
+    join(&[
+        &[x, y, z, yaw.into(), pitch.into(), stride, vx, vz, lean.into(), stance, airborne, riding, life],
+        &[character.0.into(), armour.0.into(), weapon, aiming.into()],
+    ])
 }
 
 pub fn decode_pose(fields: [i64; POSE_FIELDS]) -> Option<Pose> {
-    let [x, y, z, yaw, pitch, stride, vx, vz, lean, stance, airborne, riding, life] = fields;
+    let [x, y, z, yaw, pitch, stride, vx, vz, lean, stance, airborne, riding, life, equipment @ ..] = fields;
+    let [character, armour, weapon, aiming] = equipment;
     Some(Pose {
         life: LifeId(decode_option(life & ((1 << TELEPORTS_SHIFT) - 1))?),
         teleports: (life >> TELEPORTS_SHIFT) as u8,
@@ -184,6 +198,11 @@ pub fn decode_pose(fields: [i64; POSE_FIELDS]) -> Option<Pose> {
         stance: stance as u8,
         airborne: airborne as u8,
         stride: stride as u8,
+        character: CharacterId(character as u8),
+        armour: ArmourSet(armour as u16),
+        weapon: decode_option(weapon >> 1).map(|weapon| WeaponId(weapon as u8)),
+        aiming: aiming as u8,
+        reloading: weapon & 1 != 0,
     })
 }
 

@@ -4,6 +4,7 @@ use std::io;
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+use tickshot_sim::character::CharacterId;
 use tickshot_sim::content::Content;
 use tickshot_sim::map::{MAX_MOVERS, MAX_TRIANGLES};
 use tickshot_sim::time::TICK_HZ;
@@ -45,8 +46,14 @@ pub struct Header {
     pub weapons: Vec<String>,
     /// The materials' names, indexed by [`MaterialId`](crate::MaterialId).
     pub materials: Vec<String>,
-    /// The names of the character's hitboxes.
+    /// The names of the default character's hitboxes.
     pub limbs: Vec<String>,
+    /// The names of the hitboxes of each other character, starting with [`CharacterId`] 1.
+    pub other_limbs: Vec<Vec<String>>,
+    /// The characters' names, indexed by [`CharacterId`]. It is empty in a file of format 1.
+    pub characters: Vec<String>,
+    /// The names of the kinds of body armour, indexed by [`ArmourId`](crate::ArmourId).
+    pub armours: Vec<String>,
     /// The map's own names for its surfaces.
     pub surfaces: Vec<String>,
     /// The material of each surface.
@@ -56,6 +63,7 @@ pub struct Header {
 impl Header {
     fn new(settings: &Settings, map: &LoadedMap, content: &Content, triangles: usize) -> Self {
         let lag_compensation = &settings.lag_compensation;
+        let limbs_of = |id| content.rig_of(id).limbs.iter().map(|limb| limb.name.clone()).collect();
         Self {
             release: env!("CARGO_PKG_VERSION").into(),
             simulation: SIMULATION,
@@ -68,10 +76,19 @@ impl Header {
             max_flight_s: max_flight_s(content),
             weapons: content.weapons.iter().map(|weapon| weapon.name.clone()).collect(),
             materials: content.materials.iter().map(|material| material.name.clone()).collect(),
-            limbs: content.rig.limbs.iter().map(|limb| limb.name.clone()).collect(),
+            limbs: limbs_of(CharacterId::default()),
+            other_limbs: content.character_ids().skip(1).map(limbs_of).collect(),
+            characters: content.character_ids().map(|id| content.name_of(id).into()).collect(),
+            armours: content.armours.iter().map(|piece| piece.name.clone()).collect(),
             surfaces: map.map.surface_names.clone(),
             surface_materials: content.surfaces.iter().map(|material| material.0).collect(),
         }
+    }
+
+    /// The names of a character's hitboxes, or of the default character's if there is no such character.
+    pub fn limbs_of(&self, character: CharacterId) -> &[String] {
+        let other = usize::from(character.0).checked_sub(1).and_then(|index| self.other_limbs.get(index));
+        other.unwrap_or(&self.limbs)
     }
 
     pub(in crate::recording) fn parse(bytes: &[u8]) -> Result<Self, FormatError> {

@@ -77,6 +77,7 @@ fn action_fields(TimedAction { at, life, aim, kind }: TimedAction, tick: Tick) -
         }
         WeaponAction::Reload => [yaw, pitch, time, life, 1, 0, 0, 0, 0, 0, 0],
         WeaponAction::Switch(slot) => [yaw, pitch, time, life, 2, slot.into(), 0, 0, 0, 0, 0],
+        WeaponAction::Drop(slot) => [yaw, pitch, time, life, 3, slot.into(), 0, 0, 0, 0, 0],
     }
 }
 
@@ -218,6 +219,7 @@ fn decode_action(row: &Row, tick: Tick) -> Option<Command> {
         }
         1 => WeaponAction::Reload,
         2 => WeaponAction::Switch(slot as u8),
+        3 => WeaponAction::Drop(slot as u8),
         _ => return None,
     };
     Some(Command::Act(TimedAction {

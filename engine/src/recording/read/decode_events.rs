@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use glam::Vec3;
 use tickshot_sim::ammo::MAX_PELLETS;
+use tickshot_sim::character::CharacterId;
 use tickshot_sim::chat::MAX_CHAT_BYTES;
 use tickshot_sim::input::{PlayerId, ShotNumber};
 use tickshot_sim::material::MaterialId;
@@ -24,7 +25,7 @@ use crate::recording::format::FormatError;
 use crate::recording::format::codec::{self, PER_J, PER_M, PER_NORMAL, PER_THICKNESS_M};
 use crate::recording::format::header::flight_ticks;
 use crate::recording::format::long_bytes::LongBytesDecoder;
-use crate::recording::format::rows::{DecodedRow, Row, fields, kind};
+use crate::recording::format::rows::{DecodedRow, Row, fields, join, kind};
 
 /// When more shots and crossings than this are pending, the oldest shot is returned with the hits that it has so
 /// far.
@@ -246,16 +247,17 @@ fn clamped_offset(moment: Moment, subticks: i64) -> Moment {
 }
 
 fn decode_player_state(player: PlayerId, row: &Row) -> PlayerState {
-    let [health, team, score, kills, deaths] = fields(row, codec::POSE_FIELDS);
+    let [health, team, score, kills, deaths] = fields(row, codec::FIRST_POSE_FIELDS);
+    let pose = join(&[&row[..codec::FIRST_POSE_FIELDS], &fields::<4>(row, 26)]);
     PlayerState {
         player,
-        figure: codec::decode_pose(fields(row, 0)).map(|pose| pose.figure()),
+        figure: codec::decode_pose(pose).map(|pose| pose.figure()),
         health: health as u16,
         team: codec::decode_option(team).map(|team| Team(team as u8)),
         score: score as i32,
         kills: kills as i32,
         deaths: deaths as i32,
-        fields: fields(row, codec::POSE_FIELDS + 5).map(|field| field as i32),
+        fields: fields(row, codec::FIRST_POSE_FIELDS + 5).map(|field| field as i32),
     }
 }
 
@@ -314,7 +316,14 @@ fn decode_map_hit(row: &Row) -> Result<Met, FormatError> {
 }
 
 fn decode_body_hit(victim: PlayerId, row: &Row) -> Result<Met, FormatError> {
-    let [limb, damage, voided, killed] = fields(row, 12);
+    let [limb, damage, voided, killed, character] = fields(row, 12);
     let voided = codec::decode_variant(codec::VOIDS, voided)?;
-    Ok(Met::Body { victim, limb: limb as u8, damage: damage as u16, voided, killed: killed != 0 })
+    Ok(Met::Body {
+        victim,
+        limb: limb as u8,
+        damage: damage as u16,
+        voided,
+        killed: killed != 0,
+        character: CharacterId(character as u8),
+    })
 }

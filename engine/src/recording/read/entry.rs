@@ -3,6 +3,7 @@
 use glam::Vec3;
 use tickshot_sim::aim::Aim;
 use tickshot_sim::bullets::Outcome;
+use tickshot_sim::character::CharacterId;
 use tickshot_sim::input::{PlayerId, ShotNumber};
 use tickshot_sim::material::MaterialId;
 use tickshot_sim::pose::Figure;
@@ -106,7 +107,7 @@ pub struct Shot {
     pub name: String,
     /// The sequence number that the shooter's client gave the shot.
     pub number: ShotNumber,
-    /// The loadout slot that the shooter asked to fire.
+    /// The inventory slot that the shooter asked to fire.
     pub slot: u8,
     /// The weapon in that slot, if there is one.
     pub weapon: Option<WeaponId>,
@@ -197,7 +198,7 @@ pub enum Met {
         /// The player who was hit.
         victim: PlayerId,
         /// The limb that takes the most damage, as an index into
-        /// [`Header::limbs`](crate::recording::Header::limbs).
+        /// [`Header::limbs_of`](crate::recording::Header::limbs_of) the character.
         limb: u8,
         /// The health that the victim lost.
         damage: u16,
@@ -205,5 +206,7 @@ pub enum Met {
         voided: Option<Void>,
         /// Whether the hit killed the victim.
         killed: bool,
+        /// The victim's character.
+        character: CharacterId,
     },
 }

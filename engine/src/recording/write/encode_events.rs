@@ -46,6 +46,7 @@ pub(super) fn put_state(rows: &mut impl RowSink, &ClosedTick { world, state, .. 
     let scoreboard = state.scoreboard();
     for (id, standing) in scoreboard.players().filter_map(|id| Some((id, scoreboard.standing(id)?))) {
         let pose = codec::encode_pose(world.history().pose(state.tick(), id.index()));
+        let (pose, equipment) = pose.split_at(codec::FIRST_POSE_FIELDS);
         let health_and_team = [
             state.players()[id.index()].health().into(),
             codec::encode_option(standing.team.map(|team| team.0)),
@@ -54,7 +55,7 @@ pub(super) fn put_state(rows: &mut impl RowSink, &ClosedTick { world, state, .. 
         rows.put(
             kind::PLAYER,
             id.0,
-            &join::<26>(&[&pose, &health_and_team, &counts, &standing.fields.map(i64::from)]),
+            &join::<30>(&[pose, &health_and_team, &counts, &standing.fields.map(i64::from), equipment]),
         );
     }
     let scores = [0, 1, 2, 3].map(|team| scoreboard.team_score(Team(team)).into());
@@ -115,12 +116,14 @@ fn put_body_hits_and_other_events(
         let killed = damage > 0 && events.get(index + 1).is_some_and(is_death);
         let target = [world.assets().content.flesh.0, hit.target.0, hit.hitbox].map(i64::from);
         let result = [damage.into(), codec::encode_variant(codec::VOIDS, voided), killed.into()];
-        rows.put(kind::BODY_HIT, shooter, &join::<16>(&[&crossing, &target, &result]));
+        let victim = world.history().pose(hit.at.tick(), hit.target.0.into());
+        let character = victim.map_or(0, |pose| pose.character.0.into());
+        rows.put(kind::BODY_HIT, shooter, &join::<17>(&[&crossing, &target, &result, &[character]]));
     }
 }
 
 fn put_shot(rows: &mut impl RowSink, shooter: PlayerId, attempt: &ShotAttempt, closed: &ClosedTick<'_>) {
-    let ShotAttempt { number, slot, camera, view, rewind_view, mover_time, early_subticks, outcome } =
+    let ShotAttempt { number, slot, weapon, camera, view, rewind_view, mover_time, early_subticks, outcome } =
         *attempt;
     let assets = closed.world.assets();
     let now = closed.state.tick().moment();
@@ -130,7 +133,7 @@ fn put_shot(rows: &mut impl RowSink, shooter: PlayerId, attempt: &ShotAttempt, c
     let is_forged = requested.is_some_and(|requested| requested.is_forged);
     let is_capped = closed.events.contains(&Event::Fired { shooter, shot: number, capped: true });
     let join_id = codec::encode_option(closed.inputs[shooter.index()].join_id.map(|join_id| join_id.0));
-    let weapon = codec::encode_option(assets.content.loadout.get(usize::from(slot)).map(|weapon| weapon.0));
+    let weapon = codec::encode_option(weapon.map(|weapon| weapon.0));
     let (barrel, seed) = outcome.map_or((camera.aim, 0), |fired| (fired.aim, fired.seed));
     let [yaw, pitch] = codec::encode_aim(camera.aim);
     let [barrel_yaw, barrel_pitch] = codec::encode_aim(barrel);

@@ -14,7 +14,6 @@ use super::tracer_start::{MuzzleRegion, distance_to_path, find_tracer_start};
 use super::{MAX_SHOTS_PER_TICK, MAX_SOUNDS_PER_TICK, TickEffects};
 use crate::protocol::snapshot::effects::{Effects, HiddenTracer, ReplicatedSound, SoundSource};
 use crate::server::audience::Recipient;
-use crate::sound::SoundKind;
 
 /// The sustained number of sounds. Each takes 13 to about 45 bits, so this is at most about 30 kbit/s.
 const SOUNDS_PER_TICK: u32 = 5;
@@ -61,7 +60,7 @@ impl ClientEffects {
         let hidden = recipient.hidden_now();
         let mut heard = ArrayVec::<(f32, usize, bool), MAX_SOUNDS_PER_TICK>::new();
         for (index, sound) in effects.sounds.iter().enumerate() {
-            let is_hidden = matches!(sound.kind, SoundKind::Shot(_)) || hidden.contains(sound.source);
+            let is_hidden = sound.kind.is_attack() || hidden.contains(sound.source);
             let distance_m = listener.distance(if is_hidden { sound.coarse_feet } else { sound.feet });
             let is_needed = sound.source != me && !sound.sent_in_full_to.contains(me);
             if is_needed && (is_alive || !is_hidden) && distance_m <= sound.kind.earshot_m() {
@@ -88,9 +87,10 @@ impl ClientEffects {
     fn select_tracers(&mut self, effects: &TickEffects, recipient: &Recipient, world: &World) {
         let me = recipient.player();
         let map = &world.assets().map;
-        let movement = &world.assets().content.movement;
+        let content = &world.assets().content;
         let now = world.tick().moment();
-        let eye = world.players()[me.index()].body().eye(movement, map, now);
+        let viewer = &world.players()[me.index()];
+        let eye = viewer.body().eye(viewer.movement(content), map, now);
         let mut nearby = ArrayVec::<(f32, usize), MAX_SHOTS_PER_TICK>::new();
         for (index, shot) in effects.shots.iter().enumerate() {
             if !shot.sent_in_full_to.contains(me) {
@@ -102,8 +102,13 @@ impl ClientEffects {
         }
         nearby.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
 
-        let reach_m = movement.lean_m + MUZZLE_LAG_M;
-        let half_m = CELL_M + Vec3::new(reach_m, movement.standing.eye_m + MUZZLE_LAG_M, reach_m);
+        // The region fits every character, so that where a tracer starts does not tell which one fired it.
+        let eye_reach_m = |character| {
+            let movement = content.movement_of(character);
+            Vec3::new(movement.lean_m, movement.standing.eye_m, movement.lean_m)
+        };
+        let half_m =
+            CELL_M + (content.character_ids().map(eye_reach_m).fold(Vec3::ZERO, Vec3::max) + MUZZLE_LAG_M);
         for (_, index) in nearby {
             if self.ray_credit <= RAYS_PER_TICK || self.pending.tracers.is_full() {
                 break;
@@ -119,7 +124,7 @@ impl ClientEffects {
                 // The tracer keeps the tick of the shot. A delay for its flight so far would give the distance.
                 self.pending.tracers.push(HiddenTracer {
                     tick: world.tick(),
-                    slot: shot.fired_shot.slot,
+                    weapon: shot.fired_shot.weapon,
                     origin: start.origin,
                     aim: Aim::along(start.direction),
                     speed_fraction: start.speed_fraction,

@@ -82,17 +82,27 @@ impl TickEffects {
             let source = PlayerId(index as u8);
             let Some(pose) = player.pose() else { continue };
             listeners.insert(source);
-            if let Some(kind) = self.movement[index].update(&pose, player.body(), &assets.content.movement) {
+            if let Some(kind) =
+                self.movement[index].update(&pose, player.body(), player.movement(&assets.content))
+            {
                 self.sounds.push(self.sound(kind, source, PlayerSet::EMPTY, world));
             }
         }
 
+        let mut attacks = 0;
         for (fired_shot, mut sent_in_full_to) in shots {
             sent_in_full_to.insert(fired_shot.shooter);
-            if !(listeners - sent_in_full_to).is_empty() && self.shots.len() < MAX_SHOTS_PER_TICK {
-                let kind = SoundKind::Shot(fired_shot.weapon(assets));
+            if !(listeners - sent_in_full_to).is_empty() && attacks < MAX_SHOTS_PER_TICK {
+                attacks += 1;
+                let kind = SoundKind::of_attack(fired_shot.weapon, &assets.content);
                 let sound = self.sound(kind, fired_shot.shooter, sent_in_full_to, world);
-                self.shots.push(HiddenShot { fired_shot, coarse_feet: sound.coarse_feet, sent_in_full_to });
+                if kind != SoundKind::Swing {
+                    self.shots.push(HiddenShot {
+                        fired_shot,
+                        coarse_feet: sound.coarse_feet,
+                        sent_in_full_to,
+                    });
+                }
                 self.sounds.push(sound);
             }
         }

@@ -149,7 +149,7 @@ impl InputQueue {
     pub fn pop_action(&mut self, tick: Tick) -> Option<TimedAction> {
         let mut action = self.actions.pop_front()?.action;
         // The weapon checks the time of a shot, but a backdated reload or switch would finish early.
-        if matches!(action.kind, WeaponAction::Reload | WeaponAction::Switch(_))
+        if !matches!(action.kind, WeaponAction::Fire { .. })
             && let Some(last) = self.last_action
         {
             action.at = action.at.max(last.performed_at);

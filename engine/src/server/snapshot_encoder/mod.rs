@@ -52,7 +52,7 @@ pub(super) struct PlayerState {
 impl PlayerState {
     pub fn of(player: &Player, is_present: bool) -> Self {
         let own =
-            LocalPlayerState { health: player.health(), weapons: player.weapons(), body: *player.body() };
+            LocalPlayerState { health: player.health(), weapons: player.weapon_sync(), body: *player.body() };
         Self { is_present, pose: player.pose(), own }
     }
 }

@@ -60,7 +60,13 @@ impl Rig {
             let aim = Aim::from_radians(pose.yaw_rad, pose.pitch_rad);
             (
                 ShotNumber(seed),
-                FiredShot { shooter, slot: 0, origin: pose.position + Vec3::Y * 1.6, aim, seed },
+                FiredShot {
+                    shooter,
+                    weapon: Default::default(),
+                    origin: pose.position + Vec3::Y * 1.6,
+                    aim,
+                    seed,
+                },
             )
         };
         self.encoder.shots.collect(shooters.iter().map(shot), self.tick);

@@ -66,6 +66,20 @@ fn page_shows_the_real_methods_that_move_players() {
 }
 
 #[test]
+fn weapons_page_shows_the_real_methods_and_types() {
+    let page = include_str!("../../../../docs/weapons.md");
+    let source = concat!(
+        include_str!("../../../../sim/src/rules/inventory.rs"),
+        include_str!("../../../../sim/src/weapon/inventory.rs"),
+    );
+    // The source wraps long signatures.
+    let unwrapped = source.replace("(\n        ", "(").replace(",\n    )", ")").replace(",\n        ", ", ");
+    for header in ["impl Game<'_> {", "pub struct CarriedWeapon {", "pub enum InventoryError {"] {
+        assert_eq!(members(page, header), members(&unwrapped, header), "{header}");
+    }
+}
+
+#[test]
 fn page_shows_the_example_that_the_tests_run() {
     assert!(PAGE.contains(include_str!("manual_example.rs")));
 }

@@ -1,10 +1,12 @@
 //! Tests of the `Rules` trait and the built-in modes, played by real clients.
 
+pub mod characters;
 mod chat;
 mod connections;
 mod examples;
 mod game_api;
 mod identity;
+mod inventory;
 mod manual;
 mod manual_example;
 mod markers;

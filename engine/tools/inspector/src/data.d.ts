@@ -16,7 +16,8 @@ export interface Catalog {
   /** The players' names. A `person`, `shooter` or target elsewhere is an index into this. */
   people: string[];
   limbs: string[];
-  shapes: HitboxShape[];
+  /** The hitboxes of each character. */
+  shapes: HitboxShape[][];
   /** Bit `n` of a row's `outcomes` is entry `n`. */
   outcomes: string[];
   materials: string[];
@@ -92,6 +93,8 @@ export interface Crossing {
 
 export interface Body {
   person: number;
+  /** An index into the catalog's `shapes`. */
+  character: number;
   /** A mask of the hitboxes that were hit, or of the one that was nearest to a miss. */
   marked: number;
   rewound: Track;

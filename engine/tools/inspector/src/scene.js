@@ -72,8 +72,9 @@ export class Scene {
     const key = positionOf(shot.key);
     const line = subtract(key, muzzle);
     const range = distance(key, muzzle);
-    const tracks = shot.bodies.slice(0, 1).flatMap((body) => [body.rewound, body.server]);
-    const limbs = tracks.flatMap((track) => limbsAt(this.#catalog.shapes, track, shot.key[3]));
+    const limbs = shot.bodies
+      .slice(0, 1)
+      .flatMap((body) => [body.rewound, body.server].flatMap((track) => limbsAt(this.#shapesOf(body), track, shot.key[3])));
     let points = [key, ...limbs.map((limb) => limb.center)];
     if (view === "verdict" && shot.obstacle) {
       points = [shot.obstacle, ...(distance(shot.obstacle, key) < NEAR_OBSTACLE ? points : [])];
@@ -154,17 +155,22 @@ export class Scene {
     }
   }
 
+  /** @param {{ character: number }} body */
+  #shapesOf(body) {
+    return this.#catalog.shapes[body.character] ?? [];
+  }
+
   /**
    * @param {Renderer} renderer
    * @param {Explanation} shot
    */
   #drawBodies(renderer, shot) {
-    const { shapes } = this.#catalog;
     /** @type {[Limb, HitboxStyle][]} */
     const onServer = [];
     /** @type {[Limb, HitboxStyle][]} */
     const rewound = [];
     for (const body of shot.bodies) {
+      const shapes = this.#shapesOf(body);
       for (const limb of limbsAt(shapes, body.server, this.#time)) onServer.push([limb, ON_SERVER]);
       for (const [bit, limb] of limbsAt(shapes, body.rewound, this.#time).entries()) {
         rewound.push([limb, (body.marked >> bit) & 1 ? MARKED : REWOUND]);
@@ -218,7 +224,7 @@ export class Scene {
       if (shot.pellets.length === 0) renderer.label(point, text, colour, labelSide(point, center));
     }
     for (const body of shot.bodies) {
-      const centers = limbsAt(this.#catalog.shapes, body.rewound, time).map((limb) => limb.center);
+      const centers = limbsAt(this.#shapesOf(body), body.rewound, time).map((limb) => limb.center);
       const top = centers.sort((a, b) => a[1] - b[1]).at(-1);
       if (top) renderer.label(add(top, [0, 130, 0]), this.#catalog.people[body.person], "#7dd3fc", -gapSide);
     }

@@ -186,7 +186,11 @@ impl PathBuilder<'_> {
     }
 
     fn hitscan_path(&self, range_m: f32) -> BulletPath {
-        let whole = hitscan_line(self.bullet, range_m);
+        // A swing strikes along whichever of its rays met something.
+        let struck = self.crossings.first().filter(|_| self.bullet.arc_rad > 0.0);
+        let direction = struck.and_then(|crossing| (crossing.point - self.bullet.origin).try_normalize());
+        let line = Shot { velocity_mps: direction.unwrap_or(self.bullet.velocity_mps), ..*self.bullet };
+        let whole = hitscan_line(&line, range_m);
         let unobstructed = if self.crossings.iter().any(obstructs) { whole.clone() } else { Vec::new() };
         self.end_at_last_crossing(BulletPath { segments: whole, unobstructed, ..BulletPath::default() })
     }

@@ -155,13 +155,12 @@ fn view(shot: &recording::Shot) -> View {
 /// Returns the shot's bullets. They are exactly the server's if the match can be re-simulated, and are otherwise
 /// rebuilt from the recording.
 fn bullets(shot: &recording::Shot, window: &HistoryWindow) -> Vec<Shot> {
-    let recording::Shot { shooter, slot, origin, barrel, seed, mover_time, .. } = *shot;
+    let recording::Shot { shooter, origin, barrel, seed, mover_time, .. } = *shot;
     let content = &window.assets.content;
-    let Some(&weapon) = content.loadout.get(usize::from(slot)).or(content.loadout.first()) else {
-        return Vec::new();
-    };
-    if window.is_exact() && shot.refusal.is_none() && usize::from(slot) < content.loadout.len() {
-        let fired_shot = FiredShot { shooter, slot, origin, aim: barrel, seed };
+    let known = shot.weapon.filter(|weapon| usize::from(weapon.0) < content.weapons.len());
+    let weapon = known.unwrap_or(content.loadout[0]);
+    if window.is_exact() && shot.refusal.is_none() && known.is_some() {
+        let fired_shot = FiredShot { shooter, weapon, origin, aim: barrel, seed };
         return fired_shot.shots(0, view(shot), mover_time, window.assets).collect();
     }
     let weapon = content.weapon(weapon);
@@ -171,7 +170,8 @@ fn bullets(shot: &recording::Shot, window: &HistoryWindow) -> Vec<Shot> {
         ammo: weapon.ammo,
         view: view(shot),
         mover_lead: (mover_time - shot.born) as i32,
-        hitscan_m: if weapon.hitscan_m > 0.0 { Some(weapon.hitscan_m) } else { None },
+        hitscan_m: weapon.instant_range_m(),
+        arc_rad: weapon.arc_rad(),
         ..Shot::default()
     };
     shot.velocities_mps.iter().map(bullet).collect()

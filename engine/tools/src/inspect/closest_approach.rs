@@ -8,7 +8,9 @@
 
 use glam::Vec3;
 use tickshot_sim::bullets::{Attachment, Encounter, Scene, Sweep};
+use tickshot_sim::character::CharacterId;
 use tickshot_sim::grid::TargetId;
+use tickshot_sim::history::Rewind;
 use tickshot_sim::hitbox::{Hitboxes, Shape, Span};
 
 use super::history_window::HistoryWindow;
@@ -22,6 +24,7 @@ const BISECTIONS: usize = 24;
 #[derive(Clone, Copy, Debug)]
 pub struct Approach {
     pub target: TargetId,
+    pub character: CharacterId,
     pub limb: u8,
     /// The index of the segment in its path.
     pub segment: usize,
@@ -55,7 +58,9 @@ pub fn closest_approaches(
     let mut cut_off = None;
     for target in window.targets().filter(|&target| target != shooter) {
         let limit_m = best.map_or(within_m, |best| best.gap.length_m());
-        let Some(found) = approach_to(&scene, &near, target, limit_m, &mut cut_off) else { continue };
+        let Some(found) = approach_to(&scene, &rewind, &near, target, limit_m, &mut cut_off) else {
+            continue;
+        };
         let life = |segment: Option<&Segment>| Some(scene.targets.sweep(target, &segment?.step)?.life);
         let has_same_life = |next: usize| life(segments.get(next)) == life(segments.get(found.segment));
         let is_passed = match found.gap.along {
@@ -73,6 +78,7 @@ pub fn closest_approaches(
 
 fn approach_to(
     scene: &Scene,
+    rewind: &Rewind,
     segments: &[(usize, &Segment)],
     target: TargetId,
     mut limit_m: f32,
@@ -101,12 +107,13 @@ fn approach_to(
         if lower_bound_m >= limit_m {
             break;
         }
+        let character = rewind.character(target, &segment.step).unwrap_or_default();
         scene.targets.hitboxes(target, &segment.step, &mut |hitboxes| {
             for (hitbox, limb) in hitboxes.iter().zip(0..) {
                 let gap = Gap::between(&hitbox.shape, from, to);
                 if gap.length_m() == 0.0 && is_cut_off(scene, target, segment, hitboxes, limb) {
                     if cut_off.is_none_or(|first| (index, gap.along) < (first.segment, first.gap.along)) {
-                        *cut_off = Some(Approach { target, limb, segment: index, gap });
+                        *cut_off = Some(Approach { target, character, limb, segment: index, gap });
                     }
                     continue;
                 }
@@ -115,7 +122,7 @@ fn approach_to(
                 };
                 if gap.length_m() < limit_m || best.is_some_and(is_entered_sooner) {
                     limit_m = gap.length_m();
-                    best = Some(Approach { target, limb, segment: index, gap });
+                    best = Some(Approach { target, character, limb, segment: index, gap });
                 }
             }
         });

@@ -1,6 +1,7 @@
 //! Turns one recorded shot into everything that the page shows of it.
 
 use tickshot::recording::{Crossing, Met, Shot};
+use tickshot_sim::character::CharacterId;
 use tickshot_sim::grid::TargetId;
 use tickshot_sim::map::Bounds;
 use tickshot_sim::time::{SUBTICKS, TICK_HZ, Tick};
@@ -71,7 +72,12 @@ pub fn explain(shot: &Shot, window: &HistoryWindow, context: &PageContext) -> Ex
     for player in &involved {
         let Some(person) = player.person(names) else { continue };
         let [rewound, server] = track_builder.tracks(player.target, player.meeting, &primary.path.segments);
-        bodies.push(Body { person, marked: player.limb_mask(&names.shapes), rewound, server });
+        let character = window.rewind().character(player.target, &player.meeting.segment.step);
+        let known =
+            |character: &CharacterId| usize::from(character.0) < window.assets.content.character_ids().len();
+        let character = character.filter(known).unwrap_or_default();
+        let marked = player.limb_mask(names.shapes(character));
+        bodies.push(Body { person, character: character.0, marked, rewound, server });
     }
     let mut target_name = None;
     let mut moved_m = None;
@@ -182,16 +188,17 @@ fn involved(
 ) -> Vec<InvolvedPlayer> {
     if let Some(near) = near {
         let is_fired = !matches!(results[0].outcome, BulletOutcome::Refused(_));
-        let limbs = if is_fired { vec![name_at(&names.shapes, near.limb).into()] } else { Vec::new() };
+        let limbs =
+            if is_fired { vec![name_at(names.shapes(near.character), near.limb).into()] } else { Vec::new() };
         return vec![InvolvedPlayer { target: near.target, meeting: key, limbs }];
     }
     let mut all: Vec<InvolvedPlayer> = Vec::new();
     for result in results {
         let BulletOutcome::HitBody(worst) = result.outcome else { continue };
         for crossing in [worst].into_iter().chain(result.crossings) {
-            let Met::Body { victim, limb, .. } = crossing.met else { continue };
+            let Met::Body { victim, limb, character, .. } = crossing.met else { continue };
             let target = TargetId(victim.0);
-            let limb = name_at(&names.limbs, limb).to_owned();
+            let limb = names.limb(character, limb).to_owned();
             match all.iter_mut().find(|player| player.target == target) {
                 Some(known) => known.limbs.push(limb),
                 None => all.push(InvolvedPlayer {
@@ -208,8 +215,8 @@ fn involved(
 fn crossings(result: &BulletResult, shot: &Shot, names: &Names) -> Vec<page_data::Crossing> {
     let row = |crossing: &Crossing| {
         let (what, damage) = match crossing.met {
-            Met::Body { victim, limb, damage, .. } => (
-                format!("{}: {}", names.name(victim.0, crossing.tick), name_at(&names.limbs, limb)),
+            Met::Body { victim, limb, damage, character, .. } => (
+                format!("{}: {}", names.name(victim.0, crossing.tick), names.limb(character, limb)),
                 Some(damage),
             ),
             _ => ("the map".into(), None),

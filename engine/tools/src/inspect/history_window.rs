@@ -130,8 +130,7 @@ impl<'a> HistoryWindow<'a> {
     /// Creates an empty window, for player ids below `players`.
     pub fn new(assets: &'a MatchAssets, players: usize, source: &PoseSource) -> Self {
         let content = &assets.content;
-        let flights_s =
-            content.loadout.iter().map(|&id| content.cartridge(content.weapon(id).ammo).max_flight_s);
+        let flights_s = content.weapons.iter().map(|weapon| content.cartridge(weapon.ammo).max_flight_s);
         let flight_ticks = (flights_s.fold(0.0, f32::max).min(MAX_FLIGHT_S) * TICK_HZ as f32) as i64 + 2;
         let ticks = (REWIND_TICKS + BATCH_TICKS + flight_ticks + 2) as usize;
         Self {

@@ -140,13 +140,15 @@ pub fn inspect(options: &InspectOptions) -> Result<Inspection> {
             summary += &format!(" · {} of its {all} shots", shots.len());
         }
     }
+    let shapes_of =
+        |id| assets.content.rig_of(id).limbs.iter().map(|limb| tracks::hitbox_shape(&limb.solid)).collect();
     let catalog = Catalog {
         title: printable(options.file.file_name().unwrap_or_default().display()),
         summary,
         notices: notices.clone(),
         people: names.people,
         limbs: names.limbs,
-        shapes: assets.content.rig.limbs.iter().map(|limb| tracks::hitbox_shape(&limb.solid)).collect(),
+        shapes: assets.content.character_ids().map(shapes_of).collect(),
         outcomes: verdict::OUTCOMES,
         materials: names.materials,
         tiles,

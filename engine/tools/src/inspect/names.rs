@@ -1,6 +1,7 @@
 //! The names of a recording's players, limbs, materials and weapons, made safe to display.
 
 use tickshot::recording::Header;
+use tickshot_sim::character::CharacterId;
 use tickshot_sim::match_assets::MatchAssets;
 
 use crate::text::printable;
@@ -37,10 +38,13 @@ pub struct Names {
     /// The players' names, sorted and unique. Players who share a name are distinguished by their player ids.
     pub people: Vec<String>,
     occupants: Vec<Vec<(i64, usize)>>,
-    /// The limbs' names, indexed as in the recording's hits.
+    /// The distinct names of all characters' limbs.
     pub limbs: Vec<String>,
-    /// The hitboxes' names, indexed as in poses. They equal `limbs`, unless the built-in character is substituted.
-    pub shapes: Vec<String>,
+    /// For each character, the limbs' names, indexed as in the recording's hits.
+    recorded_limbs: Vec<Vec<String>>,
+    /// For each character, the hitboxes' names, indexed as in poses. They equal `recorded_limbs`, unless the built-in
+    /// character is substituted.
+    shapes: Vec<Vec<String>>,
     pub materials: Vec<String>,
     pub weapons: Vec<String>,
 }
@@ -62,11 +66,25 @@ impl Names {
         });
         let display_name = |name: &str| printable(name).replace('_', " ");
         let display_names = |names: &[String]| names.iter().map(|name| display_name(name)).collect();
+        let recorded_limbs: Vec<Vec<String>> = [&header.limbs]
+            .into_iter()
+            .chain(&header.other_limbs)
+            .map(|limbs| display_names(limbs))
+            .collect();
+        let mut limbs = Vec::new();
+        for limb in recorded_limbs.iter().flatten() {
+            if limbs.len() < u32::BITS as usize && !limbs.contains(limb) {
+                limbs.push(limb.clone());
+            }
+        }
+        let content = &assets.content;
+        let shapes_of = |id| content.rig_of(id).limbs.iter().map(|limb| display_name(&limb.name)).collect();
         Self {
             people: labels.collect(),
             occupants,
-            limbs: display_names(&header.limbs),
-            shapes: assets.poser.limb_names().map(display_name).collect(),
+            limbs,
+            recorded_limbs,
+            shapes: content.character_ids().map(shapes_of).collect(),
             materials: display_names(&header.materials),
             weapons: display_names(&header.weapons),
         }
@@ -77,6 +95,16 @@ impl Names {
         let occupants = self.occupants.get(usize::from(player))?;
         let index = occupants.partition_point(|&(since, _)| since <= tick).saturating_sub(1);
         Some(occupants.get(index)?.1)
+    }
+
+    /// The name of a limb in one of the recording's hits.
+    pub fn limb(&self, character: CharacterId, limb: u8) -> &str {
+        name_at(self.recorded_limbs.get(usize::from(character.0)).unwrap_or(&self.recorded_limbs[0]), limb)
+    }
+
+    /// The names of the hitboxes in a pose of `character`.
+    pub fn shapes(&self, character: CharacterId) -> &[String] {
+        self.shapes.get(usize::from(character.0)).unwrap_or(&self.shapes[0])
     }
 
     pub fn name(&self, player: u8, tick: i64) -> &str {

@@ -37,7 +37,7 @@ pub struct Catalog {
     pub notices: Vec<String>,
     pub people: Vec<String>,
     pub limbs: Vec<String>,
-    pub shapes: Vec<HitboxShape>,
+    pub shapes: Vec<Vec<HitboxShape>>,
     pub outcomes: &'static [&'static str],
     pub materials: Vec<String>,
     pub tiles: Vec<TileEntry>,
@@ -116,6 +116,7 @@ pub struct Crossing {
 #[derive(Serialize)]
 pub struct Body {
     pub person: usize,
+    pub character: u8,
     pub marked: u32,
     pub rewound: Track,
     pub server: Track,

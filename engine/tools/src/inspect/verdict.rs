@@ -172,13 +172,13 @@ impl ShotDescriber<'_> {
     }
 
     fn describe_hit(&self, result: &BulletResult, crossing: &Crossing) -> String {
-        let Met::Body { victim, limb, damage, voided, killed, .. } = crossing.met else {
+        let Met::Body { victim, limb, damage, voided, killed, character, .. } = crossing.met else {
             return String::new();
         };
         let whom = format!(
             "{} in the {}",
             self.names.name(victim.0, crossing.tick),
-            name_at(&self.names.limbs, limb)
+            self.names.limb(character, limb)
         );
         let before = || result.crossings.iter().take_while(|earlier| !std::ptr::eq(*earlier, crossing));
         let route = match (
@@ -315,7 +315,7 @@ impl ShotDescriber<'_> {
     }
 
     fn hitbox_name(&self, near: Approach) -> &str {
-        name_at(&self.names.shapes, near.limb)
+        name_at(self.names.shapes(near.character), near.limb)
     }
 
     fn material(&self, crossing: &Crossing) -> &str {

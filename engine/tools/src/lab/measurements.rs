@@ -110,15 +110,18 @@ pub struct CourseMeasurements {
     pub dashes: u64,
     /// The number of jumps in the air.
     pub double_jumps: u64,
+    /// The number of times that a player raised the sights fully.
+    pub aims: u64,
 }
 
 impl CourseMeasurements {
-    pub(super) fn rows(&self) -> [(&'static str, u64); 4] {
+    pub(super) fn rows(&self) -> [(&'static str, u64); 5] {
         [
             ("climbs", self.climbs),
             ("swims", self.swims),
             ("dashes", self.dashes),
             ("double_jumps", self.double_jumps),
+            ("aims", self.aims),
         ]
     }
 }

@@ -36,7 +36,8 @@ impl PlayerMove<'_, '_> {
             return DVec2::ZERO;
         }
         let wade_scale = if self.body.mode == MoveMode::Wading { self.movement.wade_scale } else { 1.0 };
-        let stick = stick * (self.body.speed_scale() * f64::from(wade_scale));
+        let stick =
+            stick * (self.body.speed_scale() * self.body.weapon_speed_scale() * f64::from(wade_scale));
         let speed_mps = self.movement.at_stance(self.body.stance_blend()).speed_mps;
         let sprints =
             self.controls.buttons.contains(Buttons::SPRINT) && self.body.stance == 0 && stick.y > 0.0;
@@ -90,9 +91,11 @@ impl PlayerMove<'_, '_> {
     fn separation_velocity(&self) -> DVec2 {
         let beside =
             self.others.iter().filter(|other| other.overlaps_vertically(self.feet.y, self.shape.height_m));
-        let offsets = beside.map(|other| (self.feet - other.feet.as_dvec3()).xz());
-        let overlaps =
-            offsets.filter(|offset| offset.length() < self.shape.radius_m * 2.0 - HEIGHT_EPSILON_M * 2.0);
+        let overlaps = beside.filter_map(|other| {
+            let offset = (self.feet - other.feet.as_dvec3()).xz();
+            let touching_m = self.shape.radius_m + f64::from(other.radius_m);
+            (offset.length() < touching_m - HEIGHT_EPSILON_M * 2.0).then_some(offset)
+        });
         let away: DVec2 = overlaps.map(|offset| offset.try_normalize().unwrap_or_else(|| self.right())).sum();
         away.clamp_length_max(1.0) * SEPARATION_MPS
     }

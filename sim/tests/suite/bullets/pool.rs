@@ -65,6 +65,7 @@ fn volley(now: i64, count: u32) -> Vec<Shot> {
         mover_lead: random.below(2_000) as i32,
         seed: random.bits(),
         hitscan_m: random.chance(0.02).then_some(100.0),
+        arc_rad: 0.0,
         ..shot_from(0.0)
     };
     (0..count).map(shot).collect()
@@ -157,6 +158,7 @@ fn many_bullets_meet_the_map_exactly_where_single_queries_do() {
             origin: shot.origin * spread,
             view: View::default(),
             hitscan_m: None,
+            arc_rad: 0.0,
             ammo: AmmoId(0),
             ..shot
         };

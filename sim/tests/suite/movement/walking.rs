@@ -228,7 +228,9 @@ fn a_player_put_inside_a_wall_can_walk_out() {
 #[test]
 fn other_players_block_and_overlapping_ones_separate() {
     let mut player = Player::new(&flat_ground(&[]), Vec3::ZERO);
-    player.others = [-0.5, 0.5].map(|z| Cylinder { feet: vec3(2.0, 0.0, z), height_m: 1.8 }).to_vec();
+    player.others = [-0.5, 0.5]
+        .map(|z| Cylinder { feet: vec3(2.0, 0.0, z), height_m: 1.8, radius_m: player.movement.radius_m })
+        .to_vec();
     assert_near(player.run(east(Buttons::NONE), 500).x, 2.0 - (0.6_f32 * 0.6 - 0.5 * 0.5).sqrt(), 0.005);
     for other in player.others.iter_mut() {
         other.feet.y = 1.9;
@@ -236,7 +238,7 @@ fn other_players_block_and_overlapping_ones_separate() {
     let passed = player.run(east(Buttons::NONE), 128);
     assert!(passed.x > 6.0);
     let rested = player.run(still(Buttons::NONE), 32);
-    player.others = vec![Cylinder { feet: rested, height_m: 1.8 }];
+    player.others = vec![Cylinder { feet: rested, height_m: 1.8, radius_m: player.movement.radius_m }];
     assert_near(player.run(still(Buttons::NONE), 128).distance(rested), 0.6, 0.015);
 }
 

@@ -65,9 +65,11 @@ impl Aimer {
     pub fn new(content: &Content, range_m: f32) -> Result<Self, Invalid> {
         let weapon = content.weapon(content.loadout[0]);
         let ammo = content.cartridge(weapon.ammo);
+        let instant_range_m = weapon.instant_range_m();
         let flight =
-            if weapon.hitscan_m == 0.0 { Some(Flight::along_x(ammo, &content.air, 0.0)) } else { None };
-        let reach_m = flight.clone().and_then(Iterator::last).map_or(weapon.hitscan_m, |end| end.position.x);
+            if instant_range_m.is_none() { Some(Flight::along_x(ammo, &content.air, 0.0)) } else { None };
+        let flown_m = flight.clone().and_then(Iterator::last).map(|end| end.position.x);
+        let reach_m = flown_m.or(instant_range_m).unwrap_or(0.0);
         if range_m > reach_m {
             let cause = format!("is {range_m}, but the {} reaches only {reach_m:.0} m", weapon.name);
             return Err(Invalid::new("range_m", cause));

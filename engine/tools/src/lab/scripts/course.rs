@@ -10,7 +10,7 @@ use glam::{Mat3, Vec3, vec3};
 use tickshot::assets::map::LoadedMap;
 use tickshot::client::{Intent, Stance};
 use tickshot::simulated::Simulation;
-use tickshot::{Ability, AbilityButton, Content, Marker, MarkerKind, Mesh, MoveMode, Volume};
+use tickshot::{Ability, AbilityButton, Content, Marker, MarkerKind, Mesh, MoveMode, Volume, Weapon};
 use tickshot_sim::random::Random;
 
 use super::aiming::{Aimer, ContinuousShooter};
@@ -32,6 +32,9 @@ const HURDLE_HEIGHT_M: f32 = 1.6;
 const TAKE_OFF_M: f32 = 1.5;
 /// A button that is wanted is pressed and released this often, since only a press counts.
 const PRESSES_PER_S: f64 = 15.0;
+/// A runner aims down the sights for this share of each period.
+const AIM_PERIOD_S: f64 = 1.3;
+const AIM_SHARE: f64 = 0.3;
 /// In a run that is longer than this, every runner must have done everything at least once.
 const LONGEST_LAP_S: f64 = 20.0;
 
@@ -42,6 +45,7 @@ struct Runner {
     shooter: ContinuousShooter,
     /// The mode and the charges of both abilities on the server, after the previous tick.
     previous: Option<(MoveMode, [u8; 2])>,
+    was_aiming: bool,
     counts: CourseMeasurements,
 }
 
@@ -50,6 +54,15 @@ struct Course(Vec<Runner>);
 /// The abilities that replace the character's own.
 pub(super) fn abilities() -> Vec<Ability> {
     vec![Ability::dash(AbilityButton::Game(0)), Ability::double_jump()]
+}
+
+/// Gives `weapon` sights that slow the runner, unless it has its own.
+pub(super) fn add_sights(weapon: &mut Weapon) {
+    if weapon.aim_s == 0.0 {
+        weapon.aim_s = 0.2;
+        weapon.aim_speed_scale = 0.75;
+        weapon.aim_spread_mrad = Some(weapon.spread_mrad / 2.0);
+    }
 }
 
 pub(super) fn set_up(
@@ -68,7 +81,14 @@ pub(super) fn set_up(
         let aimer = Aimer::new(content, range_m)?;
         let shooter = ContinuousShooter::new(aimer, index, RUNNERS, random.keyed(index as u64));
         let counts = CourseMeasurements::default();
-        runners.push(Runner { lane_x: start.x, heading: 1.0, shooter, previous: None, counts });
+        runners.push(Runner {
+            lane_x: start.x,
+            heading: 1.0,
+            shooter,
+            previous: None,
+            was_aiming: false,
+            counts,
+        });
     }
     let mut map = LoadedMap::from_mesh("course", &mesh, Vec::new(), spawns, &SURFACES)?;
     Arc::make_mut(&mut map.map).markers = markers;
@@ -110,6 +130,7 @@ impl Script for Course {
         let toward_lane = (runner.lane_x - me.feet.x).clamp(-0.4, 0.4);
         run_along(vec3(toward_lane, 0.0, runner.heading), &mut intent);
 
+        intent.sights = (view.now_s / AIM_PERIOD_S).fract() < AIM_SHARE;
         let is_pressing = (view.now_s * PRESSES_PER_S).fract() < 0.5;
         let is_at_hurdle =
             [-HURDLE_M, HURDLE_M].iter().any(|at_m| (0.0..TAKE_OFF_M).contains(&(at_m - progress_m)));
@@ -125,6 +146,9 @@ impl Script for Course {
     fn observe_server(&mut self, simulation: &Simulation) {
         let world = simulation.world();
         for (runner, player) in self.0.iter_mut().zip(world.players()) {
+            let is_aiming = player.body().aiming() == 1.0;
+            runner.counts.aims +=
+                u64::from(!std::mem::replace(&mut runner.was_aiming, is_aiming) && is_aiming);
             let mode = player.body().mode();
             let mut statuses = player.body().abilities(&world.assets().content.movement);
             let charges = [(); 2].map(|()| statuses.next().map_or(0, |status| status.charges));
@@ -142,6 +166,7 @@ impl Script for Course {
     fn add_measurements(&self, measurements: &mut Measurements) {
         let mut total = CourseMeasurements::default();
         for (index, Runner { counts, .. }) in self.0.iter().enumerate() {
+            total.aims += counts.aims;
             total.climbs += counts.climbs;
             total.swims += counts.swims;
             total.dashes += counts.dashes;

@@ -66,6 +66,7 @@ pub(super) fn content_for(scenario: &Scenario, content: &Content) -> Content {
     let mut content = content.clone();
     if scenario.kind == ScenarioKind::Course {
         content.movement.abilities = course::abilities();
+        course::add_sights(&mut content.weapons[usize::from(content.loadout[0].0)]);
     }
     content
 }
