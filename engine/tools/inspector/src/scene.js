@@ -72,9 +72,10 @@ export class Scene {
     const key = positionOf(shot.key);
     const line = subtract(key, muzzle);
     const range = distance(key, muzzle);
-    const limbs = shot.bodies
-      .slice(0, 1)
-      .flatMap((body) => [body.rewound, body.server].flatMap((track) => limbsAt(this.#shapesOf(body), track, shot.key[3])));
+    const target = shot.bodies.at(0);
+    const tracks = target ? [target.rewound, target.server] : [];
+    const shapes = target ? this.#shapesOf(target) : [];
+    const limbs = tracks.flatMap((track) => limbsAt(shapes, track, shot.key[3]));
     let points = [key, ...limbs.map((limb) => limb.center)];
     if (view === "verdict" && shot.obstacle) {
       points = [shot.obstacle, ...(distance(shot.obstacle, key) < NEAR_OBSTACLE ? points : [])];
