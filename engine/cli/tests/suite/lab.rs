@@ -144,7 +144,7 @@ fn players_who_climb_swim_and_use_abilities_are_not_corrected_in_any_drive_mode(
 fn each_fog_of_war_figure_gets_worse_without_culling_or_without_look_ahead() {
     let sight = |flags: &str| {
         LabOutput::of(&format!(
-            "sight --map builtin:depot --players 12 --fps 60 --seconds 12 --rtt-ms 150 {flags}"
+            "sight --map builtin:depot --players 12 --fps 60 --seconds 15 --rtt-ms 150 {flags}"
         ))
     };
     let usual = sight("");
