@@ -45,8 +45,8 @@ pub use tickshot_sim::hitbox::{Armour, Hitbox, Hitboxes, Shape};
 pub use tickshot_sim::input::{PlayerId, ShotNumber};
 pub use tickshot_sim::invalid::Invalid;
 pub use tickshot_sim::map::{
-    BlockOverride, Blocks, Bounds, Crossing, Geometry, Map, Marker, MarkerKind, Mesh, MeshError, Mover,
-    Property, RayHit, Spawn, Surface, Triangle, Volume,
+    BlockOverride, Blocks, Bounds, Crossing, Geometry, Hinge, Map, Marker, MarkerKind, Mesh, MeshError,
+    Mover, MoverId, MoverState, Operator, Placement, Property, RayHit, Spawn, Surface, Triangle, Volume,
 };
 pub use tickshot_sim::material::{Material, MaterialId};
 pub use tickshot_sim::movement::{

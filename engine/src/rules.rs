@@ -25,12 +25,13 @@
 //! settings.rules.own = Some(Rulebook::new(Vampires));
 //! ```
 
+pub use tickshot_sim::map::{MoverId, MoverState};
 pub use tickshot_sim::movement::MoveError;
 pub use tickshot_sim::rules::{
     Audience, Deathmatch, Elimination, FieldAudience, Game, InventoryError, Life, MATCH_FIELDS,
-    MAX_NOTE_BYTES, MAX_NOTES_PER_TICK, MAX_PROJECTILES_PER_TICK, MAX_TEAMS, PLAYER_FIELDS, PlayerState,
-    Players, Projectile, Rulebook, Rules, Scoreboard, Standing, Strike, Struck, Team, TeamDeathmatch, Traced,
-    Winner, Wound,
+    MAX_NOTE_BYTES, MAX_NOTES_PER_TICK, MAX_PROJECTILES_PER_TICK, MAX_TEAMS, MoverError, PLAYER_FIELDS,
+    PlayerState, Players, Projectile, Rulebook, Rules, Scoreboard, Standing, Strike, Struck, Team,
+    TeamDeathmatch, Traced, USE_REACH_M, Winner, Wound,
 };
 pub use tickshot_sim::rules::{
     Chat, ClockError, HudError, MAX_CHAT_BYTES, MAX_MENU_ITEMS, MAX_MENU_TEXT_BYTES, MAX_PROMPT_BYTES,

@@ -17,7 +17,7 @@ use crate::bullets::{Step, Sweep, Targets};
 use crate::character::CharacterId;
 use crate::grid::{Grid, TargetId};
 use crate::hitbox::{Hitboxes, Torso};
-use crate::map::{Bounds, Map};
+use crate::map::{Bounds, Map, MapView};
 use crate::match_assets::MatchAssets;
 use crate::pose::{Figure, Pose};
 use crate::time::{Moment, Tick, View};
@@ -31,10 +31,10 @@ pub fn interpolate_figure(
     from: &Figure,
     to: Option<&Figure>,
     weight: f32,
-    map: &Map,
+    map: MapView<'_>,
     mover_time: Moment,
 ) -> Figure {
-    let in_world = |figure: &Figure| figure.grounded(|mover| mover.offset(map, mover_time));
+    let in_world = |figure: &Figure| figure.grounded(|mover| map.offset(mover, mover_time));
     match to {
         Some(to) if from.is_continuous_with(to) && weight > 0.0 => {
             in_world(from).blend(&in_world(to), weight)
@@ -136,9 +136,9 @@ impl History {
         from.has_grid = true;
     }
 
-    /// Returns this history as a source of poses for bullets.
+    /// Returns this history as a source of poses for bullets. Once the map has changed, add [`Rewind::with_map`].
     pub fn rewind<'a>(&'a self, assets: &'a MatchAssets) -> Rewind<'a> {
-        Rewind { history: self, assets }
+        Rewind { history: self, assets, map: MapView::from(&*assets.map) }
     }
 
     fn record_at(&self, tick: Tick) -> Option<&TickRecord> {
@@ -172,12 +172,20 @@ fn feet_bounds(figure: &Figure, map: &Map) -> Bounds {
 }
 
 /// Adapts a [`History`] to the [`Targets`] interface that bullets use.
+#[derive(Clone, Copy)]
 pub struct Rewind<'a> {
     history: &'a History,
     assets: &'a MatchAssets,
+    map: MapView<'a>,
 }
 
-impl Rewind<'_> {
+impl<'a> Rewind<'a> {
+    /// Places the riders of movers on the movers of `map`.
+    #[must_use]
+    pub fn with_map(self, map: MapView<'a>) -> Self {
+        Self { map, ..self }
+    }
+
     /// The two ticks that a step interpolates between, and a target's record at each.
     fn interval(&self, target: TargetId, step: &Step) -> Option<Interval<'_>> {
         let tick = step.start.tick();
@@ -188,14 +196,14 @@ impl Rewind<'_> {
         Some(Interval { view, from, to })
     }
 
-    fn figure(&self, interval: Interval, at: Moment, mover_lead: i32) -> Figure {
+    fn figure(&self, interval: Interval, at: Moment, step: &Step) -> Figure {
         let Interval { view, from, to } = interval;
         interpolate_figure(
             &from.figure,
             Some(&to.figure),
             view.weight(at),
-            &self.assets.map,
-            at + i64::from(mover_lead),
+            self.map.known_by(step.knowledge()),
+            at + i64::from(step.mover_lead),
         )
     }
 
@@ -214,7 +222,7 @@ impl Rewind<'_> {
     /// The position of the feet of `target` at `tick`, with movers at their positions for `mover_time`.
     pub fn feet(&self, target: TargetId, tick: Tick, mover_time: Moment) -> Option<Vec3> {
         let entry = self.history.record_at(tick)?.entries.get(usize::from(target.0))?.as_ref()?;
-        Some(interpolate_figure(&entry.figure, None, 0.0, &self.assets.map, mover_time).position)
+        Some(interpolate_figure(&entry.figure, None, 0.0, self.map, mover_time).position)
     }
 }
 
@@ -234,7 +242,7 @@ impl Targets for Rewind<'_> {
         let [from_feet, to_feet] = if needs_no_interpolation {
             [from.figure.position, to.figure.position]
         } else {
-            [step.start, step.end()].map(|at| self.figure(interval, at, step.mover_lead).position)
+            [step.start, step.end()].map(|at| self.figure(interval, at, step).position)
         };
         Some(Sweep {
             life: from.figure.life,
@@ -252,12 +260,12 @@ impl Targets for Rewind<'_> {
         {
             visit(record.posed[usize::from(target.0)].get_or_init(|| self.pose(&from.figure)));
         } else {
-            visit(&self.pose(&self.figure(interval, step.start, step.mover_lead)));
+            visit(&self.pose(&self.figure(interval, step.start, step)));
         }
     }
 
     fn torso(&self, target: TargetId, step: &Step) -> Option<Torso> {
-        let figure = self.figure(self.interval(target, step)?, step.start, step.mover_lead);
+        let figure = self.figure(self.interval(target, step)?, step.start, step);
         Some(self.assets.content.movement_of(figure.character).torso(figure.stance))
     }
 }

@@ -6,8 +6,9 @@
 
 use glam::Vec3;
 
+use crate::content::Content;
 use crate::input::Move;
-use crate::match_assets::MatchAssets;
+use crate::map::MapView;
 use crate::movement::{Body, Cylinder, Handling};
 use crate::time::Moment;
 
@@ -39,25 +40,30 @@ impl InterpolatedBody {
     }
 
     /// Runs one movement command, with a weapon that has `handling`. `others` are the players to collide with.
-    pub fn step(&mut self, next: &Move, handling: Handling, assets: &MatchAssets, others: &[Cylinder]) {
+    pub fn step(
+        &mut self,
+        next: &Move,
+        handling: Handling,
+        content: &Content,
+        map: MapView<'_>,
+        others: &[Cylinder],
+    ) {
         self.before = self.body;
         self.start = next.start;
         self.end = next.end;
         let controls = self.body.handle_weapon(&next.controls, next.end - next.start, handling);
-        let movement = assets.content.movement_of(self.body.character());
-        self.body.step(&controls, next.start, next.end, movement, &assets.map, others);
+        let movement = content.movement_of(self.body.character());
+        self.body.step(&controls, next.start, next.end, movement, map, others);
     }
 
     /// The position of the eye at `at`, which is clamped to the interval of the last move.
-    pub fn eye(&self, at: Moment, assets: &MatchAssets) -> Vec3 {
-        self.interpolate(at, |body, at| {
-            body.eye(assets.content.movement_of(body.character()), &assets.map, at)
-        })
+    pub fn eye(&self, at: Moment, content: &Content, map: MapView<'_>) -> Vec3 {
+        self.interpolate(at, |body, at| body.eye(content.movement_of(body.character()), map, at))
     }
 
     /// The position of the feet at `at`, which is clamped to the interval of the last move.
-    pub fn feet(&self, at: Moment, assets: &MatchAssets) -> Vec3 {
-        self.interpolate(at, |body, at| body.feet(&assets.map, at))
+    pub fn feet(&self, at: Moment, map: MapView<'_>) -> Vec3 {
+        self.interpolate(at, |body, at| body.feet(map, at))
     }
 
     /// How far the sights are raised at `at`, which is clamped to the interval of the last move.

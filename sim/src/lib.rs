@@ -41,6 +41,7 @@ pub mod seed;
 pub mod simd;
 pub mod text;
 pub mod time;
+pub mod use_key;
 pub mod visibility;
 pub mod weapon;
 pub mod world;

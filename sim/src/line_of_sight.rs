@@ -10,7 +10,7 @@ use arrayvec::ArrayVec;
 use glam::{DVec3, Mat3, Vec3};
 
 use crate::hitbox::Shape;
-use crate::map::{Blocks, Bounds, Geometry, Map};
+use crate::map::{Blocks, Bounds, Geometry, MapView, Placement};
 use crate::time::Moment;
 
 /// The number of corners in the outline of a sphere, which is then at most 2% too narrow.
@@ -39,7 +39,7 @@ type Shadow = [HalfSpace; 4];
 
 /// An eye in a map, with the movers placed for one time.
 pub(crate) struct LineOfSight<'a> {
-    pub map: &'a Map,
+    pub map: MapView<'a>,
     pub at: Moment,
     pub eye: Vec3,
 }
@@ -89,8 +89,8 @@ impl LineOfSight<'_> {
         }
         let center = polygon.iter().sum::<DVec3>() / polygon.len() as f64;
         let point = (self.eye.as_dvec3() + center).as_vec3();
-        let Some((geometry, offset, along)) = self.first_blocker(point) else { return accept(point) };
-        let Some(shadow) = shadow_over(center, along, geometry, self.eye - offset) else { return false };
+        let Some((geometry, placement, along)) = self.first_blocker(point) else { return accept(point) };
+        let Some(shadow) = shadow_over(center, along, geometry, placement, self.eye) else { return false };
         for side in shadow {
             let outside = HalfSpace { normal: -side.normal, offset_m: -side.offset_m };
             if self.sees_polygon(outside.clip(&polygon), depth + 1, accept) {
@@ -101,12 +101,11 @@ impl LineOfSight<'_> {
         false
     }
 
-    /// Returns a part of the map that hides `point`, its offset, and the fraction of the ray at which it does so.
-    fn first_blocker(&self, point: Vec3) -> Option<(&Geometry, Vec3, f32)> {
-        let movers = self.map.movers.iter().map(|mover| (&mover.geometry, mover.offset(self.at)));
-        std::iter::once((&self.map.geometry, Vec3::ZERO)).chain(movers).find_map(|(geometry, offset)| {
-            let crossing = geometry.first_crossing_of(self.eye - offset, point - offset, Blocks::SIGHT)?;
-            Some((geometry, offset, crossing.along))
+    /// Returns a part of the map that hides `point`, its placement, and the fraction of the ray at which it does so.
+    fn first_blocker(&self, point: Vec3) -> Option<(&Geometry, Placement, f32)> {
+        self.map.parts_near(self.eye, point, self.at).find_map(|(_, geometry, placement)| {
+            let [eye, point] = [self.eye, point].map(|end| placement.to_local(end));
+            Some((geometry, placement, geometry.first_crossing_of(eye, point, Blocks::SIGHT)?.along))
         })
     }
 }
@@ -122,12 +121,18 @@ fn disc(center: DVec3, radius_m: f64) -> Polygon {
 }
 
 /// Returns the shadow of the triangle that the ray from `eye` to `eye + ray` crosses at the fraction `along`.
-fn shadow_over(ray: DVec3, along: f32, geometry: &Geometry, eye: Vec3) -> Option<Shadow> {
-    let region = Bounds::of([eye + ray.as_vec3() * along]).grown(CROSSING_MARGIN_M);
+fn shadow_over(
+    ray: DVec3,
+    along: f32,
+    geometry: &Geometry,
+    placement: Placement,
+    eye: Vec3,
+) -> Option<Shadow> {
+    let region = Bounds::of([placement.to_local(eye + ray.as_vec3() * along)]).grown(CROSSING_MARGIN_M);
     let mut found = None;
     geometry.triangles_near_of(&region, Blocks::SIGHT, |corners| {
         if found.is_none() {
-            found = shadow_of(corners.map(|corner| corner.as_dvec3() - eye.as_dvec3()))
+            found = shadow_of(corners.map(|corner| placement.to_world_exactly(corner) - eye.as_dvec3()))
                 .filter(|shadow| shadow.iter().all(|side| side.depth_m(ray) >= 0.0));
         }
     });

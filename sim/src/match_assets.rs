@@ -6,7 +6,7 @@ use crate::bullets::{Physics, Scene, Targets};
 use crate::character::Posers;
 use crate::content::Content;
 use crate::invalid::Invalid;
-use crate::map::{Blocks, Map};
+use crate::map::{Blocks, Map, MapState, MapView};
 use crate::weapon::WeaponId;
 
 /// The data that every step reads, on both server and client. It does not change during a match.
@@ -49,9 +49,20 @@ impl MatchAssets {
         Arc::ptr_eq(&self.map, map) || self.given_map.as_ptr() == Arc::as_ptr(map)
     }
 
-    /// The scene that bullets fly through: this map, with `targets` in it.
+    /// The map with the changes in `state`.
+    pub fn map_in<'a>(&'a self, state: &'a MapState) -> MapView<'a> {
+        MapView::new(&self.map, state)
+    }
+
+    /// The scene that bullets fly through at the start of a match, with `targets` in it. A match that is under way
+    /// replaces its map and its wind.
     pub fn scene<'a>(&'a self, targets: &'a dyn Targets) -> Scene<'a> {
-        Scene { map: &self.map, physics: &self.physics, targets, wind_mps: self.content.air.wind_mps }
+        Scene {
+            map: MapView::from(&*self.map),
+            physics: &self.physics,
+            targets,
+            wind_mps: self.content.air.wind_mps,
+        }
     }
 }
 

@@ -12,7 +12,7 @@ use crate::input::{
     Command, JoinId, MAX_COMMANDS, PlayerId, ShotNumber, TickInput, TimedAction, WeaponAction,
 };
 use crate::interpolated_body::InterpolatedBody;
-use crate::map::Spawn;
+use crate::map::{Knowledge, MapView, Spawn};
 use crate::match_assets::MatchAssets;
 use crate::movement::{Body, Cylinder, Movement};
 use crate::pose::{LifeId, Pose};
@@ -20,6 +20,7 @@ use crate::rules::Life;
 use crate::scoreboard::Team;
 use crate::seed::{ClientSeed, MatchSeed, ShotSeeds};
 use crate::time::{Moment, Tick, View};
+use crate::use_key::UseKey;
 use crate::weapon::{FiredShot, Refusal, ShotCamera, WeaponId, WeaponState, WeaponSync};
 
 /// A client is sent its weapon state after this many actions, even if the rules have not changed it. This bounds how
@@ -74,6 +75,7 @@ pub struct Player {
     pub(crate) held: u8,
     /// The game-defined buttons that were pressed in this tick.
     pub(crate) pressed: u8,
+    pub(crate) use_key: UseKey,
     /// The pose that this tick records in the history and sends to clients.
     pub(crate) pose: Option<Pose>,
     pub(crate) armour: ArmourSet,
@@ -111,6 +113,7 @@ impl Player {
             has_lived: false,
             held: 0,
             pressed: 0,
+            use_key: UseKey::default(),
             pose: None,
             armour: ArmourSet::NONE,
             weapon_state: WeaponState::default(),
@@ -218,6 +221,7 @@ impl Player {
         self.sync_weapons();
         self.held = 0;
         self.pressed = 0;
+        self.use_key = UseKey::default();
         self.visibility_overrides = VisibilityOverrides::default();
     }
 
@@ -244,6 +248,7 @@ impl Player {
         self.away = away;
         self.last_shot = None;
         self.held = 0;
+        self.use_key = UseKey::default();
     }
 
     pub(crate) fn end_life(&mut self, tick: Tick) {
@@ -273,6 +278,7 @@ impl Player {
         input: &TickInput,
         others: &[Cylinder],
         assets: &MatchAssets,
+        map: MapView<'_>,
         trades: bool,
         attempts: &mut ShotAttempts,
     ) {
@@ -287,11 +293,11 @@ impl Player {
                     self.pressed |= pressed;
                     if self.is_alive() {
                         let handling = self.weapon_state.handling(movement.start, &assets.content);
-                        self.interpolated_body.step(movement, handling, assets, others);
+                        self.interpolated_body.step(movement, handling, &assets.content, map, others);
                     }
                 }
                 Command::Act(action) => {
-                    self.run_weapon_action(action, assets, trades, attempts);
+                    self.run_weapon_action(action, assets, map, trades, attempts);
                     self.actions_run = self.actions_run.wrapping_add(1);
                     if self.actions_run.wrapping_sub(self.weapon_sync.actions_run) >= ACTIONS_PER_SYNC {
                         self.sync_weapons();
@@ -305,13 +311,15 @@ impl Player {
         &mut self,
         action: &TimedAction,
         assets: &MatchAssets,
+        map: MapView<'_>,
         trades: bool,
         attempts: &mut ShotAttempts,
     ) {
         let TimedAction { at, life, aim, kind } = *action;
         match kind {
             WeaponAction::Fire { number, slot, camera_time, view } => {
-                let eye = self.interpolated_body.eye(camera_time, assets);
+                let drawn_map = map.known_by(Knowledge { through: view.from, player: Some(self.id) });
+                let eye = self.interpolated_body.eye(camera_time, &assets.content, drawn_map);
                 let camera = ShotCamera { at: camera_time, eye, aim };
                 let early_subticks = (self.weapon_state.ready_at() - at).max(0);
                 let is_trade = trades && view.at < (self.died_at + 1).moment();

@@ -13,7 +13,7 @@ use tickshot::settings::Mode;
 use tickshot_profiling::Phase;
 use tickshot_sim::bullets::Workers;
 use tickshot_sim::input::PlayerId;
-use tickshot_sim::map::{Blocks, Geometry, Mesh};
+use tickshot_sim::map::{Blocks, Geometry, MOVER_HISTORY_TICKS, Mesh};
 use tickshot_sim::time::Tick;
 use tickshot_sim::visibility::{OcclusionCulling, Subject};
 use tickshot_sim::world::World;
@@ -92,8 +92,14 @@ fn measure(plan: &MatchPlan<'_>, options: &Options) -> Result<[String; 7]> {
     }
     let assets = bot_match.sim.world().assets();
     let map = &assets.map;
+    // The record is replayed on another clock, so each door rests where it was last sent.
+    let mut map_state = bot_match.sim.world().map_state().clone();
+    for history in &mut map_state.histories {
+        history.forget_before(bot_match.sim.world().tick() + MOVER_HISTORY_TICKS);
+    }
+    let view = assets.map_in(&map_state);
 
-    let eye = |subject: &Subject| subject.body.eye(&assets.content.movement, map, subject.body_time);
+    let eye = |subject: &Subject| subject.body.eye(&assets.content.movement, view, subject.body_time);
     let mut rays: Vec<Vec<[Vec3; 2]>> = Vec::new();
     for subjects in &record {
         let eyes: Vec<_> = subjects.iter().map(|subject| subject.as_ref().map_or(Vec3::ZERO, eye)).collect();
@@ -115,7 +121,7 @@ fn measure(plan: &MatchPlan<'_>, options: &Options) -> Result<[String; 7]> {
             timer.time(|| {
                 for subjects in batch {
                     tick += 1;
-                    culling.update(tick, subjects, assets, Workers::serial());
+                    culling.update(tick, subjects, assets, &map_state, Workers::serial());
                 }
             });
         }

@@ -105,7 +105,7 @@ impl Workload {
         for (index, (input, controls)) in self.inputs.iter_mut().zip(&mut self.controls).enumerate() {
             if tick.0 == 0 || (tick.0 as usize + index).is_multiple_of(COURSE_TICKS) {
                 let mut random = Random::new(index as u64).keyed(tick.0 as u64);
-                let feet = self.world.players()[index].body().feet(&self.world.assets().map, tick.moment());
+                let feet = self.world.players()[index].body().feet(self.world.map(), tick.moment());
                 let home = spawns[index % spawns.len()].position - feet;
                 let is_far = tick.0 > 0 && home.xz().length() > ROAM_M;
                 let yaw_rad = if is_far { Aim::along(home).yaw_rad() } else { random.range(0.0, TAU) };

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use glam::Vec3;
 use tickshot::client::{Client, Me};
-use tickshot::{Blocks, Content, Figure, Map, Moment, Movement, PlayerId};
+use tickshot::{Blocks, Content, Figure, Map, Movement, PlayerId};
 
 /// The height of the chest, as a fraction of a player's height.
 const CHEST_FRACTION: f32 = 0.7;
@@ -29,8 +29,7 @@ impl<'a> Perception<'a> {
 
     /// Returns a test of whether the map blocks sight between two points, with movers where they are drawn.
     pub fn occlusion_test(&self) -> impl Fn(Vec3, Vec3) -> bool + '_ {
-        let at: Moment = self.client.stats().input_time;
-        move |from, to| self.map.is_blocked(from, to, at, Blocks::SIGHT)
+        move |from, to| self.client.is_blocked(from, to, Blocks::SIGHT)
     }
 }
 

@@ -125,8 +125,7 @@ impl Roamer {
     /// Returns the first heading that is clear and has a floor, starting with `direct` and turning
     /// away from it.
     fn avoid_obstacles(&self, perception: &Perception<'_>, direct: Vec2) -> Vec2 {
-        let at = perception.client.stats().input_time;
-        let blocks = |from, to| perception.map.is_blocked(from, to, at, Blocks::PLAYERS);
+        let blocks = |from, to| perception.client.is_blocked(from, to, Blocks::PLAYERS);
         let from = perception.me.feet + Vec3::Y * PROBE_HEIGHT_M;
         let drop = Vec3::NEG_Y * if self.is_cautious { CAUTIOUS_DROP_M } else { DEEPEST_DROP_M };
         let is_open = |heading: &Vec2| {

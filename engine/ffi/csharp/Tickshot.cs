@@ -201,6 +201,10 @@ namespace Tickshot
         /// </summary>
         public const uint TICKSHOT_HOLD_LEAN_RIGHT = 128;
         /// <summary>
+        ///  Holds the use key. Each press opens or closes the door in reach.
+        /// </summary>
+        public const uint TICKSHOT_HOLD_USE = 256;
+        /// <summary>
         ///  Aims down the sights, if the held weapon has any.
         /// </summary>
         public const uint TICKSHOT_HOLD_SIGHTS = 512;
@@ -245,6 +249,22 @@ namespace Tickshot
         ///  The player is on a ladder.
         /// </summary>
         public const uint TICKSHOT_MOVE_CLIMBING = 3;
+        /// <summary>
+        ///  The mover is broken. It blocks nothing, and should not be drawn.
+        /// </summary>
+        public const uint TICKSHOT_MOVER_BROKEN = 1;
+        /// <summary>
+        ///  The mover is a door that ignores the use key for now.
+        /// </summary>
+        public const uint TICKSHOT_MOVER_LOCKED = 2;
+        /// <summary>
+        ///  The mover is a door that the use key operates.
+        /// </summary>
+        public const uint TICKSHOT_MOVER_DOOR = 4;
+        /// <summary>
+        ///  The mover can break.
+        /// </summary>
+        public const uint TICKSHOT_MOVER_BREAKABLE = 8;
         /// <summary>
         ///  Nobody has this id, or its player has lost their connection.
         /// </summary>
@@ -615,6 +635,24 @@ namespace Tickshot
         public static extern int tickshot_client_abilities(TickshotClient client, TickshotAbility* abilities, uint capacity, uint* count);
 
         /// <summary>
+        ///  Writes the state of each of the map's movers, in the order of `tickshot_client_movers`. There are at most 64.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tickshot_client_mover_states", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern int tickshot_client_mover_states(TickshotClient client, TickshotMoverState* states, uint capacity, uint* count);
+
+        /// <summary>
+        ///  Writes the name that the map gives the mover with this index, or returns `TICKSHOT_EMPTY` if there is none.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tickshot_client_mover_name", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern int tickshot_client_mover_name(TickshotClient client, uint mover, byte* text, uint capacity, uint* length);
+
+        /// <summary>
+        ///  Writes the index of the door that `TICKSHOT_HOLD_USE` would reach with this aim, or returns `TICKSHOT_EMPTY`.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tickshot_client_door_in_reach", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern int tickshot_client_door_in_reach(TickshotClient client, float yaw_rad, float pitch_rad, uint* door);
+
+        /// <summary>
         ///  Writes the state of the local player. Returns `TICKSHOT_EMPTY` while that player is not alive.
         /// </summary>
         [DllImport(__DllName, EntryPoint = "tickshot_client_me", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
@@ -650,7 +688,8 @@ namespace Tickshot
         public static extern int tickshot_client_tracers(TickshotClient client, TickshotTracer* tracers, uint capacity, uint* count);
 
         /// <summary>
-        ///  Writes the map's movers. There are at most 64.
+        ///  Writes how far each of the map's movers has slid. There are at most 64. To draw movers that swing or break, use
+        ///  `tickshot_client_mover_states`.
         /// </summary>
         [DllImport(__DllName, EntryPoint = "tickshot_client_movers", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         public static extern int tickshot_client_movers(TickshotClient client, TickshotMover* movers, uint capacity, uint* count);
@@ -1311,6 +1350,32 @@ namespace Tickshot
         ///  1 while the ability holds the player's velocity, and otherwise 0.
         /// </summary>
         public uint active;
+    }
+
+    /// <summary>
+    ///  A door, lift or breakable part as it is drawn in this frame. A point `p` of its geometry in the map file is now at
+    ///  `p.x * x_axis + p.y * y_axis + p.z * z_axis + translation`.
+    /// </summary>
+    [StructLayout(LayoutKind.Sequential)]
+    public unsafe partial struct TickshotMoverState
+    {
+        public uint size;
+        /// <summary>
+        ///  A combination of `TICKSHOT_MOVER_` flags.
+        /// </summary>
+        public uint flags;
+        /// <summary>
+        ///  How far it is open: 0 where it was modelled, and 1 or -1 at the end of its travel.
+        /// </summary>
+        public float position;
+        /// <summary>
+        ///  The position that it rests at or is heading for.
+        /// </summary>
+        public float target;
+        public TickshotVec3 x_axis;
+        public TickshotVec3 y_axis;
+        public TickshotVec3 z_axis;
+        public TickshotVec3 translation;
     }
 
     /// <summary>

@@ -207,6 +207,9 @@
 // Leans right.
 #define TICKSHOT_HOLD_LEAN_RIGHT 128
 
+// Holds the use key. Each press opens or closes the door in reach.
+#define TICKSHOT_HOLD_USE 256
+
 // Aims down the sights, if the held weapon has any.
 #define TICKSHOT_HOLD_SIGHTS 512
 
@@ -224,6 +227,18 @@
 
 // The player is on a ladder.
 #define TICKSHOT_MOVE_CLIMBING 3
+
+// The mover is broken. It blocks nothing, and should not be drawn.
+#define TICKSHOT_MOVER_BROKEN 1
+
+// The mover is a door that ignores the use key for now.
+#define TICKSHOT_MOVER_LOCKED 2
+
+// The mover is a door that the use key operates.
+#define TICKSHOT_MOVER_DOOR 4
+
+// The mover can break.
+#define TICKSHOT_MOVER_BREAKABLE 8
 
 // Nobody has this id, or its player has lost their connection.
 #define TICKSHOT_PRESENCE_ABSENT 0
@@ -697,6 +712,22 @@ typedef struct TickshotAbility {
     uint32_t active;
 } TickshotAbility;
 
+// A door, lift or breakable part as it is drawn in this frame. A point `p` of its geometry in the map file is now at
+// `p.x * x_axis + p.y * y_axis + p.z * z_axis + translation`.
+typedef struct TickshotMoverState {
+    uint32_t size;
+    // A combination of `TICKSHOT_MOVER_` flags.
+    uint32_t flags;
+    // How far it is open: 0 where it was modelled, and 1 or -1 at the end of its travel.
+    float position;
+    // The position that it rests at or is heading for.
+    float target;
+    struct TickshotVec3 x_axis;
+    struct TickshotVec3 y_axis;
+    struct TickshotVec3 z_axis;
+    struct TickshotVec3 translation;
+} TickshotMoverState;
+
 // The state of the local player while alive.
 typedef struct TickshotMe {
     uint32_t size;
@@ -1060,6 +1091,25 @@ int32_t tickshot_client_abilities(struct TickshotClient client,
                                   uint32_t capacity,
                                   uint32_t *count);
 
+// Writes the state of each of the map's movers, in the order of `tickshot_client_movers`. There are at most 64.
+int32_t tickshot_client_mover_states(struct TickshotClient client,
+                                     struct TickshotMoverState *states,
+                                     uint32_t capacity,
+                                     uint32_t *count);
+
+// Writes the name that the map gives the mover with this index, or returns `TICKSHOT_EMPTY` if there is none.
+int32_t tickshot_client_mover_name(struct TickshotClient client,
+                                   uint32_t mover,
+                                   char *text,
+                                   uint32_t capacity,
+                                   uint32_t *length);
+
+// Writes the index of the door that `TICKSHOT_HOLD_USE` would reach with this aim, or returns `TICKSHOT_EMPTY`.
+int32_t tickshot_client_door_in_reach(struct TickshotClient client,
+                                      float yaw_rad,
+                                      float pitch_rad,
+                                      uint32_t *door);
+
 // Writes the state of the local player. Returns `TICKSHOT_EMPTY` while that player is not alive.
 int32_t tickshot_client_me(struct TickshotClient client, struct TickshotMe *me);
 
@@ -1092,7 +1142,8 @@ int32_t tickshot_client_tracers(struct TickshotClient client,
                                 uint32_t capacity,
                                 uint32_t *count);
 
-// Writes the map's movers. There are at most 64.
+// Writes how far each of the map's movers has slid. There are at most 64. To draw movers that swing or break, use
+// `tickshot_client_mover_states`.
 int32_t tickshot_client_movers(struct TickshotClient client,
                                struct TickshotMover *movers,
                                uint32_t capacity,

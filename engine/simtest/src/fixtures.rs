@@ -1,5 +1,6 @@
 //! The maps and content that the tests run on. The two small maps each have cover to shoot through, a lift to
-//! ride, a ladder and water. Far below each is a cellar, which nobody can see into or out of.
+//! ride, a ladder, water, and doors and breakable panels in front of the spawns. Far below each is a cellar, which
+//! nobody can see into or out of.
 
 use std::sync::{Arc, LazyLock};
 
@@ -7,7 +8,7 @@ use glam::{Mat3, Vec3};
 use tickshot::assets::Config;
 use tickshot::assets::map::LoadedMap;
 use tickshot::{Ability, AbilityButton, Character, Content, Marker, MarkerKind, Spawn, Volume};
-use tickshot_sim::map::{Geometry, Mesh, Mover, Surface};
+use tickshot_sim::map::{Geometry, Hinge, Mesh, Mover, Surface};
 use tickshot_sim::rig::Rig;
 
 const SURFACES: [&str; 3] = ["earth", "steel", "wood"];
@@ -70,7 +71,9 @@ fn fenced_map(name: &str, half_width_m: f32) -> LoadedMap {
         let floor = if index % 4 == 3 { cellar } else { Vec3::ZERO };
         Spawn::new(floor + (Vec3::new(sin, 0.0, cos) * (half_width_m - 2.0)).round(), 0.0)
     };
-    let mut map = LoadedMap::from_mesh(name, &mesh, vec![lift], (0..8).map(spawn).collect(), &SURFACES)
+    let mut movers = vec![lift];
+    movers.extend(doors_and_panels(half_width_m - 3.5, wood));
+    let mut map = LoadedMap::from_mesh(name, &mesh, movers, (0..8).map(spawn).collect(), &SURFACES)
         .expect("the map is valid");
     // The ladder covers one whole fence, and ends too low for a player to get over it. The water lies along another.
     let length_m = 2.0 * half_width_m;
@@ -84,4 +87,28 @@ fn fenced_map(name: &str, half_width_m: f32) -> LoadedMap {
         Arc::make_mut(&mut map.map).markers.push(marker);
     }
     map
+}
+
+/// Builds two doors and two breakable panels, each `distance_m` from the centre and wide enough to hide a player.
+fn doors_and_panels(distance_m: f32, surface: Surface) -> [Mover; 4] {
+    let slab = |outward: Vec3| {
+        let half_m = outward.cross(Vec3::Y).abs() * 1.5 + outward.abs() * 0.03;
+        let middle = outward * distance_m;
+        let mut mesh = Mesh::default();
+        mesh.add_box(middle - half_m, middle + half_m + Vec3::Y * 4.0, surface);
+        Geometry::new(&mesh).expect("a box is a valid mesh")
+    };
+    let door = |name, outward: Vec3, both_ways, delay_ticks| {
+        let mut hinge = Hinge::new(outward * distance_m + outward.cross(Vec3::Y) * 1.5, 1.0);
+        hinge.both_ways = both_ways;
+        let mut door = Mover::door(name, slab(outward), hinge, 192);
+        door.delay_ticks = delay_ticks;
+        door
+    };
+    [
+        door("door", Vec3::Z, true, 0),
+        door("slow_door", Vec3::X, false, 48),
+        Mover::breakable("panel", slab(Vec3::NEG_Z), 1),
+        Mover::breakable("tough_panel", slab(Vec3::NEG_X), 5),
+    ]
 }

@@ -35,6 +35,7 @@ use tickshot_profiling::PhaseClock;
 pub use tickshot_sim::bullets::Outcome;
 use tickshot_sim::bullets::{self, Bullets, Physics, Scene, Workers};
 pub use tickshot_sim::grid::TargetId;
+use tickshot_sim::map::MapView;
 use tickshot_sim::time::{Moment, SUBTICKS, TICK_NS, Tick};
 
 pub use self::events::{ArenaStats, BulletId, Hit, Impact, Tracer};
@@ -230,7 +231,7 @@ impl Arena {
         due: std::ops::Range<usize>,
         wake: Option<&mut WakeFn<'_>>,
     ) -> Option<Invalid> {
-        let map = &self.map;
+        let map = MapView::from(&self.map);
         let physics = &self.physics;
         let wind_mps = self.content.air.wind_mps;
         let workers = if self.settings.parallel { Workers::pool() } else { Workers::serial() };

@@ -11,7 +11,7 @@ pub mod map {
     //! A file that cannot be played gives an error that names the cause, never an empty map.
 
     pub use tickshot_assets::map::{
-        Action, Decision, LoadedMap, MapSettings, MarkerSettings, MoverSettings, PartSettings, SpawnSettings,
-        UpAxis, load_map, load_map_from_bytes,
+        Action, BreakableSettings, Decision, LoadedMap, MapSettings, MarkerSettings, MoverSettings,
+        PartSettings, SpawnSettings, UpAxis, load_map, load_map_from_bytes,
     };
 }

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use tickshot_sim::history::interpolate_figure;
 use tickshot_sim::input::{PlayerId, ShotNumber};
+use tickshot_sim::map::MapView;
 use tickshot_sim::match_assets::MatchAssets;
 use tickshot_sim::pose::Figure;
 use tickshot_sim::scoreboard::Scoreboard;
@@ -100,7 +101,7 @@ impl ActiveMatch {
                 Drive::Lockstep => LOCKSTEP_EXTRA_LEAD_SUBTICKS,
                 _ => MAX_EXTRA_LEAD_SUBTICKS,
             },
-            local_player: LocalPlayer::new(welcome, settings.prediction, start),
+            local_player: LocalPlayer::new(welcome, settings.prediction, start, context.assets),
             input_clock: InputClock::new(start, context.local_time),
             interpolation_clock: InterpolationClock::new(tick, context.local_time),
             view: View::at(tick.moment()),
@@ -146,10 +147,12 @@ impl ActiveMatch {
         // Inputs come first, so that a shot uses the camera and the view that were last drawn.
         self.generate_inputs(intent, newest, elapsed, context);
         self.spawn_predicted_shots(context.assets, events);
+        self.local_player.prediction.receive_movers(&context.snapshots.movers);
         // Under rollback, the prediction is not checked against a state that rests on a guessed input. Frames
         // can keep falling at times when the newest snapshot is such a state, so it must not be the only one.
         self.apply_snapshot(self.confirmed_tick, context, events);
         self.apply_snapshot(context.snapshots.newest, context, events);
+        self.local_player.apply_movers(context.assets);
         self.local_player.prediction.decay_error(elapsed as f32 * TICK_S / SUBTICKS as f32);
         self.advance_view(newest, elapsed, context);
         self.play_remote_effects(newest, context, events);
@@ -229,7 +232,15 @@ impl ActiveMatch {
             (_, None) => tick.moment(),
             (_, Some(delay_subticks)) => {
                 let mover_time = self.local_player.render_time;
-                self.smoothing.chase(&mut self.chased, &newest.poses, elapsed, context.assets, mover_time);
+                let map = self.local_player.drawn_map(self.view, context.assets);
+                self.smoothing.chase(
+                    &mut self.chased,
+                    &newest.poses,
+                    elapsed,
+                    context.assets,
+                    map,
+                    mover_time,
+                );
                 tick.moment() - delay_subticks
             }
         };
@@ -245,11 +256,13 @@ impl ActiveMatch {
     ) {
         let assets = context.assets;
         let mover_time = self.local_player.render_time;
+        let map = self.local_player.drawn_map(self.view, assets);
         let listener = Listener {
             player: self.local_player.id(),
-            feet: newest.local_player.body.feet(&assets.map, mover_time),
+            feet: newest.local_player.body.feet(map, mover_time),
             view_time: self.view.at,
             mover_time,
+            map,
             scoreboard: context.scoreboard,
             assets,
         };
@@ -289,6 +302,7 @@ impl ActiveMatch {
         tracers.advance(
             self.view.at.tick(),
             context.assets,
+            self.drawn_map(context.assets),
             context.scoreboard.wind_mps(),
             fill_targets,
             is_hidden,
@@ -318,8 +332,19 @@ impl ActiveMatch {
         if to.riding == from.riding {
             Some(from.blend(&to, weight))
         } else {
-            Some(interpolate_figure(&from, Some(&to), weight, &assets.map, self.local_player.render_time))
+            Some(interpolate_figure(
+                &from,
+                Some(&to),
+                weight,
+                self.drawn_map(assets),
+                self.local_player.render_time,
+            ))
         }
+    }
+
+    /// Returns the map as it is drawn in this frame.
+    pub fn drawn_map<'a>(&'a self, assets: &'a MatchAssets) -> MapView<'a> {
+        self.local_player.drawn_map(self.view, assets)
     }
 
     /// Returns the state of `player`, as drawn in this frame.
@@ -360,7 +385,13 @@ impl ActiveMatch {
             None => snapshots.figures(player, self.view)?,
         };
         let weight = self.view.weight(self.view.at);
-        Some(interpolate_figure(&from, to.as_ref(), weight, &assets.map, self.local_player.render_time))
+        Some(interpolate_figure(
+            &from,
+            to.as_ref(),
+            weight,
+            self.drawn_map(assets),
+            self.local_player.render_time,
+        ))
     }
 }
 

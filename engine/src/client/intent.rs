@@ -49,6 +49,9 @@ pub struct Intent {
     pub weapon: u8,
     /// Eight game-defined buttons for the rules and for abilities, one in each bit.
     pub buttons: u8,
+    /// Whether the use key is held. Each press opens or closes the door in reach, and the rules see both the press and
+    /// the hold.
+    pub use_key: bool,
 }
 
 impl Intent {
@@ -63,6 +66,7 @@ impl Intent {
             (self.stance == Stance::Prone, Buttons::PRONE),
             (self.lean < 0, Buttons::LEAN_LEFT),
             (self.lean > 0, Buttons::LEAN_RIGHT),
+            (self.use_key, Buttons::USE),
         ];
         let mut buttons = Buttons::from_own(self.buttons, 0);
         for (is_held, button) in held {

@@ -5,6 +5,7 @@
 
 use tickshot_sim::input::{Move, PlayerId, ShotNumber, TimedAction, WeaponAction};
 use tickshot_sim::interpolated_body::InterpolatedBody;
+use tickshot_sim::map::{Knowledge, MapView};
 use tickshot_sim::match_assets::MatchAssets;
 use tickshot_sim::movement::Buttons;
 use tickshot_sim::pose::LifeId;
@@ -56,6 +57,7 @@ pub(super) struct LocalPlayer {
     reload: ButtonLatch,
     drop: ButtonLatch,
     fire: ButtonLatch,
+    use_key: ButtonLatch,
     trigger_pressed_at: Moment,
     /// The game-defined buttons that were held in the last frame.
     game_buttons_held: u8,
@@ -65,11 +67,11 @@ pub(super) struct LocalPlayer {
 
 impl LocalPlayer {
     /// Creates a player whose first input starts at `start`.
-    pub fn new(welcome: Welcome, predicts: bool, start: Moment) -> Self {
+    pub fn new(welcome: Welcome, predicts: bool, start: Moment, assets: &MatchAssets) -> Self {
         Self {
             welcome,
             predicts,
-            prediction: Prediction::new(welcome.seed),
+            prediction: Prediction::new(welcome.player, welcome.seed, assets),
             unacked_inputs: UnackedInputs::new(welcome.drive == Drive::Lockstep),
             life: None,
             input_start: start,
@@ -81,6 +83,7 @@ impl LocalPlayer {
             reload: ButtonLatch::default(),
             drop: ButtonLatch::default(),
             fire: ButtonLatch::default(),
+            use_key: ButtonLatch::default(),
             trigger_pressed_at: start,
             game_buttons_held: 0,
             game_buttons_pressed: 0,
@@ -122,6 +125,18 @@ impl LocalPlayer {
         life_changed && life_id.is_some()
     }
 
+    /// Brings the predicted map up to date, if the snapshots of this frame have not already done so.
+    pub fn apply_movers(&mut self, assets: &MatchAssets) {
+        self.prediction.apply_movers(self.predicts && self.life.is_some(), assets);
+    }
+
+    /// Returns the map as it is drawn together with the other players in `view`.
+    pub fn drawn_map<'a>(&'a self, view: View, assets: &'a MatchAssets) -> MapView<'a> {
+        assets
+            .map_in(&self.prediction.map)
+            .known_by(Knowledge { through: view.from, player: Some(self.id()) })
+    }
+
     /// Generates the inputs that are due by `clock`, and adds any shots that `intent` fires to `shots`. `view` is
     /// the view that was last drawn.
     pub fn advance(
@@ -135,6 +150,7 @@ impl LocalPlayer {
         self.jump.update(intent.jump);
         self.reload.update(intent.reload);
         self.drop.update(intent.drop);
+        self.use_key.update(intent.use_key);
         self.game_buttons_pressed |= intent.buttons & !self.game_buttons_held;
         self.game_buttons_held = intent.buttons;
         if self.fire.update(intent.fire) {
@@ -189,6 +205,9 @@ impl LocalPlayer {
         }
         if self.jump.take() {
             controls.buttons |= Buttons::JUMP;
+        }
+        if self.use_key.take() {
+            controls.buttons |= Buttons::USE_PRESSED;
         }
         controls.buttons |= Buttons::from_own(0, std::mem::take(&mut self.game_buttons_pressed));
         let movement = Move { start: self.input_end, end, controls };
@@ -257,8 +276,10 @@ impl LocalPlayer {
         }
         let slot = weapon_state.held();
         let number = self.next_shot;
-        let camera =
-            ShotCamera { at: now, eye: self.prediction.interpolated_body.eye(now, assets), aim: intent.aim };
+        let knowledge = Knowledge { through: view.from, player: Some(self.welcome.player) };
+        let map = assets.map_in(&self.prediction.map).known_by(knowledge);
+        let eye = self.prediction.interpolated_body.eye(now, content, map);
+        let camera = ShotCamera { at: now, eye, aim: intent.aim };
         let accepted = weapon_state.fire(slot, at, now, seeds, content).ok()?;
         let fired_shot = FiredShot::new(
             self.welcome.player,

@@ -16,6 +16,7 @@ mod input_clock;
 mod intent;
 mod interpolation_clock;
 mod local_player;
+mod movers;
 mod prediction;
 mod remote_effects;
 mod render_state;
@@ -45,12 +46,11 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use glam::Vec3;
 use tickshot_net::channel::{Channel, ChannelConfig};
 use tickshot_net::netcode::{self, ClientState, Time, Token};
 use tickshot_net::rate::{Rate, RateLimiter};
 use tickshot_net::{Datagram, Outbox};
-use tickshot_sim::map::{Blocks, Map, RayHit};
+use tickshot_sim::map::Map;
 use tickshot_sim::rules::Note;
 
 use self::session::Session;
@@ -221,13 +221,6 @@ impl Client {
         self.channel.unacknowledged_bytes() <= MAX_NOTE_BACKLOG_BYTES
             && self.note_limiter.acquire(self.now).is_ok()
             && self.channel.send(message::encode(message, &mut [0; MAX_SMALL_BYTES])).is_ok()
-    }
-
-    /// Returns the first surface between two points that blocks any of `blocks`. Movers are where they are drawn,
-    /// and players are not hit.
-    pub fn cast_ray(&self, from: Vec3, to: Vec3, blocks: Blocks) -> Option<RayHit> {
-        let at = self.session.playing().map(|playing| playing.active.local_player.render_time);
-        self.map().cast_ray(from, to, at.unwrap_or_default(), blocks)
     }
 
     /// Returns the map that the client currently has. Once the server's content has arrived, its surfaces block

@@ -4,6 +4,7 @@ use glam::Vec3;
 use tickshot_sim::bullets::Shot;
 use tickshot_sim::history::interpolate_figure;
 use tickshot_sim::input::PlayerId;
+use tickshot_sim::map::MapView;
 use tickshot_sim::match_assets::MatchAssets;
 use tickshot_sim::pose::Figure;
 use tickshot_sim::scoreboard::Scoreboard;
@@ -27,6 +28,7 @@ pub(super) struct Listener<'a> {
     pub view_time: Moment,
     /// The time at which movers are drawn.
     pub mover_time: Moment,
+    pub map: MapView<'a>,
     pub scoreboard: &'a Scoreboard,
     pub assets: &'a MatchAssets,
 }
@@ -81,7 +83,7 @@ impl RemoteEffects {
             match (source, figure) {
                 (SoundSource::Known(player), Some(figure)) => {
                     let feet =
-                        interpolate_figure(&figure, None, 0.0, &assets.map, listener.mover_time).position;
+                        interpolate_figure(&figure, None, 0.0, listener.map, listener.mover_time).position;
                     events.push_cosmetic(listener.sound_from(player, kind, feet));
                 }
                 (SoundSource::Known(_), None) => {}

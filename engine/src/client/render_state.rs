@@ -153,9 +153,10 @@ impl Client {
         let held = inventory[usize::from(weapon_state.held())];
         let weapon = weapon_state.weapon(content);
         let aiming = prediction.interpolated_body.aiming(at);
+        let map = active.drawn_map(assets);
         Some(Me {
-            eye: prediction.interpolated_body.eye(at, assets) + prediction.offset,
-            feet: prediction.interpolated_body.feet(at, assets) + prediction.offset,
+            eye: prediction.interpolated_body.eye(at, content, map) + prediction.offset,
+            feet: prediction.interpolated_body.feet(at, map) + prediction.offset,
             velocity_mps: body.velocity_mps(),
             grounded: body.is_grounded(),
             recoil_rad: weapon_state.recoil_rad(at, content),
@@ -225,13 +226,6 @@ impl Client {
             assets.poser.pose(figure, &mut hitboxes);
         }
         hitboxes
-    }
-
-    /// Returns the offset of each of the map's movers from its position in the map file.
-    pub fn mover_offsets(&self) -> impl Iterator<Item = Vec3> + '_ {
-        self.session.playing().into_iter().flat_map(|Playing { active, assets, .. }| {
-            assets.map.movers.iter().map(|mover| mover.offset(active.local_player.render_time))
-        })
     }
 
     /// Returns the locally simulated bullets that are in flight.

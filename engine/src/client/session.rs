@@ -205,7 +205,7 @@ impl Session {
         }
         self.joined = Some(JoinedMatch {
             welcome: Welcome { rules: Name::new(&welcome.rules), ..welcome },
-            snapshots: SnapshotBuffer::new(max_players, Tick(welcome.tick)),
+            snapshots: SnapshotBuffer::new(welcome.player, max_players, Tick(welcome.tick)),
             scoreboard: scoreboard::empty(max_players),
             prompt: Prompt::default(),
             menu: None,

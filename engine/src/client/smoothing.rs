@@ -6,6 +6,7 @@
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
+use tickshot_sim::map::MapView;
 use tickshot_sim::match_assets::MatchAssets;
 use tickshot_sim::pose::{Figure, Pose};
 use tickshot_sim::time::{Moment, SUBTICKS, TICK_S};
@@ -52,11 +53,12 @@ impl Smoothing {
         newest: &[Option<Pose>],
         elapsed_subticks: i64,
         assets: &MatchAssets,
+        map: MapView<'_>,
         mover_time: Moment,
     ) {
         let elapsed_s = elapsed_subticks as f32 * TICK_S / SUBTICKS as f32;
         let mover_offset =
-            |figure: &Figure| figure.riding.map_or(Vec3::ZERO, |mover| mover.offset(&assets.map, mover_time));
+            |figure: &Figure| figure.riding.map_or(Vec3::ZERO, |mover| map.offset(mover, mover_time));
         for (figure, pose) in figures.iter_mut().zip(newest) {
             let target = pose.map(|pose| pose.figure());
             let Some((mut from, to)) = figure.zip(target).filter(|(from, to)| from.is_continuous_with(to))

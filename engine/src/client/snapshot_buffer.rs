@@ -3,6 +3,7 @@
 use tickshot_net::bits::{BitReader, Malformed};
 use tickshot_sim::content::Content;
 use tickshot_sim::input::PlayerId;
+use tickshot_sim::map::{MAX_MOVERS, MoverHistory, MoverId};
 use tickshot_sim::pose::{Figure, Pose};
 use tickshot_sim::time::{Moment, Tick, View};
 
@@ -12,7 +13,7 @@ use crate::protocol::snapshot::effects::Effects;
 use crate::protocol::snapshot::poses::PoseCodec;
 use crate::protocol::snapshot::roster::Roster;
 use crate::protocol::snapshot::shots::{self, MAX_SHOTS, ReplicatedShot};
-use crate::protocol::snapshot::{InputTiming, LocalPlayerState, SnapshotHeader};
+use crate::protocol::snapshot::{InputTiming, LocalPlayerState, SnapshotHeader, movers};
 
 /// A decoded snapshot.
 #[derive(Clone, Default)]
@@ -52,10 +53,15 @@ pub(crate) struct SnapshotBuffer {
     pub shots: Vec<ReplicatedShot>,
     /// The sounds and tracers in that snapshot.
     pub effects: Effects,
+    /// Every mover as the newest snapshot has it, indexed by [`MoverId`].
+    pub movers: Vec<MoverHistory>,
+    /// Scratch space for the movers that a snapshot lists.
+    changed_movers: Vec<(MoverId, MoverHistory)>,
+    local_player: PlayerId,
 }
 
 impl SnapshotBuffer {
-    pub fn new(max_players: usize, welcome_tick: Tick) -> Self {
+    pub fn new(local_player: PlayerId, max_players: usize, welcome_tick: Tick) -> Self {
         let scratch = Snapshot { poses: vec![None; max_players], ..Snapshot::default() };
         Self {
             ring: vec![scratch.clone(); BASELINE_TICKS],
@@ -63,6 +69,9 @@ impl SnapshotBuffer {
             newest: welcome_tick,
             shots: Vec::with_capacity(MAX_SHOTS),
             effects: Effects::default(),
+            movers: vec![MoverHistory::default(); MAX_MOVERS],
+            changed_movers: Vec::with_capacity(MAX_MOVERS),
+            local_player,
         }
     }
 
@@ -127,10 +136,17 @@ impl SnapshotBuffer {
             }
             next.poses[player.index()] = Some(pose);
         }
+        movers::read(&mut reader, header.tick, self.local_player, &mut self.changed_movers);
         self.effects.read(&mut reader, header.tick, &next.local_player.body, content);
         shots::read(&mut reader, header.tick, &next.poses, content.weapons.len(), &mut self.shots);
         reader.finish()?;
 
+        // The client has the baseline or something newer, so a mover that is not listed is already up to date.
+        if header.tick >= self.newest {
+            for (id, history) in self.changed_movers.drain(..) {
+                self.movers[id.index()] = history;
+            }
+        }
         next.tick = Some(header.tick);
         std::mem::swap(next, &mut self.ring[header.tick.slot(BASELINE_TICKS)]);
         self.newest = self.newest.max(header.tick);

@@ -11,6 +11,7 @@ use tickshot_sim::ammo::AmmoId;
 use tickshot_sim::bullets::{Bullets, Outcome, Scene, Shot, ShotId, Workers};
 use tickshot_sim::history::History;
 use tickshot_sim::input::{PlayerId, ShotNumber};
+use tickshot_sim::map::MapView;
 use tickshot_sim::match_assets::MatchAssets;
 use tickshot_sim::pose::Figure;
 use tickshot_sim::time::{Tick, View};
@@ -108,10 +109,12 @@ impl Tracers {
 
     /// Simulates the bullets through `now`. `fill_targets` writes every player's pose as it is drawn at a given
     /// tick, and `is_hidden` tells whether a player is alive at a tick without a pose.
+    #[expect(clippy::too_many_arguments, reason = "they are everything that a bullet can meet")]
     pub fn advance(
         &mut self,
         now: Tick,
         assets: &MatchAssets,
+        map: MapView<'_>,
         wind_mps: Vec3,
         mut fill_targets: impl FnMut(Tick, &mut [Option<Figure>]),
         is_hidden: impl Fn(PlayerId, Tick) -> bool,
@@ -138,8 +141,8 @@ impl Tracers {
                 }
             }
             self.history.build_grid(start, &assets.map);
-            let rewind = self.history.rewind(assets);
-            let scene = Scene { wind_mps, ..assets.scene(&rewind) };
+            let rewind = self.history.rewind(assets).with_map(map);
+            let scene = Scene { map, wind_mps, ..assets.scene(&rewind) };
             self.bullets.advance(self.tick, &self.due, scene, Workers::serial(), &mut PhaseClock::default());
             self.push_events(&is_hidden, events);
         }

@@ -27,7 +27,7 @@ pub use error::ReadError;
 pub use format::chunk::{pack_chunks, unpack_chunks};
 pub use format::header::Header;
 pub use format::map::{MovingPart, Scenery};
-pub use read::{Crossing, Entry, Met, PlayerState, Reader, Replay, Shot, State, Verification};
+pub use read::{Crossing, Entry, Met, MoverChange, PlayerState, Reader, Replay, Shot, State, Verification};
 pub use tickshot_sim::bullets::Outcome;
 pub use tickshot_sim::world::Void;
 pub(crate) use write::{ClosedTick, RequestedViews};

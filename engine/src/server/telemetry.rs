@@ -9,6 +9,7 @@ use glam::Vec3;
 use tickshot_sim::bullets::Shot;
 use tickshot_sim::history::interpolate_figure;
 use tickshot_sim::input::PlayerId;
+use tickshot_sim::map::Knowledge;
 use tickshot_sim::player_set::PlayerSet;
 use tickshot_sim::pose::Figure;
 use tickshot_sim::world::World;
@@ -85,6 +86,7 @@ fn nearest_to_line_of_fire(
 ) -> Option<(PlayerId, Figure)> {
     let view = shot.view;
     let assets = world.assets();
+    let map = world.map().known_by(Knowledge { through: view.from, player: Some(shooter) });
     let mover_time = view.at + i64::from(shot.mover_lead);
     let pose_pairs = snapshots.poses(view.from)?.iter().zip(snapshots.poses(view.to)?);
     let mut nearest = None;
@@ -97,8 +99,7 @@ fn nearest_to_line_of_fire(
             continue;
         }
         let to = to.map(|pose| pose.figure());
-        let figure =
-            interpolate_figure(&from.figure(), to.as_ref(), view.weight(view.at), &assets.map, mover_time);
+        let figure = interpolate_figure(&from.figure(), to.as_ref(), view.weight(view.at), map, mover_time);
         let center = figure.position
             + Vec3::Y * assets.content.movement_of(figure.character).at_stance(figure.stance).height_m / 2.0;
         let alignment = (center - shot.origin).normalize_or_zero().dot(shot.velocity_mps);

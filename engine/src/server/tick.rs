@@ -307,6 +307,7 @@ fn select_snapshots(
     let players = world.players().iter().zip(&*clients);
     snapshots
         .store(world.tick(), players.map(|(player, client)| PlayerState::of(player, client.is_playing())));
+    snapshots.movers.store(world.tick(), world.state().map_state());
     for client in &mut *clients {
         client.select_snapshot(snapshots, visibility.known_to(client.slot.player), stats);
     }

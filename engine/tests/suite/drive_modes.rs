@@ -103,7 +103,7 @@ fn rollback_corrects_a_prediction_wherever_frames_fall_between_snapshots() {
         // The client skips the stall, while the server keeps the player running.
         harness.sim.stall_client(0, ms(200));
         harness.wait(1.5);
-        let map = &harness.sim.world().assets().map;
+        let map = harness.sim.world().map();
         let on_server = harness.sim.world().players()[0].body().feet(map, Moment::default());
         let error_m = harness.sim.client(0).me().unwrap().feet.distance(on_server);
         assert!(error_m < 0.001, "the client is {error_m} m off at {rtt_ms} ms");

@@ -6,6 +6,7 @@ mod clocks;
 mod content_layout;
 mod control;
 mod cover;
+mod doors;
 mod drive_modes;
 mod fog_of_war;
 mod harness;

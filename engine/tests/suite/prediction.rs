@@ -48,7 +48,7 @@ fn clean_link_causes_no_correction_in_any_mode_at_any_frame_rate() {
                 assert_eq!(harness.corrections(0), 0, "{mode:?} at {frame_ms} ms a frame");
             }
             let on_server =
-                harness.sim.world().players()[0].body().feet(&harness.map.map, Default::default());
+                harness.sim.world().players()[0].body().feet(harness.sim.world().map(), Default::default());
             assert!(
                 harness.sim.client(0).me().unwrap().feet.distance(on_server) < 1e-6,
                 "{mode:?} at {frame_ms} ms a frame"
@@ -78,7 +78,8 @@ fn correction_is_smoothed_and_ends_at_the_servers_position() {
             intent(|intent| intent.right = right)
         });
     }
-    let on_server = harness.sim.world().players()[0].body().feet(&harness.map.map, Default::default());
+    let on_server =
+        harness.sim.world().players()[0].body().feet(harness.sim.world().map(), Default::default());
     assert!(harness.corrections(0) > 0 && on_server.x < 5.5, "the lost inputs were not missed");
     assert!((last_x - on_server.x).abs() < 1e-4);
 }

@@ -105,7 +105,7 @@ impl TestWorld {
     }
 
     fn feet(&self, player: usize) -> Vec3 {
-        self.world.players()[player].body().feet(&self.world.assets().map, self.world.tick().moment())
+        self.world.players()[player].body().feet(self.world.map(), self.world.tick().moment())
     }
 
     fn chest(&self, player: usize) -> Vec3 {

@@ -13,7 +13,7 @@ use glam::Vec3;
 use super::Scene;
 use super::adjacency::Adjacency;
 use crate::hitbox::{MAX_TARGET_HITBOXES, Shape, Span, Torso};
-use crate::map::{Blocks, Bounds, Crossing, Geometry, MAX_MOVERS};
+use crate::map::{Blocks, Bounds, Crossing, Geometry, MAX_MOVERS, Mover};
 use crate::movement::mover_overlaps;
 use crate::time::Moment;
 
@@ -56,8 +56,8 @@ pub struct Attachment<'a> {
     goal: [Vec3; 2],
     /// The hitbox that is used as the torso, if the target did not provide one.
     largest: Option<&'a Shape>,
-    /// The movers that may cut the body, with their offsets at both ends of the path.
-    movers: ArrayVec<(&'a Geometry, [Vec3; 2]), MAX_MOVERS>,
+    /// The movers that may cut the body, with their positions at both ends of the path.
+    movers: ArrayVec<(&'a Mover, [f32; 2]), MAX_MOVERS>,
 }
 
 impl<'a> Attachment<'a> {
@@ -83,12 +83,12 @@ impl<'a> Attachment<'a> {
         let [start, end] = encounter.roots;
         let region = encounter.bound.moved(start).union(encounter.bound.moved(end));
         let mut movers = ArrayVec::new();
-        for mover in scene.map.movers.iter().take(MAX_MOVERS).filter(|mover| mover.reach().touches(&region)) {
-            let offsets = encounter.mover_times.map(|at| mover.offset(at));
+        let placed_torso = Torso { center: start.midpoint(end) + torso.center, ..torso };
+        for (id, mover) in scene.map.movers_near(region) {
+            let positions = encounter.mover_times.map(|at| scene.map.position(id, at));
             // A mover that is inside the torso is passing through the body, and cuts nothing off.
-            let center = start.midpoint(end) + torso.center - offsets[0].midpoint(offsets[1]);
-            if !mover_overlaps(&mover.geometry, center, torso.radius_m, torso.half_height_m) {
-                movers.push((&mover.geometry, offsets));
+            if !mover_overlaps(id, mover, positions[0].midpoint(positions[1]), &placed_torso) {
+                movers.push((mover, positions));
             }
         }
         let goal = [torso.center - rise, torso.center + rise];
@@ -201,12 +201,14 @@ impl<'a> Attachment<'a> {
         let along = alongs[0].midpoint(alongs[1]).clamp(0.0, 1.0);
         let torso = at(self.encounter.roots, along) + self.goal[0].midpoint(self.goal[1]);
         let mut first = self.first_wall_of(&self.scene.map.geometry, from, to, torso);
-        for &(geometry, offsets) in &self.movers {
-            let [start, end] = alongs.map(|along| at(offsets, along));
-            if let Some(wall) =
-                self.first_wall_of(geometry, from - start, to - end, torso - start.midpoint(end))
+        for &(mover, [earlier, later]) in &self.movers {
+            let [start, end] = alongs.map(|along| mover.placement(earlier + (later - earlier) * along));
+            let torso = start.to_local(torso).midpoint(end.to_local(torso));
+            if let Some(mut wall) =
+                self.first_wall_of(&mover.geometry, start.to_local(from), end.to_local(to), torso)
                 && first.is_none_or(|first| wall.along < first.along)
             {
+                wall.normal = start.direction_to_world(wall.normal);
                 first = Some(wall);
             }
         }

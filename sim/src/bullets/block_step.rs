@@ -44,6 +44,7 @@ impl StepSchedule<'_> {
             start: view.map_or(self.tick.moment(), |view| view.at),
             view,
             mover_lead: block.states[slot].mover_lead,
+            shooter: block.states[slot].id.shooter,
         }
     }
 

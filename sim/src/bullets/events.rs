@@ -9,6 +9,7 @@ use super::block::BulletState;
 use super::event_list::{EventList, SpareBuffers};
 use crate::ammo::AmmoId;
 use crate::grid::TargetId;
+use crate::map::MoverId;
 use crate::material::MaterialId;
 use crate::pose::LifeId;
 use crate::time::Moment;
@@ -70,6 +71,8 @@ pub struct Impact {
     pub normal: Vec3,
     /// The material that it met.
     pub material: MaterialId,
+    /// The mover at whose surface the stretch began, if any.
+    pub mover: Option<MoverId>,
     /// The distance that it travelled in that material. It is 0 for a ricochet.
     pub thickness_m: f32,
     /// Its energy as it arrived.

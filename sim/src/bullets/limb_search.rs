@@ -131,7 +131,8 @@ impl Segment {
             mover_times: [0.0, 1.0].map(|along| self.moment(along) + i64::from(self.step.mover_lead)),
         };
         let torso = scene.targets.torso(on_line[0].target, &self.step);
-        let attachment = Attachment::new(scene, encounter, shapes, torso);
+        let scene = Scene { map: scene.map.known_by(self.step.knowledge()), ..*scene };
+        let attachment = Attachment::new(&scene, encounter, shapes, torso);
         let order = |limb: &LimbCrossing| (limb.span.enter, limb.target.0, limb.hitbox);
         let mut attached = LimbList::new();
         let mut is_touched = false;

@@ -107,7 +107,12 @@ impl Resolver<'_> {
     pub fn trace_hitscan(&mut self, shot: &Shot, mut range_m: f32) {
         let (mut direction, speed_mps) = shot.velocity_mps.normalize_and_length();
         let mut energy_j = self.ammo.energy_j(speed_mps);
-        let step = Step { start: shot.view.at, view: Some(shot.view), mover_lead: shot.mover_lead };
+        let step = Step {
+            start: shot.view.at,
+            view: Some(shot.view),
+            mover_lead: shot.mover_lead,
+            shooter: shot.id.shooter,
+        };
         if shot.arc_rad > 0.0 {
             (direction, range_m) = self.sweep(shot, range_m, step);
         }

@@ -8,7 +8,7 @@ use crate::ammo::{Ammo, AmmoId};
 use crate::ballistics::{Air, Integrator};
 use crate::grid::{Grid, TargetId};
 use crate::invalid::Invalid;
-use crate::map::{Bounds, Crossing, HeightCull, MAX_MOVERS, Map, Surface};
+use crate::map::{Bounds, Crossing, HeightCull, MAX_MOVERS, Map, MapView, Surface};
 use crate::material::{Material, MaterialId};
 use crate::simd::Simd;
 
@@ -45,6 +45,9 @@ impl Physics {
         Invalid::check("ammo", ammo.len(), 1..=256)?;
         Invalid::check("materials", materials.len(), 1..=256)?;
         Invalid::check("movers", map.movers.len(), 0..=MAX_MOVERS)?;
+        for (index, mover) in map.movers.iter().enumerate() {
+            mover.validate().map_err(|error| error.within(&format!("movers[{index}]")))?;
+        }
         for ammo in ammo {
             ammo.validate().map_err(|error| error.within(&ammo.name).within("ammo"))?;
         }
@@ -119,8 +122,8 @@ impl Physics {
 /// Everything that bullets fly through.
 #[derive(Clone, Copy)]
 pub struct Scene<'a> {
-    /// The map.
-    pub map: &'a Map,
+    /// The map, with every change. Each bullet meets only those of its [`Step::knowledge`](super::Step::knowledge).
+    pub map: MapView<'a>,
     /// The content, prepared for that map. It must not change while any bullet is in flight.
     pub physics: &'a Physics,
     /// The bodies that can be hit.

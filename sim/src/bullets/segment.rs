@@ -8,7 +8,7 @@ use glam::Vec3;
 use super::{Scene, Step};
 use crate::grid::TargetId;
 use crate::hitbox::{Armour, Span};
-use crate::map::{Crossing, Mover, MoverId, ShellKind};
+use crate::map::{Crossing, Mover, MoverId, Placement, ShellKind};
 use crate::pose::LifeId;
 use crate::simd::Simd;
 use crate::time::Moment;
@@ -18,6 +18,8 @@ use crate::time::Moment;
 pub(super) const MAX_CROSSINGS: usize = 64;
 /// Faces that are closer together than this along a path count as coincident.
 pub(super) const TOUCHING_M: f32 = 2e-4;
+/// A shorter part of a segment is too imprecise to extend to the whole.
+const MIN_CHORD_FRACTION: f32 = 0.01;
 
 /// Faces of the map and of movers, sorted by distance along a segment.
 pub(super) type FaceList = ArrayVec<Crossing, MAX_CROSSINGS>;
@@ -118,9 +120,33 @@ impl Segment {
         (self.from - start.lerp(end, self.times[0]), self.to - start.lerp(end, self.times[1]))
     }
 
-    pub fn relative_to_mover(&self, mover: &Mover) -> (Vec3, Vec3) {
+    /// The segment's ends in a mover's modelled frame, and the mover's placement as the segment passes it.
+    pub fn relative_to_mover(&self, scene: &Scene, id: MoverId, mover: &Mover) -> (Vec3, Vec3, Placement) {
+        let map = scene.map.known_by(self.step.knowledge());
         let lead = i64::from(self.step.mover_lead);
-        self.relative_to(mover.offset(self.step.start + lead), mover.offset(self.step.end() + lead))
+        let [start, end] = [self.step.start, self.step.end()].map(|at| map.position(id, at + lead));
+        if start == end {
+            let placement = mover.placement(start);
+            return (placement.to_local(self.from), placement.to_local(self.to), placement);
+        }
+        if mover.hinge().is_none() {
+            let (from, to) = self.relative_to(mover.travel * start, mover.travel * end);
+            return (from, to, mover.placement(start));
+        }
+
+        // In a frame that turns, the path is a curve. It is replaced by its chord over just the part that is near the
+        // mover. An end of the segment that is near the mover stays exact, so no bullet slips through between steps.
+        let reach = mover.reach();
+        let (direction, length_m) = (self.to - self.from).normalize_and_length();
+        let center_m = (reach.min.midpoint(reach.max) - self.from).dot(direction);
+        let half_m = ((reach.max - reach.min) / 2.0).dot(direction.abs());
+        let [first, last] = [center_m - half_m, center_m + half_m].map(|m| (m / length_m).clamp(0.0, 1.0));
+        let [first, last] = if last - first > MIN_CHORD_FRACTION { [first, last] } else { [0.0, 1.0] };
+        let placement_at = |along: f32| mover.placement(start + (end - start) * self.time(along));
+        let [near, far] =
+            [first, last].map(|along| placement_at(along).to_local(self.from.lerp(self.to, along)));
+        let path = (far - near) / (last - first);
+        (near - path * first, far + path * (1.0 - last), placement_at(first.midpoint(last)))
     }
 
     /// Fills the empty list with the nearest faces on the segment.
@@ -146,11 +172,15 @@ impl Segment {
         scene.map.geometry.crossings_from(simd, self.from, self.to, skip_below(None), faces);
         for TargetId(id) in scene.physics.movers.query(simd, self.from, self.to) {
             let Some(mover) = scene.map.movers.get(usize::from(id)) else { continue };
-            let (from, to) = self.relative_to_mover(mover);
+            if scene.map.known_by(self.step.knowledge()).is_broken(MoverId(id)) {
+                continue;
+            }
+            let (from, to, placement) = self.relative_to_mover(scene, MoverId(id), mover);
             let mut found = FaceList::new();
             mover.geometry.crossings_from(simd, from, to, skip_below(Some(MoverId(id))), &mut found);
             for &(mut face) in &found {
                 face.shell = face.shell.of_mover(MoverId(id));
+                face.normal = placement.direction_to_world(face.normal);
                 insert(faces, face, |face| face.along);
             }
         }

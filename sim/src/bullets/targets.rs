@@ -4,7 +4,8 @@ use glam::Vec3;
 
 use crate::grid::{Grid, MAX_TARGETS, TargetId};
 use crate::hitbox::{Hitboxes, Torso};
-use crate::map::Bounds;
+use crate::input::PlayerId;
+use crate::map::{Bounds, Knowledge};
 use crate::pose::LifeId;
 use crate::time::{Moment, TICK_S, Tick, View};
 
@@ -18,12 +19,23 @@ pub struct Step {
     pub view: Option<View>,
     /// The bullet's [`Shot::mover_lead`](super::Shot::mover_lead).
     pub mover_lead: i32,
+    /// The bullet's [`ShotId::shooter`](super::ShotId::shooter).
+    pub shooter: u16,
 }
 
 impl Step {
     /// The step from `tick` to the next tick, with no offset for movers.
     pub fn whole(tick: Tick) -> Self {
-        Self { start: tick.moment(), view: None, mover_lead: 0 }
+        Self { start: tick.moment(), view: None, mover_lead: 0, shooter: u16::MAX }
+    }
+
+    /// The changes to the map that the bullet meets in this step. They are those in the snapshot that its shooter was
+    /// drawing players from, and the doors that the shooter used.
+    pub fn knowledge(&self) -> Knowledge {
+        Knowledge {
+            through: self.view.map_or(self.start.tick(), |view| view.from),
+            player: u8::try_from(self.shooter).ok().map(PlayerId),
+        }
     }
 
     /// When the step ends.

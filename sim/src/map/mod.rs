@@ -6,6 +6,9 @@ mod geometry;
 mod marker;
 mod mesh;
 mod mover;
+mod mover_history;
+mod state;
+mod view;
 mod volume;
 
 pub use blocks::{BlockOverride, Blocks};
@@ -16,7 +19,10 @@ pub(crate) use geometry::{
 pub use geometry::{Crossing, Geometry, crossings_of_each};
 pub use marker::{Marker, MarkerKind, Property};
 pub use mesh::{Bounds, MAX_COORDINATE_M, MAX_TRIANGLES, Mesh, MeshError, Surface, Triangle};
-pub use mover::{MAX_MOVERS, Mover, MoverId};
+pub use mover::{Hinge, MAX_DELAY_TICKS, MAX_MOVERS, Mover, MoverId, Operator, Placement};
+pub use mover_history::{Knowledge, MAX_MOVER_CHANGES, MOVER_HISTORY_TICKS, Motion, MoverHistory, Path};
+pub use state::MapState;
+pub use view::{MapView, MoverState};
 pub use volume::Volume;
 
 use glam::Vec3;
@@ -56,6 +62,8 @@ pub struct RayHit {
     pub surface: Surface,
     /// Everything that the surface blocks.
     pub blocks: Blocks,
+    /// The mover that the surface belongs to, if any.
+    pub mover: Option<MoverId>,
 }
 
 /// The geometry, movers and spawn points of a match.
@@ -64,7 +72,7 @@ pub struct RayHit {
 pub struct Map {
     /// The static geometry.
     pub geometry: Geometry,
-    /// The lifts, doors and pistons. There may be at most 64.
+    /// The lifts, doors, pistons and breakable parts. There may be at most 64.
     pub movers: Vec<Mover>,
     /// The spawn points.
     pub spawns: Vec<Spawn>,
@@ -89,52 +97,30 @@ impl Map {
     }
 
     /// Whether a surface that meets bullets lies between two points, with movers at their positions for the time
-    /// `at`.
+    /// `at`. The queries of a `Map` know nothing of a match, so for them no mover has been commanded or broken.
     pub fn blocks(&self, from: Vec3, to: Vec3, at: Moment) -> bool {
         self.is_blocked(from, to, at, Blocks::BULLETS)
     }
 
     /// Like [`Self::blocks`], for the surfaces that block any of `blocks`.
     pub fn is_blocked(&self, from: Vec3, to: Vec3, at: Moment, blocks: Blocks) -> bool {
-        self.parts(at).any(|(geometry, offset)| geometry.is_blocked(from - offset, to - offset, blocks))
+        MapView::from(self).is_blocked(from, to, at, blocks)
     }
 
     /// The nearest surface between two points that blocks any of `blocks`, with movers at their positions for
     /// the time `at`.
     pub fn first_crossing_of(&self, from: Vec3, to: Vec3, at: Moment, blocks: Blocks) -> Option<Crossing> {
-        self.nearest(from, to, at, blocks).map(|(crossing, _)| crossing)
+        MapView::from(self).first_crossing_of(from, to, at, blocks)
     }
 
     /// Like [`Self::first_crossing_of`], but returns the point, and a normal that faces the ray.
     pub fn cast_ray(&self, from: Vec3, to: Vec3, at: Moment, blocks: Blocks) -> Option<RayHit> {
-        let (Crossing { along, normal, surface, .. }, geometry) = self.nearest(from, to, at, blocks)?;
-        let path = to - from;
-        Some(RayHit {
-            point: from + path * along,
-            normal: if normal.dot(path) > 0.0 { -normal } else { normal },
-            distance_m: path.length() * along,
-            surface,
-            blocks: geometry.blocks_of(surface),
-        })
-    }
-
-    /// The nearest crossing, and the geometry that it is in.
-    fn nearest(&self, from: Vec3, to: Vec3, at: Moment, blocks: Blocks) -> Option<(Crossing, &Geometry)> {
-        let crossings = self.parts(at).filter_map(|(geometry, offset)| {
-            Some((geometry.first_crossing_of(from - offset, to - offset, blocks)?, geometry))
-        });
-        crossings.min_by(|(a, _), (b, _)| a.along.total_cmp(&b.along))
+        MapView::from(self).cast_ray(from, to, at, blocks)
     }
 
     /// Whether a surface is one that players see. A player clip or a collision hull is not, and foliage is.
     pub fn is_drawn(&self, surface: Surface) -> bool {
         self.surface_overrides.get(usize::from(surface.0)) != Some(&BlockOverride::COLLISION_ONLY)
-    }
-
-    /// The static geometry and then each mover's, with their offsets at the time `at`.
-    fn parts(&self, at: Moment) -> impl Iterator<Item = (&Geometry, Vec3)> {
-        let movers = self.movers.iter().map(move |mover| (&mover.geometry, mover.offset(at)));
-        std::iter::once((&self.geometry, Vec3::ZERO)).chain(movers)
     }
 
     /// Makes each surface of the static geometry and of the movers block what `blocks` gives for it.
@@ -149,6 +135,7 @@ impl Map {
     /// Whether [`Self::refit`] would change any of `properties` for any triangle.
     #[doc(hidden)]
     pub fn differs(&self, blocks: &[Blocks], properties: Blocks) -> bool {
-        self.parts(Moment::default()).any(|(geometry, _)| geometry.differs(blocks, properties))
+        let movers = self.movers.iter().map(|mover| &mover.geometry);
+        movers.chain([&self.geometry]).any(|geometry| geometry.differs(blocks, properties))
     }
 }

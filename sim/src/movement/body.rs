@@ -8,7 +8,7 @@ use super::nearby::{IgnoredMovers, NearbyGeometry};
 use super::{AbilityStatus, Buttons, Controls, MAX_ABILITIES, MoveMode, Movement, step};
 use crate::aim::Aim;
 use crate::character::{CharacterId, MAX_CHARACTERS};
-use crate::map::{MAX_MOVERS, Map, MoverId, Spawn};
+use crate::map::{MAX_MOVERS, Map, MapView, MoverId, Spawn};
 use crate::pose::{LifeId, Pose};
 use crate::time::{Moment, SUBTICKS};
 
@@ -111,15 +111,16 @@ impl Body {
 
     /// Moves the player from `start` to `end` on their own input clock, which is also the time at which movers are
     /// placed. Any time beyond 8 ticks is dropped. `others` are the other players who block this one.
-    pub fn step(
+    pub fn step<'a>(
         &mut self,
         controls: &Controls,
         start: Moment,
         end: Moment,
         movement: &Movement,
-        map: &Map,
+        map: impl Into<MapView<'a>>,
         others: &[Cylinder],
     ) {
+        let map = map.into();
         if self.stance > TRANSITION {
             // A prone body keeps its heading until the step finds room for it to turn.
             self.twist = wrap_angle(self.heading() - controls.aim.steps()[0]);
@@ -141,20 +142,21 @@ impl Body {
     }
 
     /// Returns the position of the feet, with movers placed for time `at`.
-    pub fn feet(&self, map: &Map, at: Moment) -> Vec3 {
-        self.exact_feet(map, at).as_vec3()
+    pub fn feet<'a>(&self, map: impl Into<MapView<'a>>, at: Moment) -> Vec3 {
+        self.exact_feet(map.into(), at).as_vec3()
     }
 
     /// Returns the point that the player sees and shoots from. There is never a surface between it and the body.
-    pub fn eye(&self, movement: &Movement, map: &Map, at: Moment) -> Vec3 {
+    pub fn eye<'a>(&self, movement: &Movement, map: impl Into<MapView<'a>>, at: Moment) -> Vec3 {
+        let map = map.into();
         let feet = self.exact_feet(map, at);
         let shape = self.shape(movement);
         let eye_m = self.eye_m(&shape);
         let mut lean = self.lean_offset(movement);
         if self.lean != 0 {
             // A door may have moved since the step that allowed this lean.
-            let mut nearby = NearbyGeometry::new(&map.geometry);
-            nearby.add_movers(&map.movers, &shape.hull(feet).grown(lean.length()), at);
+            let mut nearby = NearbyGeometry::new(&map.map().geometry);
+            nearby.add_movers(map, &shape.hull(feet).grown(lean.length()), at);
             nearby.ignored_movers = self.ignored_movers;
             lean *= nearby.lean_room(&shape, feet, eye_m, lean);
         }
@@ -173,7 +175,7 @@ impl Body {
     }
 
     /// Returns the space that this player keeps others out of, when player blocking is on.
-    pub fn cylinder(&self, movement: &Movement, map: &Map, at: Moment) -> Cylinder {
+    pub fn cylinder<'a>(&self, movement: &Movement, map: impl Into<MapView<'a>>, at: Moment) -> Cylinder {
         let height_m = movement.at_stance(self.stance_blend()).height_m;
         Cylinder { feet: self.feet(map, at), height_m, radius_m: movement.radius_m }
     }
@@ -367,7 +369,7 @@ impl Body {
         (self.aim.steps()[0] + self.twist).rem_euclid(Aim::TURN)
     }
 
-    pub(super) fn exact_feet(&self, map: &Map, at: Moment) -> DVec3 {
+    pub(super) fn exact_feet(&self, map: MapView<'_>, at: Moment) -> DVec3 {
         from_fixed(self.position) + frame_offset(self.riding, map, at)
     }
 
@@ -428,8 +430,8 @@ pub(super) fn ladder_direction(yaw: u16) -> DVec2 {
 }
 
 /// Returns the origin of the frame in which a position is stored: the offset of the mover being ridden, or zero.
-pub(super) fn frame_offset(riding: Option<MoverId>, map: &Map, at: Moment) -> DVec3 {
-    riding.map_or(DVec3::ZERO, |mover| mover.offset(map, at).as_dvec3())
+pub(super) fn frame_offset(riding: Option<MoverId>, map: MapView<'_>, at: Moment) -> DVec3 {
+    riding.map_or(DVec3::ZERO, |mover| map.offset(mover, at).as_dvec3())
 }
 
 pub(super) fn to_fixed(real: DVec3) -> IVec3 {

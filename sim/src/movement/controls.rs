@@ -27,10 +27,14 @@ impl Buttons {
     pub const LEAN_RIGHT: Self = Self(1 << 5);
     /// Aim down the sights, if the held weapon has any.
     pub const AIM: Self = Self(1 << 6);
+    /// The use key is held.
+    pub const USE: Self = Self(1 << 7);
+    /// The use key was pressed in this command.
+    pub const USE_PRESSED: Self = Self(1 << 24);
     /// The buttons that are presses, which are cleared when a command is repeated.
-    pub const PRESSES: Self = Self(Self::JUMP.0 | 0xFF << 16);
+    pub const PRESSES: Self = Self(Self::JUMP.0 | Self::USE_PRESSED.0 | 0xFF << 16);
     /// Every bit that may be set.
-    pub const ALL: Self = Self((1 << 24) - 1);
+    pub const ALL: Self = Self((1 << 25) - 1);
 
     /// Builds a set from bits, ignoring any that do not name a button.
     pub const fn from_bits(bits: u32) -> Self {

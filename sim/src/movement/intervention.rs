@@ -9,7 +9,7 @@ use super::body::{MAX_SPEED_MPS, SPEED_SCALE_UNITS, from_fixed, to_fixed};
 use super::collision::{HEIGHT_EPSILON_M, MoveRequest};
 use super::nearby::{IgnoredMovers, NearbyGeometry};
 use super::{Body, MoveMode, Movement};
-use crate::map::{MAX_COORDINATE_M, Map};
+use crate::map::{MAX_COORDINATE_M, MapView};
 use crate::time::Moment;
 
 /// The reason that the rules could not teleport, push or lock a player.
@@ -32,11 +32,11 @@ pub enum MoveError {
 
 impl Body {
     /// Puts the feet at `position`, at rest. A body that grazes a wall or the floor there is moved clear of it.
-    pub fn teleport(
+    pub fn teleport<'a>(
         &mut self,
         position: Vec3,
         movement: &Movement,
-        map: &Map,
+        map: impl Into<MapView<'a>>,
         at: Moment,
     ) -> Result<(), MoveError> {
         if !position.abs().cmple(Vec3::splat(MAX_COORDINATE_M)).all() {
@@ -44,8 +44,9 @@ impl Body {
         }
         let from = position.as_dvec3();
         let shape = self.shape(movement);
-        let mut nearby = NearbyGeometry::new(&map.geometry);
-        nearby.add_movers(&map.movers, &shape.surroundings(from).grown(shape.radius_m), at);
+        let map = map.into();
+        let mut nearby = NearbyGeometry::new(&map.map().geometry);
+        nearby.add_movers(map, &shape.surroundings(from).grown(shape.radius_m), at);
         let request = MoveRequest { from, ..MoveRequest::default() };
         let result = nearby.try_move(&shape, &request).ok_or(MoveError::NoRoom)?;
 

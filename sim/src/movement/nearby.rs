@@ -7,7 +7,7 @@ use arrayvec::ArrayVec;
 use glam::{DVec3, Vec3};
 
 use super::face::Face;
-use crate::map::{Blocks, Bounds, Geometry, MAX_MOVERS, Mover, MoverId};
+use crate::map::{Blocks, Bounds, Geometry, MAX_MOVERS, MapView, Mover, MoverId, Placement};
 use crate::time::Moment;
 
 const CACHED_FACES: usize = 96;
@@ -34,7 +34,7 @@ impl Region {
         Bounds { min: corner(-self.radius_m, low_m), max: corner(self.radius_m, high_m) }.grown(BOX_MARGIN_M)
     }
 
-    fn is_cut_by(&self, corners: [DVec3; 3]) -> bool {
+    pub fn is_cut_by(&self, corners: [DVec3; 3]) -> bool {
         let nearest = Face(corners.map(|corner| corner - self.feet)).nearest_between(self.heights_m);
         nearest.is_some_and(|point| point.length() < self.radius_m)
     }
@@ -59,17 +59,46 @@ impl IgnoredMovers {
     }
 }
 
-/// A mover within reach, with its offset at the current time.
+/// A mover within reach, with its position at the current time.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct NearMover<'a> {
     pub id: MoverId,
     pub mover: &'a Mover,
-    pub offset: Vec3,
+    pub position: f32,
+    pub placement: Placement,
 }
 
-impl NearMover<'_> {
+impl<'a> NearMover<'a> {
+    pub fn new(id: MoverId, mover: &'a Mover, position: f32) -> Self {
+        Self { id, mover, position, placement: mover.placement(position) }
+    }
+
     pub fn bounds(&self) -> Bounds {
-        self.mover.geometry.bounds().moved(self.offset)
+        self.placement.bounds_to_world(self.mover.geometry.bounds())
+    }
+
+    /// Calls `visit` with every triangle that blocks players and may touch `bounds`, in world space.
+    pub fn triangles_near(&self, bounds: Bounds, mut visit: impl FnMut([DVec3; 3])) {
+        let modelled = self.placement.bounds_to_local(bounds);
+        self.mover.geometry.triangles_near_of(&modelled, Blocks::PLAYERS, |corners| {
+            visit(corners.map(|corner| self.placement.to_world_exactly(corner)))
+        });
+    }
+
+    /// Whether `point` is inside it, judged by rays in four directions all hitting back faces. A jump of the input
+    /// clock can put a player there.
+    pub fn encloses(&self, point: Vec3) -> bool {
+        let geometry = &self.mover.geometry;
+        let point = self.placement.to_local(point);
+        let bounds = geometry.bounds();
+        let hits_back_face = |direction: Vec3| {
+            let to = point + direction * (bounds.max - bounds.min + 1.0);
+            geometry
+                .first_crossing_of(point, to, Blocks::PLAYERS)
+                .is_some_and(|crossing| crossing.normal.dot(direction) > 0.0)
+        };
+        point.clamp(bounds.min, bounds.max) == point
+            && [Vec3::X, Vec3::NEG_X, Vec3::Z, Vec3::NEG_Z].into_iter().all(hits_back_face)
     }
 }
 
@@ -110,19 +139,17 @@ impl<'a> NearbyGeometry<'a> {
         self.cached = if complete { bounds } else { Bounds::EMPTY };
     }
 
-    /// Adds the movers whose paths enter `region`, placed for time `at`.
-    pub fn add_movers(&mut self, movers: &'a [Mover], region: &Region, at: Moment) {
-        let bounds = region.bounds();
-        let numbered = (0..MAX_MOVERS as u8).map(MoverId).zip(movers);
-        let near = numbered.filter(|(_, mover)| mover.reach().touches(&bounds));
-        self.movers = near.map(|(id, mover)| NearMover { id, mover, offset: mover.offset(at) }).collect();
+    /// Adds the unbroken movers whose paths enter `region`, placed for time `at`.
+    pub fn add_movers(&mut self, map: MapView<'a>, region: &Region, at: Moment) {
+        for (id, mover) in map.movers_near(region.bounds()) {
+            self.movers.push(NearMover::new(id, mover, map.position(id, at)));
+        }
     }
 
     /// Calls `visit` with every solid face that may be in `region`, relative to its feet, and with the mover that
     /// the face belongs to.
     pub fn visit(&self, region: &Region, mut visit: impl FnMut(Face, Option<MoverId>)) {
-        let mut visit_triangle = |corners: [Vec3; 3], offset: Vec3, owner| {
-            let corners = corners.map(|corner| corner.as_dvec3() + offset.as_dvec3());
+        let mut visit_triangle = |corners: [DVec3; 3], owner| {
             if !self.embedded.is_some_and(|hull| hull.is_cut_by(corners)) {
                 visit(Face(corners.map(|corner| corner - region.feet)), owner);
             }
@@ -132,20 +159,17 @@ impl<'a> NearbyGeometry<'a> {
             for &corners in &self.cache {
                 let [a, b, c] = corners;
                 if (Bounds { min: a.min(b).min(c), max: a.max(b).max(c) }).touches(&bounds) {
-                    visit_triangle(corners, Vec3::ZERO, None);
+                    visit_triangle(corners.map(DVec3::from), None);
                 }
             }
         } else {
             self.geometry.triangles_near_of(&bounds, Blocks::PLAYERS, |corners| {
-                visit_triangle(corners, Vec3::ZERO, None)
+                visit_triangle(corners.map(DVec3::from), None)
             });
         }
         for near in &self.movers {
             if !self.ignored_movers.includes(near.id) && near.bounds().touches(&bounds) {
-                let at_rest = bounds.moved(-near.offset);
-                near.mover.geometry.triangles_near_of(&at_rest, Blocks::PLAYERS, |corners| {
-                    visit_triangle(corners, near.offset, Some(near.id))
-                });
+                near.triangles_near(bounds, |corners| visit_triangle(corners, Some(near.id)));
             }
         }
     }
@@ -165,18 +189,4 @@ impl<'a> NearbyGeometry<'a> {
         });
         min_m
     }
-}
-
-/// Whether `point` is inside a mover, judged by rays in four directions all hitting back faces. A jump of the input
-/// clock can put a player there.
-pub(super) fn encloses(mover: &Geometry, point: Vec3) -> bool {
-    let bounds = mover.bounds();
-    let hits_back_face = |direction: Vec3| {
-        let to = point + direction * (bounds.max - bounds.min + 1.0);
-        mover
-            .first_crossing_of(point, to, Blocks::PLAYERS)
-            .is_some_and(|crossing| crossing.normal.dot(direction) > 0.0)
-    };
-    point.clamp(bounds.min, bounds.max) == point
-        && [Vec3::X, Vec3::NEG_X, Vec3::Z, Vec3::NEG_Z].into_iter().all(hits_back_face)
 }

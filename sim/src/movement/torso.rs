@@ -4,9 +4,9 @@ use glam::{DVec3, Vec3};
 
 use super::Movement;
 use super::collision::{BodyShape, EYE_GAP_M};
-use super::nearby::{NearbyGeometry, Region, encloses};
+use super::nearby::{NearMover, Region};
 use crate::hitbox::Torso;
-use crate::map::Geometry;
+use crate::map::{Mover, MoverId};
 
 /// This gap covers the quantisation of a pose, so that a door which a player only presses against is outside the
 /// torso.
@@ -24,9 +24,12 @@ impl Movement {
     }
 }
 
-/// Whether a mover enters or encloses a vertical cylinder, whose `center` is given in the mover's own frame.
-pub(crate) fn mover_overlaps(mover: &Geometry, center: Vec3, radius_m: f32, half_height_m: f32) -> bool {
-    let heights_m = [-half_height_m, half_height_m].map(f64::from);
-    let region = Region { feet: DVec3::from(center), radius_m: radius_m.into(), heights_m };
-    NearbyGeometry::new(mover).cuts(&region) || encloses(mover, center)
+/// Whether a mover at `position` enters or encloses `torso`, which is in world space.
+pub(crate) fn mover_overlaps(id: MoverId, mover: &Mover, position: f32, torso: &Torso) -> bool {
+    let heights_m = [-torso.half_height_m, torso.half_height_m].map(f64::from);
+    let region = Region { feet: DVec3::from(torso.center), radius_m: torso.radius_m.into(), heights_m };
+    let near = NearMover::new(id, mover, position);
+    let mut is_cut = false;
+    near.triangles_near(region.bounds(), |corners| is_cut |= region.is_cut_by(corners));
+    is_cut || near.encloses(torso.center)
 }

@@ -6,6 +6,7 @@ use std::fmt;
 use super::{Audience, Chat, Deathmatch, Game, Life, Rules, Strike, Winner, Wound};
 use crate::input::PlayerId;
 use crate::invalid::Invalid;
+use crate::map::MoverId;
 
 /// A clone_box [`Rules`] value of any type, together with its state.
 pub struct Rulebook(pub(crate) Box<dyn DynRules>);
@@ -107,6 +108,7 @@ pub(crate) trait DynRules: Any + Send + Sync {
     fn damage(&mut self, game: &mut Game<'_>, wound: &Wound) -> Option<f32>;
     fn died(&mut self, game: &mut Game<'_>, victim: PlayerId, killer: Option<PlayerId>);
     fn struck(&mut self, game: &mut Game<'_>, strike: &Strike);
+    fn part_broken(&mut self, game: &mut Game<'_>, part: MoverId, shooter: Option<PlayerId>);
     fn asked_to_drop(&mut self, game: &mut Game<'_>, player: PlayerId, slot: u8);
     fn heard(&mut self, game: &mut Game<'_>, player: PlayerId, note: &[u8]);
     fn chose(&mut self, game: &mut Game<'_>, player: PlayerId, menu: u16, item: usize);
@@ -163,6 +165,7 @@ impl<R: Rules> DynRules for R {
         fn damage(wound: &Wound) -> Option<f32>;
         fn died(victim: PlayerId, killer: Option<PlayerId>);
         fn struck(strike: &Strike);
+        fn part_broken(part: MoverId, shooter: Option<PlayerId>);
         fn asked_to_drop(player: PlayerId, slot: u8);
         fn heard(player: PlayerId, note: &[u8]);
         fn chose(player: PlayerId, menu: u16, item: usize);

@@ -10,6 +10,7 @@ use crate::client_tables::ClientTables;
 use crate::event::Event;
 use crate::grid::MAX_TARGETS;
 use crate::input::{JoinId, PlayerId};
+use crate::map::MapState;
 use crate::match_assets::MatchAssets;
 use crate::note::Note;
 use crate::player::Player;
@@ -44,10 +45,11 @@ pub(crate) struct RoundState {
     pub random_draws: u64,
     /// How many projectiles were refused for lack of room.
     pub projectiles_refused: u64,
+    pub map: MapState,
 }
 
 impl RoundState {
-    pub fn new(tick: Tick, max_players: usize, wind_mps: Vec3) -> Self {
+    pub fn new(tick: Tick, max_players: usize, wind_mps: Vec3, map: MapState) -> Self {
         let mut scoreboard = scoreboard::empty(max_players);
         scoreboard.set_wind(wind_mps);
         Self {
@@ -59,6 +61,7 @@ impl RoundState {
             queued_projectiles: Vec::with_capacity(MAX_PROJECTILES_PER_TICK),
             random_draws: 0,
             projectiles_refused: 0,
+            map,
         }
     }
 
@@ -72,6 +75,7 @@ impl RoundState {
         self.clients.copy_from(&other.clients);
         self.random_draws = other.random_draws;
         self.projectiles_refused = other.projectiles_refused;
+        self.map.copy_from(&other.map);
     }
 }
 

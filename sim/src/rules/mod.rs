@@ -11,6 +11,7 @@ mod inventory;
 mod match_flow;
 mod modes;
 mod movement;
+mod movers;
 mod queries;
 mod types;
 
@@ -22,6 +23,7 @@ pub use crate::note::{MAX_NOTE_BYTES, Note};
 pub use crate::scoreboard::{
     MATCH_FIELDS, MAX_TEAMS, PLAYER_FIELDS, Players, Scoreboard, Standing, Team, Winner,
 };
+pub use crate::use_key::USE_REACH_M;
 pub use crate::weapon::InventoryError;
 pub(crate) use dyn_rules::DynRules;
 pub use dyn_rules::Rulebook;
@@ -30,18 +32,20 @@ pub(crate) use game::{QueuedProjectile, RoundState};
 pub(crate) use match_flow::TimeLimit;
 pub use match_flow::{ClockError, MAX_ROUND_CLOCK_S, NoSuchTeam};
 pub use modes::{Deathmatch, Elimination, TeamDeathmatch};
+pub use movers::MoverError;
 pub use types::{Life, PlayerState, Projectile, Strike, Struck, Traced, Wound};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::input::PlayerId;
+use crate::map::MoverId;
 
 /// The rules of a game mode. Every method has a default, and the defaults make a deathmatch in which nobody
 /// scores.
 ///
 /// Each tick starts with `round_started`; then `left`, `joined`, `went_away` and `came_back`; and then
-/// `spawn`. After players have moved and bullets have flown, it continues with `damage`, `struck`,
+/// `spawn`. After players have moved and bullets have flown, it continues with `damage`, `struck`, `part_broken`,
 /// `asked_to_drop`, `heard`, `chose`, `chat`, `tick` and `time_up`, in that order. `died` is called right after
 /// the call that caused the death. A panic in any of these methods ends the server.
 ///
@@ -68,7 +72,8 @@ pub trait Rules: Clone + Serialize + DeserializeOwned + Send + Sync + 'static {
     /// of moving on after a map's number of rounds.
     const ENDS_MATCH: bool = false;
 
-    /// Called when a round starts, while nobody is alive. By default it clears the scores.
+    /// Called when a round starts, while nobody is alive and after the movers have been reset. By default it clears
+    /// the scores.
     fn round_started(&mut self, game: &mut Game<'_>) {
         game.clear_scores();
     }
@@ -108,6 +113,10 @@ pub trait Rules: Clone + Serialize + DeserializeOwned + Send + Sync + 'static {
 
     /// Called when a player's bullet, or a projectile of these rules, hits the map.
     fn struck(&mut self, game: &mut Game<'_>, strike: &Strike) {}
+
+    /// Called when a bullet breaks a part of the map, right after [`Self::struck`] for that bullet. `shooter` is
+    /// `None` if nobody owns the bullet, or if that player has left.
+    fn part_broken(&mut self, game: &mut Game<'_>, part: MoverId, shooter: Option<PlayerId>) {}
 
     /// Called when a living player asks to drop the weapon that they carry in `slot`. Nothing is dropped unless
     /// this calls [`Game::take_weapon`].

@@ -14,13 +14,11 @@ impl Game<'_> {
     /// Moves a living player's feet to `position`, and stops them there. The position may be in the air. The player
     /// keeps their life, weapons and view direction, and is never drawn or hit on the way.
     pub fn teleport(&mut self, player: PlayerId, position: Vec3) -> Result<(), MoveError> {
-        let assets = self.assets;
-        let moving = self.living_body_mut(player)?;
-        let at = moving.end_time();
-        let movement = assets.content.movement_of(moving.body.character());
-        moving.body.teleport(position, movement, &assets.map, at)?;
+        let current = *self.living_body_mut(player)?;
+        let (mut body, at) = (current.body, current.end_time());
+        body.teleport(position, self.assets.content.movement_of(body.character()), self.map(), at)?;
         // A shot starts between the body's last two states, so the earlier one must not survive.
-        *moving = InterpolatedBody::new(moving.body, at);
+        *self.living_body_mut(player)? = InterpolatedBody::new(body, at);
         Ok(())
     }
 

@@ -5,7 +5,7 @@ use glam::Vec3;
 
 use super::{Game, Life, PlayerState, Struck, Traced};
 use crate::ammo::AmmoId;
-use crate::bullets::{Attachment, Encounter, NoTargets};
+use crate::bullets::{Attachment, Encounter, NoTargets, Scene};
 use crate::character::{ArmourSet, CharacterId};
 use crate::content::Content;
 use crate::hitbox::{Hitboxes, MAX_HITBOXES, Shape, Span};
@@ -77,7 +77,7 @@ impl<'a> Game<'a> {
     pub fn players_in(&self, marker: &Marker) -> Players {
         let is_inside = |player: &&Player| {
             let body =
-                player.body().cylinder(player.movement(self.content()), &self.assets.map, self.tick.moment());
+                player.body().cylinder(player.movement(self.content()), self.map(), self.tick.moment());
             marker
                 .volume
                 .as_ref()
@@ -100,12 +100,15 @@ impl<'a> Game<'a> {
             health: player.health,
             has_lived: player.has_lived,
             feet: self.feet(player),
-            eye: body.eye(player.movement(self.content()), &self.assets.map, self.tick.moment()),
+            eye: body.eye(player.movement(self.content()), self.map(), self.tick.moment()),
             aim: body.aim(),
             velocity_mps: body.velocity_mps(),
             mode: body.mode(),
             held: player.held,
             pressed: player.pressed,
+            use_held: player.use_key.is_held,
+            use_pressed: player.use_key.is_pressed,
+            used_door: player.use_key.door,
             character: body.character(),
             armour: player.armour,
             slot: player.weapon_state().held(),
@@ -123,7 +126,7 @@ impl<'a> Game<'a> {
     pub fn players_within(&self, center: Vec3, radius_m: f32) -> Players {
         let is_near = |player: &&Player| {
             let body =
-                player.body().cylinder(player.movement(self.content()), &self.assets.map, self.tick.moment());
+                player.body().cylinder(player.movement(self.content()), self.map(), self.tick.moment());
             let up_m = (center.y - body.feet.y).clamp(0.0, body.height_m);
             (body.feet + Vec3::Y * up_m).distance(center) <= radius_m
         };
@@ -139,9 +142,9 @@ impl<'a> Game<'a> {
     /// Like [`Self::trace_map`], for the surfaces that block any of `blocks`. With [`Blocks::SIGHT`], `None` means
     /// that there is a line of sight.
     pub fn trace_map_of(&self, from: Vec3, to: Vec3, blocks: Blocks) -> Option<Traced> {
-        let hit = self.assets.map.cast_ray(from, to, self.tick.moment(), blocks)?;
+        let hit = self.map().cast_ray(from, to, self.tick.moment(), blocks)?;
         let material = self.content().surfaces.get(usize::from(hit.surface.0)).copied().unwrap_or_default();
-        Some(Traced { point: hit.point, normal: hit.normal, struck: Struck::Map(material) })
+        Some(Traced { point: hit.point, normal: hit.normal, struck: Struck::Map(material), mover: hit.mover })
     }
 
     /// Casts a ray between two points, and returns the first thing that it hits: the map, a mover, or a limb of
@@ -154,7 +157,8 @@ impl<'a> Game<'a> {
         for player in self.living().filter(|player| Some(player.id) != ignored) {
             let path = nearest.map_or(to, |nearest| nearest.point) - from;
             if let Some((limb, point)) = self.trace_player(player, from, path, &mut hitboxes) {
-                nearest = Some(Traced { point, normal, struck: Struck::Player(player.id, limb) });
+                nearest =
+                    Some(Traced { point, normal, struck: Struck::Player(player.id, limb), mover: None });
             }
         }
         nearest
@@ -182,7 +186,7 @@ impl<'a> Game<'a> {
         self.assets.poser.pose(&figure, hitboxes);
 
         let shapes: ArrayVec<Shape, MAX_HITBOXES> = hitboxes.iter().map(|hitbox| hitbox.shape).collect();
-        let scene = self.assets.scene(&NoTargets);
+        let scene = Scene { map: self.map(), ..self.assets.scene(&NoTargets) };
         let mover_times = [self.tick.moment(); 2];
         let encounter = Encounter { path: [from, from + path], roots: [feet; 2], bound, mover_times };
         let torso = self.content().movement_of(figure.character).torso(figure.stance);
@@ -206,7 +210,7 @@ impl<'a> Game<'a> {
         let living = |player| self.occupied_slot(player).filter(|player| player.is_alive());
         let (Some(viewer), Some(target)) = (living(viewer), living(target)) else { return false };
         let at = self.tick.moment();
-        let map = &*self.assets.map;
+        let map = self.map();
         let sight = LineOfSight { map, at, eye: viewer.body().eye(viewer.movement(self.content()), map, at) };
         let feet = self.feet(target);
         let figure = target.body().pose(target.life).figure();
@@ -218,7 +222,7 @@ impl<'a> Game<'a> {
         let mut hitboxes = Hitboxes::new();
         self.assets.poser.pose(&figure, &mut hitboxes);
         let shapes: ArrayVec<Shape, MAX_HITBOXES> = hitboxes.iter().map(|hitbox| hitbox.shape).collect();
-        let scene = self.assets.scene(&NoTargets);
+        let scene = Scene { map: self.map(), ..self.assets.scene(&NoTargets) };
         let torso = self.content().movement_of(figure.character).torso(figure.stance);
         shapes.iter().enumerate().any(|(limb, shape)| {
             sight.sees_shape(shape, feet, &|point| {
@@ -332,6 +336,6 @@ impl<'a> Game<'a> {
     }
 
     pub(crate) fn feet(&self, player: &Player) -> Vec3 {
-        player.body().feet(&self.assets.map, self.tick.moment())
+        player.body().feet(self.map(), self.tick.moment())
     }
 }

@@ -7,6 +7,7 @@ use crate::ammo::AmmoId;
 use crate::character::{ArmourSet, CharacterId};
 use crate::content::Content;
 use crate::input::PlayerId;
+use crate::map::MoverId;
 use crate::material::MaterialId;
 use crate::movement::MoveMode;
 use crate::weapon::{CarriedWeapon, Inventory};
@@ -110,6 +111,8 @@ pub struct Strike {
     pub energy_j: f32,
     /// Whether the bullet stopped there.
     pub stopped: bool,
+    /// The door, lift or breakable part that was hit, if it was not the static map.
+    pub mover: Option<MoverId>,
 }
 
 /// The result of a ray cast that hit something.
@@ -122,6 +125,8 @@ pub struct Traced {
     pub normal: Vec3,
     /// What the ray hit.
     pub struck: Struck,
+    /// The door, lift or breakable part that the ray hit, if it hit one.
+    pub mover: Option<MoverId>,
 }
 
 /// What a ray cast hit.
@@ -161,6 +166,13 @@ pub struct PlayerState {
     /// was. [`Rules::spawn`](super::Rules::spawn) and the calls before it run before this tick's commands, so
     /// they see the previous tick's presses.
     pub pressed: u8,
+    /// Whether the use key is held.
+    pub use_held: bool,
+    /// Whether the use key was pressed in this tick. Each press appears once, as in [`Self::pressed`].
+    pub use_pressed: bool,
+    /// The door at which that press was aimed, if one was in reach. It has responded, unless it is locked or began a
+    /// motion in the last quarter of a second.
+    pub used_door: Option<MoverId>,
     /// The character of the player's current or last life.
     pub character: CharacterId,
     /// The armour that the player wears, or wore when their last life ended.

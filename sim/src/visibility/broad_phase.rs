@@ -6,6 +6,7 @@
 use tickshot_profiling::zone;
 
 use super::Context;
+use super::movers::MoverSet;
 use super::reach::Prediction;
 use super::region::Region;
 use super::schedule::{Schedule, for_each_player};
@@ -26,6 +27,8 @@ pub(super) struct BroadPhase {
     surroundings: Vec<Surroundings>,
     /// The region of each player who is tested in this tick.
     regions: Vec<Region>,
+    /// For each of those players, the doors that they could open.
+    doors_in_reach: Vec<MoverSet>,
 }
 
 struct Player {
@@ -50,6 +53,7 @@ impl BroadPhase {
             players: (0..max_players).map(player).collect(),
             surroundings: vec![Surroundings::default(); max_players],
             regions: vec![Region::default(); max_players],
+            doors_in_reach: vec![MoverSet::EMPTY; max_players],
         }
     }
 
@@ -75,6 +79,7 @@ impl BroadPhase {
         self.update_regions(context, snapshot_ticks, tested, due | context.teleported);
 
         let regions = &self.regions;
+        let doors_in_reach = &self.doors_in_reach;
         for_each_player(&mut self.players, pairs, context.workers, |id, player| {
             if !due.contains(id) {
                 return;
@@ -82,7 +87,8 @@ impl BroadPhase {
             let _zone = zone!("visibility broad phase");
             for other in player.pending.iter() {
                 let search = RaySearch {
-                    scene: &context.scene,
+                    scene: &context
+                        .scene(id, doors_in_reach[id.index()].union(doors_in_reach[other.index()])),
                     simd: context.workers.simd,
                     from: &regions[id.index()],
                     to: &regions[other.index()],
@@ -166,9 +172,20 @@ impl BroadPhase {
         let extra_ticks = (PERIOD_TICKS - 1) as f32;
         for (id, subject) in context.living().filter(|&(id, _)| (tested | due).contains(id)) {
             let reach_on = |gradients| {
-                let eye =
-                    Prediction::new(subject, context.assets, gradients, subject.eye_ticks + extra_ticks);
-                let body = Prediction::new(subject, context.assets, gradients, snapshot_ticks + extra_ticks);
+                let eye = Prediction::new(
+                    subject,
+                    context.assets,
+                    context.map,
+                    gradients,
+                    subject.eye_ticks + extra_ticks,
+                );
+                let body = Prediction::new(
+                    subject,
+                    context.assets,
+                    context.map,
+                    gradients,
+                    snapshot_ticks + extra_ticks,
+                );
                 body.any_pose(context.margin_m).including(&eye.eye())
             };
             let surroundings = &mut self.surroundings[id.index()];
@@ -181,7 +198,9 @@ impl BroadPhase {
                 }
             }
             if tested.contains(id) {
-                self.regions[id.index()] = surroundings.clip(&reach, context);
+                let doors = context.movers.doors_in_reach(&reach, subject.eye_ticks + extra_ticks);
+                self.regions[id.index()] = surroundings.clip(&reach, &context.scene(id, doors), context);
+                self.doors_in_reach[id.index()] = doors;
             }
         }
     }

@@ -11,6 +11,7 @@
 mod broad_phase;
 mod cell;
 mod gaps;
+mod movers;
 mod narrow_phase;
 mod occluders;
 mod polygon;
@@ -31,12 +32,13 @@ use std::sync::Arc;
 use glam::Vec3;
 
 use self::broad_phase::BroadPhase;
+use self::movers::{MoverSet, Movers};
 use self::narrow_phase::NarrowPhase;
 use self::occluders::Occluders;
 use self::scene::Scene;
 use crate::bullets::Workers;
 use crate::input::PlayerId;
-use crate::map::Map;
+use crate::map::{Map, MapState, MapView};
 use crate::match_assets::MatchAssets;
 use crate::movement::Body;
 use crate::player_set::PlayerSet;
@@ -66,6 +68,7 @@ pub struct Subject {
 /// The state of the line-of-sight tests between all players of a match.
 pub struct OcclusionCulling {
     occluders: Occluders,
+    movers: Movers,
     margin_m: f32,
     /// Each player's life, count of interventions and feet in the last tick, if they were alive.
     last_seen: Vec<Option<(LifeId, u8, Vec3)>>,
@@ -77,10 +80,12 @@ pub struct OcclusionCulling {
 struct Context<'a> {
     tick: Tick,
     subjects: &'a [Option<Subject>],
-    /// The players who have spawned or been teleported since the last tick.
+    /// The players who have spawned or been teleported since the last tick, or whose results a mover has made stale.
     teleported: PlayerSet,
     assets: &'a MatchAssets,
-    scene: Scene<'a>,
+    map: MapView<'a>,
+    occluders: &'a Occluders,
+    movers: &'a Movers,
     margin_m: f32,
     workers: Workers,
 }
@@ -90,6 +95,7 @@ impl OcclusionCulling {
     /// hitboxes.
     pub fn new(map: Arc<Map>, max_players: usize, margin_m: f32) -> Self {
         Self {
+            movers: Movers::new(&map, max_players),
             occluders: Occluders::new(map),
             margin_m,
             last_seen: vec![None; max_players],
@@ -110,19 +116,29 @@ impl OcclusionCulling {
         tick: Tick,
         subjects: &[Option<Subject>],
         assets: &MatchAssets,
+        map_state: &MapState,
         workers: Workers,
     ) {
-        let teleported = self.find_teleports(subjects, &assets.map);
-        let eye_ticks = subjects.iter().flatten().map(|subject| subject.eye_ticks).fold(0.0, f32::max);
-        let scene = Scene::new(&self.occluders, tick, broad_phase::PERIOD_TICKS + eye_ticks as i64 + 1);
-        let context = Context { tick, subjects, teleported, assets, scene, margin_m: self.margin_m, workers };
+        let map = assets.map_in(map_state);
+        let teleported = self.find_teleports(subjects, map) | self.movers.update(map, tick, subjects);
+        let context = Context {
+            tick,
+            subjects,
+            teleported,
+            assets,
+            map,
+            occluders: &self.occluders,
+            movers: &self.movers,
+            margin_m: self.margin_m,
+            workers,
+        };
         self.broad_phase.update(&context, |viewer| self.narrow_phase.visible_to(viewer));
         self.narrow_phase.update(&context, &self.broad_phase);
     }
 
     /// Returns the players who have spawned or been teleported since the last tick. Any other change that the rules
     /// make to a body, such as a push, counts too, because earlier bounds did not allow for it.
-    fn find_teleports(&mut self, subjects: &[Option<Subject>], map: &Map) -> PlayerSet {
+    fn find_teleports(&mut self, subjects: &[Option<Subject>], map: MapView<'_>) -> PlayerSet {
         let mut teleported = PlayerSet::EMPTY;
         for (player, (last_seen, subject)) in players().zip(self.last_seen.iter_mut().zip(subjects)) {
             let Some(subject) = subject else {
@@ -146,6 +162,11 @@ impl OcclusionCulling {
 }
 
 impl<'a> Context<'a> {
+    /// The occluders for the tests that `player` runs, without the `ignored` movers.
+    fn scene(&self, player: PlayerId, ignored: MoverSet) -> Scene<'a> {
+        self.movers.scene(self.occluders, player, ignored)
+    }
+
     /// Iterates over the living players.
     fn living(&self) -> impl Iterator<Item = (PlayerId, &'a Subject)> + use<'a> {
         players().zip(self.subjects).filter_map(|(player, subject)| Some((player, subject.as_ref()?)))

@@ -4,6 +4,7 @@ use tickshot_profiling::zone;
 
 use super::Context;
 use super::broad_phase::BroadPhase;
+use super::movers::MoverSet;
 use super::reach::Prediction;
 use super::region::Region;
 use super::schedule::{Schedule, for_each_player};
@@ -84,8 +85,10 @@ impl NarrowPhase {
             let subject = context.subjects[id.index()].as_ref().expect("every target is alive");
             let surroundings = broad_phase.surroundings_of(id);
             let ticks = snapshot_ticks + extra_ticks;
-            let prediction = Prediction::new(subject, context.assets, surroundings.gradients, ticks);
-            surroundings.clip(&prediction.body(context.margin_m), context)
+            let prediction =
+                Prediction::new(subject, context.assets, context.map, surroundings.gradients, ticks);
+            let scene = context.scene(id, MoverSet::EMPTY);
+            surroundings.clip(&prediction.body(context.margin_m), &scene, context)
         };
         let shared_ticks = context.shared_snapshot_ticks(SHARING_SLACK_TICKS);
         for id in targets.iter() {
@@ -100,8 +103,11 @@ impl NarrowPhase {
             let _zone = zone!("visibility narrow phase");
             let surroundings = broad_phase.surroundings_of(id);
             let ticks = subject.eye_ticks + extra_ticks;
-            let prediction = Prediction::new(subject, context.assets, surroundings.gradients, ticks);
-            let eye = surroundings.clip(&prediction.eye(), context);
+            let prediction =
+                Prediction::new(subject, context.assets, context.map, surroundings.gradients, ticks);
+            let reach = prediction.eye();
+            let scene = context.scene(id, context.movers.doors_in_reach(&reach, ticks));
+            let eye = surroundings.clip(&reach, &scene, context);
             for target in viewer.pending.iter() {
                 let body = if subject.snapshot_ticks <= shared_ticks {
                     &bodies[target.index()]
@@ -109,7 +115,7 @@ impl NarrowPhase {
                     &body_region(target, subject.snapshot_ticks)
                 };
                 let search = RaySearch {
-                    scene: &context.scene,
+                    scene: &scene,
                     simd: context.workers.simd,
                     from: &eye,
                     to: body,

@@ -11,7 +11,7 @@ use super::Subject;
 use super::travel::Travel;
 use crate::character::CharacterId;
 use crate::hitbox::{Hitboxes, Shape};
-use crate::map::Bounds;
+use crate::map::{Bounds, MapView, Operator};
 use crate::match_assets::MatchAssets;
 use crate::movement::Movement;
 use crate::pose::Figure;
@@ -32,7 +32,7 @@ pub(super) const DIRECTIONS: [Vec2; SIDES] = [
 /// An octagon whose vertices are this many radii from its centre contains the circle.
 pub(super) const CIRCUMSCRIBED: f32 = 1.083;
 /// A player this near to a mover may step onto it or be pushed by it.
-const MOVER_REACH_M: f32 = 2.5;
+pub(super) const MOVER_REACH_M: f32 = 2.5;
 /// The speed at which leaning, aiming and the walk cycle are assumed to extend a pose.
 const POSE_GROWTH_MPS: f32 = 2.0;
 
@@ -64,6 +64,7 @@ struct Extent {
 pub(super) struct Prediction<'a> {
     subject: &'a Subject,
     assets: &'a MatchAssets,
+    map: MapView<'a>,
     /// How steeply the ground rises toward each side.
     gradients: [f32; SIDES],
     figure: Figure,
@@ -87,10 +88,17 @@ impl Reach {
 }
 
 impl<'a> Prediction<'a> {
-    pub fn new(subject: &'a Subject, assets: &'a MatchAssets, gradients: [f32; SIDES], ticks: f32) -> Self {
+    pub fn new(
+        subject: &'a Subject,
+        assets: &'a MatchAssets,
+        map: MapView<'a>,
+        gradients: [f32; SIDES],
+        ticks: f32,
+    ) -> Self {
         Self {
             subject,
             assets,
+            map,
             gradients,
             figure: subject.body.pose(subject.life).figure(),
             seconds: ticks * TICK_S,
@@ -179,9 +187,8 @@ impl<'a> Prediction<'a> {
     /// of the centre above the feet.
     fn sweep(&self, extent: &Extent, center_m: f32, margin_m: f32) -> Reach {
         let Self { subject, seconds, .. } = *self;
-        let feet = subject.body.feet(&self.assets.map, subject.body_time);
-        let travel =
-            Travel::new(&subject.body, self.movement(), &self.assets.map, feet, &self.gradients, seconds);
+        let feet = subject.body.feet(self.map, subject.body_time);
+        let travel = Travel::new(&subject.body, self.movement(), &self.map, feet, &self.gradients, seconds);
         let carried = self.mover_travel(feet);
         let bottom_m = extent.bottom_m - margin_m + carried.min.y - center_m;
         let top_m = extent.top_m + margin_m + carried.max.y - center_m;
@@ -213,10 +220,22 @@ impl<'a> Prediction<'a> {
         let start = self.subject.body_time;
         let mut travel = Bounds::of([Vec3::ZERO]);
         let near = Bounds::of([feet]).grown(MOVER_REACH_M);
-        for mover in self.assets.map.movers.iter().filter(|mover| mover.reach().touches(&near)) {
+        let at = |fraction: f32| start + (fraction * self.seconds / TICK_S * SUBTICKS as f32) as i64;
+        for (id, mover) in self.map.movers_near(near) {
             for fraction in [0.25, 0.5, 0.75, 1.0] {
-                let later = start + (fraction * self.seconds / TICK_S * SUBTICKS as f32) as i64;
-                travel = travel.union(Bounds::of([mover.offset(later) - mover.offset(start)]));
+                travel = travel
+                    .union(Bounds::of([self.map.offset(id, at(fraction)) - self.map.offset(id, start)]));
+            }
+            let distance_m = mover.speed_mps() * self.seconds;
+            if let Some(hinge) = mover.hinge() {
+                if !self.map.rests_throughout(id, start, at(1.0)) {
+                    let push = Vec3::new(1.0, hinge.axis.with_y(0.0).length(), 1.0) * distance_m;
+                    travel = travel.union(Bounds { min: -push, max: push });
+                }
+            } else if mover.operator == Operator::UseKey && self.subject.body.riding() == Some(id) {
+                // The rider may have started it already.
+                let ride = mover.travel.clamp_length_max(distance_m);
+                travel = travel.union(Bounds::of([-ride, ride]));
             }
         }
         travel

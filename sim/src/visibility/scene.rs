@@ -1,18 +1,16 @@
 //! Everything that hides players for as long as one tick's results are used: the static map and the resting movers.
 
 use std::borrow::Cow;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
-use arrayvec::ArrayVec;
 use glam::Vec3;
 
+use super::movers::{MoverSet, RestingMover};
 use super::occluders::{OccluderId, Occluders, is_wall};
 use super::polygon::Polygon;
 use super::region::Region;
-use crate::map::{Blocks, Geometry, MAX_MOVERS};
-use crate::time::{SUBTICKS, Tick};
-
-/// A client may still be drawing a mover this many ticks behind the server.
-const MOVER_LAG_TICKS: i64 = 8;
+use crate::map::{Blocks, Bounds};
 
 /// A polygon that blocks sight.
 pub(super) struct Occluder<'a> {
@@ -21,25 +19,19 @@ pub(super) struct Occluder<'a> {
     pub polygon: Cow<'a, Polygon>,
 }
 
+/// The occluders for one player's tests.
+#[derive(Clone, Copy)]
 pub(super) struct Scene<'a> {
     pub occluders: &'a Occluders,
-    /// The geometry and the offset of each mover that rests. The others hide nobody.
-    movers: ArrayVec<(&'a Geometry, Vec3), MAX_MOVERS>,
+    /// The movers that rest. The others hide nobody.
+    pub movers: &'a [RestingMover],
+    /// The resting movers that do not count either, because the viewer could open them.
+    pub ignored: MoverSet,
+    /// Collects the movers that this player's results depend on, as a [`MoverSet`].
+    pub relied_on: &'a AtomicU64,
 }
 
 impl<'a> Scene<'a> {
-    /// Returns the scene for the results of `tick`, which clients may draw for `ticks` more.
-    pub fn new(occluders: &'a Occluders, tick: Tick, ticks: i64) -> Self {
-        let start = tick.moment() - MOVER_LAG_TICKS * SUBTICKS;
-        let end = tick.moment() + ticks * SUBTICKS;
-        let mut scene = Self { occluders, movers: ArrayVec::new() };
-        let resting = occluders.map.movers.iter().filter(|mover| mover.rests_throughout(start, end));
-        for mover in resting.take(MAX_MOVERS) {
-            scene.movers.push((&mover.geometry, mover.offset(start)));
-        }
-        scene
-    }
-
     /// Returns an occluder between two points that `accept` returns true for.
     pub fn find_occluder(
         &self,
@@ -54,11 +46,7 @@ impl<'a> Scene<'a> {
     }
 
     pub fn has_mover_near(&self, region: &Region) -> bool {
-        if self.movers.is_empty() {
-            return false;
-        }
-        let bounds = region.bounds();
-        self.movers.iter().any(|&(geometry, offset)| geometry.bounds().moved(offset).touches(&bounds))
+        !self.movers.is_empty() && self.movers_touching(region.bounds()).next().is_some()
     }
 
     /// Returns a wall of a mover between two points.
@@ -67,13 +55,26 @@ impl<'a> Scene<'a> {
     }
 
     fn find_on_movers(&self, from: Vec3, to: Vec3, accept: impl Fn(&Polygon) -> bool) -> Option<Polygon> {
-        self.movers.iter().find_map(|&(geometry, offset)| {
+        self.movers_touching(Bounds::of([from, to])).find_map(|RestingMover { id, placement, .. }| {
+            let geometry = &self.occluders.map.movers[id.index()].geometry;
             let polygon = |triangle: u32| {
-                let corners = geometry.triangle(triangle).map(|corner| corner + offset);
+                let corners = geometry.triangle(triangle).map(|corner| placement.to_world(corner));
                 Polygon::of_triangle(corners, is_wall(geometry, triangle))
             };
             let accept = |triangle: u32| accept(&polygon(triangle));
-            geometry.find_triangle(from - offset, to - offset, Blocks::SIGHT, accept).map(polygon)
+            let triangle = geometry.find_triangle(
+                placement.to_local(from),
+                placement.to_local(to),
+                Blocks::SIGHT,
+                accept,
+            )?;
+            self.relied_on.fetch_or(MoverSet::only(*id).0, Relaxed);
+            Some(polygon(triangle))
         })
+    }
+
+    fn movers_touching(&self, bounds: Bounds) -> impl Iterator<Item = &'a RestingMover> + use<'a> {
+        let ignored = self.ignored;
+        self.movers.iter().filter(move |mover| mover.bounds.touches(&bounds) && !ignored.contains(mover.id))
     }
 }

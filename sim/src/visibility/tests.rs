@@ -17,7 +17,12 @@ use crate::simd::Simd;
 fn is_visible(mesh: &Mesh, distance_m: f32) -> bool {
     let map = Map::new(Geometry::new(mesh).unwrap(), Vec::new(), Vec::new(), vec![String::new()]);
     let occluders = Occluders::new(Arc::new(map));
-    let scene = &Scene::new(&occluders, Tick(0), 1);
+    let scene = &Scene {
+        occluders: &occluders,
+        movers: &[],
+        ignored: MoverSet::EMPTY,
+        relied_on: &Default::default(),
+    };
     let [from, to] = &[square(0.0), square(distance_m)];
     let mut results = Vec::new();
     for simd in Simd::available() {

@@ -12,6 +12,7 @@ use super::gaps::extend_through_gaps;
 use super::polygon::Polygon;
 use super::reach::{Reach, SIDES};
 use super::region::{Region, VERTICES};
+use super::scene::Scene;
 use crate::map::Blocks;
 use crate::simd::{Kernel, Lanes, Simd, Vector, set_lanes};
 use crate::time::Tick;
@@ -42,16 +43,16 @@ pub(super) struct Surroundings {
 
 impl Surroundings {
     /// Clips `reach` against these walls and the movers that rest nearby.
-    pub fn clip(&self, reach: &Reach, context: &Context<'_>) -> Region {
-        let unclipped = Region::unclipped(reach);
+    pub fn clip(&self, reach: &Reach, scene: &Scene<'_>, context: &Context<'_>) -> Region {
         let simd = context.workers.simd;
-        let mut region = if context.scene.has_mover_near(&unclipped) {
-            add_walls(&mut self.walls.clone(), unclipped, simd, |from, to| context.scene.mover_wall(from, to))
+        let unclipped = Region::unclipped(reach);
+        let mut region = if scene.has_mover_near(&unclipped) {
+            add_walls(&mut self.walls.clone(), unclipped, simd, |from, to| scene.mover_wall(from, to))
         } else {
             simd.run(Clip { region: unclipped, walls: &self.walls }).0
         };
         if reach.outruns_sprint {
-            extend_through_gaps(&mut region, reach, context);
+            extend_through_gaps(&mut region, reach, scene, context);
         }
         region
     }
@@ -73,7 +74,7 @@ impl Surroundings {
             used >>= 1;
             is_used
         });
-        let first_wall = |from, to| context.scene.occluders.first_wall(from, to);
+        let first_wall = |from, to| context.occluders.first_wall(from, to);
         let region = add_walls(&mut self.walls, unclipped, simd, first_wall);
         self.gradients = std::array::from_fn(|side| gradient(&region, reach, side, context));
     }

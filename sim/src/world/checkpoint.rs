@@ -14,6 +14,7 @@ use crate::bullets::Bullets;
 use crate::client_tables::ClientTables;
 use crate::grid::MAX_TARGETS;
 use crate::input::PlayerId;
+use crate::map::MapState;
 use crate::match_assets::MatchAssets;
 use crate::player::{Player, ShotAttempt, ShotAttempts};
 use crate::rules::{RoundState, Rulebook, TimeLimit};
@@ -44,7 +45,12 @@ impl Checkpoint {
             attempts: vec![ShotAttempts::new(); slots],
             emitters: Emitters::default(),
             bullets: Bullets::for_targets(settings.max_bullets + emitter_bullets, slots),
-            round_state: RoundState::new(tick, slots, assets.content.air.wind_mps),
+            round_state: RoundState::new(
+                tick,
+                slots,
+                assets.content.air.wind_mps,
+                MapState::new(&assets.map),
+            ),
             rules: settings.rules.clone(),
             rewound_subticks: 0,
         }
@@ -79,6 +85,11 @@ impl Checkpoint {
     /// The identity, prompt and menu of each player.
     pub fn clients(&self) -> &ClientTables {
         &self.round_state.clients
+    }
+
+    /// What has happened to the map's movers.
+    pub fn map_state(&self) -> &MapState {
+        &self.round_state.map
     }
 
     /// Copies `other` into this checkpoint's existing allocations.
@@ -145,6 +156,7 @@ impl Checkpoint {
         if self.round_state.time_limit != TimeLimit::Configured {
             self.round_state.time_limit.hash(hasher);
         }
+        self.round_state.map.hash(hasher);
     }
 }
 

@@ -15,6 +15,7 @@ use crate::ammo::AmmoId;
 use crate::bullets::{Bullets, MAX_BULLETS, Shot, ShotId};
 use crate::content::Content;
 use crate::grid::{MAX_TARGETS, TargetId};
+use crate::map::MapView;
 use crate::player::Player;
 use crate::random::Random;
 use crate::time::{SUBTICKS, View};
@@ -67,6 +68,7 @@ impl Emitters {
     pub fn add_shots(
         &mut self,
         context: StepContext<'_>,
+        map: MapView<'_>,
         players: &[Player],
         bullets: &Bullets,
         shots: &mut Vec<Shot>,
@@ -78,7 +80,7 @@ impl Emitters {
         let count =
             self.next_count(target, bullets.len(), bullets.remaining_capacity().saturating_sub(shots.len()));
         if count > 0 {
-            generate_shots(context, players, count, shots);
+            generate_shots(context, map, players, count, shots);
         }
     }
 
@@ -94,9 +96,15 @@ impl Emitters {
 }
 
 /// Adds `count` random shots. The most rewound come first, so that adjacent bullets need the same catch-up steps.
-fn generate_shots(context: StepContext<'_>, players: &[Player], count: usize, shots: &mut Vec<Shot>) {
+fn generate_shots(
+    context: StepContext<'_>,
+    map: MapView<'_>,
+    players: &[Player],
+    count: usize,
+    shots: &mut Vec<Shot>,
+) {
     let StepContext { tick, assets, settings, parallel } = context;
-    let positions = firing_positions(context, players);
+    let positions = firing_positions(context, map, players);
     let cartridges = single_bullet_cartridges(&assets.content);
     let cap_subticks = settings.rewind_cap_subticks.unwrap_or(0).max(SUBTICKS);
     let stream = Random::new(settings.seed).keyed(tick.0 as u64);
@@ -134,11 +142,12 @@ fn generate_shots(context: StepContext<'_>, players: &[Player], count: usize, sh
 /// The positions of the living players, and of some spawn points while there are few players.
 fn firing_positions(
     StepContext { tick, assets, .. }: StepContext<'_>,
+    map: MapView<'_>,
     players: &[Player],
 ) -> ArrayVec<FiringPosition, MAX_TARGETS> {
     let mut positions = ArrayVec::new();
     for player in players.iter().filter(|player| player.is_alive()) {
-        let feet = player.body().feet(&assets.map, tick.moment());
+        let feet = player.body().feet(map, tick.moment());
         positions.push(FiringPosition { feet, player: Some(TargetId(player.id.0)) });
     }
     let missing = MIN_FIRING_POSITIONS.saturating_sub(positions.len());

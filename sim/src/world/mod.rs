@@ -6,6 +6,7 @@
 
 mod bullet_source;
 mod checkpoint;
+mod doors;
 mod emitters;
 mod fire;
 mod kill_volumes;
@@ -25,6 +26,7 @@ use std::sync::Arc;
 
 use tickshot_profiling::{Phase, PhaseClock};
 
+use self::doors::use_doors;
 use self::emitters::Emitters;
 use self::kill_volumes::MoveStarts;
 use self::player_phases::{record_poses, run_commands, update_poses};
@@ -33,6 +35,7 @@ use crate::audience::FieldAudiences;
 use crate::bullets::{Bullets, RESERVED_EVENTS, Scene, Shot, Workers};
 use crate::history::History;
 use crate::input::{MAX_COMMANDS, PlayerId, ShotNumber, TickInput};
+use crate::map::{MapState, MapView};
 use crate::match_assets::MatchAssets;
 use crate::pose::Pose;
 use crate::rules::{MAX_NOTES_PER_TICK, MAX_PROJECTILES_PER_TICK, Rulebook};
@@ -141,11 +144,13 @@ impl World {
             .begin_tick(inputs);
         });
 
-        // Move the players, and validate their weapon actions. Note who touched a kill volume on the way.
+        // Use doors, move the players, and validate their weapon actions. Note who touched a kill volume on the way.
         let in_kill_volumes = clock.time(Phase::Move, || {
-            let starts = MoveStarts::new(context, players);
-            run_commands(context, inputs, players, attempts);
-            starts.victims(context, players)
+            use_doors(context, inputs, players, &mut round_state.map);
+            let map = assets.map_in(&round_state.map);
+            let starts = MoveStarts::new(context, map, players);
+            run_commands(context, map, inputs, players, attempts);
+            starts.victims(context, map, players)
         });
 
         // Store this tick's poses and broadphase for lag compensation, unless rollback is re-simulating it.
@@ -167,13 +172,15 @@ impl World {
                 bullets.remaining_capacity().saturating_sub(round_state.queued_projectiles.len());
             fire::add_player_shots(context, players, room_for_players, attempts, shots, events);
             fire::add_rules_projectiles(context, &mut round_state.queued_projectiles, shots);
-            emitters.add_shots(context, players, bullets, shots);
+            emitters.add_shots(context, assets.map_in(&round_state.map), players, bullets, shots);
             *rewound_subticks += fire::total_rewind_subticks(tick, shots);
         });
 
         // Fly all bullets. The pipeline times its own phases: integrate, trace, rewind and resolve.
         let rewind = history.rewind(assets);
-        let scene = Scene { wind_mps: round_state.scoreboard.wind_mps(), ..assets.scene(&rewind) };
+        let map = assets.map_in(&round_state.map);
+        let targets = rewind.with_map(map);
+        let scene = Scene { map, wind_mps: round_state.scoreboard.wind_mps(), ..assets.scene(&targets) };
         bullets.advance(tick, shots, scene, *workers, clock);
 
         // Apply the hits, run the rules' own tick, and update the round's clock.
@@ -199,6 +206,16 @@ impl World {
     /// The map and content.
     pub fn assets(&self) -> &MatchAssets {
         &self.assets
+    }
+
+    /// The map, with every change so far.
+    pub fn map(&self) -> MapView<'_> {
+        self.assets.map_in(self.map_state())
+    }
+
+    /// What has happened to the map's movers.
+    pub fn map_state(&self) -> &MapState {
+        self.state.map_state()
     }
 
     /// The seed of the match. A stored state continues correctly only in a world with the same seed.

@@ -7,6 +7,7 @@ use super::{SentPoseFn, StepContext};
 use crate::grid::MAX_TARGETS;
 use crate::history::History;
 use crate::input::{PlayerId, TickInput};
+use crate::map::MapView;
 use crate::movement::Cylinder;
 use crate::player::{Player, ShotAttempts};
 
@@ -17,11 +18,12 @@ const PLAYERS_PER_JOB: usize = 16;
 /// A player collides with the others where those stood after the last tick, so the order does not matter.
 pub(super) fn run_commands(
     context: StepContext<'_>,
+    map: MapView<'_>,
     inputs: &[TickInput],
     players: &mut [Player],
     attempts: &mut [ShotAttempts],
 ) {
-    let blockers = blocking_cylinders(context, players);
+    let blockers = blocking_cylinders(context, map, players);
     let run = |player: &mut Player, input: &TickInput, attempts: &mut ShotAttempts| {
         let mut others = ArrayVec::<Cylinder, MAX_TARGETS>::new();
         for &(id, cylinder) in &blockers {
@@ -29,7 +31,7 @@ pub(super) fn run_commands(
                 others.push(cylinder);
             }
         }
-        player.run_commands(input, &others, context.assets, context.settings.trades, attempts);
+        player.run_commands(input, &others, context.assets, map, context.settings.trades, attempts);
     };
     if context.parallel && players.iter().filter(|player| player.is_alive()).count() > 2 * PLAYERS_PER_JOB {
         let jobs = players.par_iter_mut().zip(inputs).zip(attempts).with_min_len(PLAYERS_PER_JOB);
@@ -44,13 +46,13 @@ pub(super) fn run_commands(
 /// The collision cylinders of the living players. There are none if players pass through each other.
 fn blocking_cylinders(
     StepContext { tick, assets, settings, .. }: StepContext<'_>,
+    map: MapView<'_>,
     players: &[Player],
 ) -> ArrayVec<(PlayerId, Cylinder), MAX_TARGETS> {
     let mut cylinders = ArrayVec::new();
     if settings.blocking {
         for player in players.iter().filter(|player| player.is_alive()) {
-            let cylinder =
-                player.body().cylinder(player.movement(&assets.content), &assets.map, tick.moment());
+            let cylinder = player.body().cylinder(player.movement(&assets.content), map, tick.moment());
             cylinders.push((player.id, cylinder));
         }
     }

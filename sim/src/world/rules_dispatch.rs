@@ -117,6 +117,9 @@ impl<'a> RulesDispatch<'a> {
             for player in game.players.iter_mut() {
                 player.reset_for_round();
             }
+            for (id, _) in game.movers() {
+                game.round_state.map.reset(id, game.tick);
+            }
             game.events.push(Event::RoundStarted { round: game.round_state.scoreboard.round() });
             self.call(|rules, game| rules.round_started(game));
         }
@@ -242,14 +245,16 @@ impl<'a> RulesDispatch<'a> {
         if self.settings.hits_behind_cover || hit.at.next_tick() >= tick {
             return false;
         }
-        let Some(feet_then) = rewind.feet(hit.target, hit.at.tick(), tick.moment()) else {
+        let map = self.game.map();
+        let Some(feet_then) = rewind.with_map(map).feet(hit.target, hit.at.tick(), tick.moment()) else {
             return false;
         };
-        let eye = shooter.interpolated_body.eye(shooter.interpolated_body.end_time(), assets);
-        let is_hidden = |point: Vec3| assets.map.blocks(eye, point, tick.moment());
+        let eye = shooter.interpolated_body.eye(shooter.interpolated_body.end_time(), &assets.content, map);
+        let is_hidden = |point: Vec3| map.blocks(eye, point, tick.moment());
         is_hidden(hit.point + (self.game.feet(victim) - feet_then)) && !is_hidden(hit.point)
     }
 
+    /// Tells the rules of an impact, and counts it toward breaking the part that it hit.
     fn report_impact(&mut self, impact: &Impact) {
         let (source, shooter) = self.source_and_owner(impact.shot);
         let strike = Strike {
@@ -260,8 +265,16 @@ impl<'a> RulesDispatch<'a> {
             material: impact.material,
             energy_j: impact.energy_before_j,
             stopped: impact.outcome == Outcome::Stopped,
+            mover: impact.mover,
         };
         self.call(|rules, game| rules.struck(game, &strike));
+        let game = &mut self.game;
+        if let Some(part) = impact.mover
+            && impact.outcome != Outcome::Glanced
+            && game.round_state.map.take_hit(&game.assets.map, part, game.tick)
+        {
+            self.call(|rules, game| rules.part_broken(game, part, shooter));
+        }
     }
 
     /// Kills the players who have fallen out of the map or touched a kill volume.

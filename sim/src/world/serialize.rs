@@ -18,6 +18,7 @@ use crate::history::History;
 use crate::identity::ClientIdentity;
 use crate::input::PlayerId;
 use crate::invalid::Invalid;
+use crate::map::MoverHistory;
 use crate::player::Player;
 use crate::pose::Pose;
 use crate::rules::{MAX_PROJECTILES_PER_TICK, QueuedProjectile, Rulebook};
@@ -75,6 +76,10 @@ impl World {
         reader.read_table("identities", players.len(), &mut round_state.clients.identities)?;
         reader.read_table("prompts", players.len(), &mut round_state.clients.prompts)?;
         reader.read_table("menus", players.len(), &mut round_state.clients.menus)?;
+        for (history, hits) in round_state.map.histories.iter_mut().zip(&mut round_state.map.hits) {
+            *history = reader.read_checked("movers", MoverHistory::is_valid)?;
+            *hits = reader.read("movers")?;
+        }
         for player in players {
             let is_valid = |stored: &Player| stored.id == player.id && stored.is_valid(&self.assets);
             *player = reader.read_checked("players", is_valid)?;
@@ -137,6 +142,9 @@ fn write_state(state: &Checkpoint, writer: &mut StateWriter<'_>) -> Option<()> {
         .write_list(identities.map(|(player, identity)| (player, identity.as_recorded(has_read_tokens))))?;
     writer.write_list(round_state.clients.prompts.iter())?;
     writer.write_list(round_state.clients.menus.iter())?;
+    for mover in round_state.map.histories.iter().zip(&round_state.map.hits) {
+        writer.write(&mover)?;
+    }
     for player in players {
         writer.write(player)?;
     }

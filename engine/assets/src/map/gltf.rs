@@ -9,9 +9,8 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 use tickshot_sim::map::{Bounds, Surface, Triangle};
 
-use super::properties;
 use super::scene::{DEFAULT_SURFACE, Node, Part, Scene};
-use super::settings::MoverSettings;
+use super::{MoverSettings, properties};
 use crate::LoadError;
 use crate::gltf::json::mesh::{Primitive, Semantic};
 use crate::gltf::json::{self, Index};
@@ -19,8 +18,6 @@ use crate::gltf::{Accessor, Faces, FlatNode, Gltf, label, local_transform};
 
 /// The maximum size of the file, and the maximum total size of its buffers.
 const MAX_FILE_BYTES: u64 = 1 << 30;
-/// The keys of a node's `extras` that describe a mover. Either of the first two makes it one.
-const MOVER_KEYS: [&str; 4] = ["travel_m", "travel_s", "rest_s", "phase_s"];
 
 /// Adds the nodes of `file` to `scene`. If its `content` is given, no file is opened.
 pub(super) fn read(file: &Path, content: Option<&[u8]>, scene: &mut Scene) -> Result<(), LoadError> {
@@ -116,6 +113,11 @@ impl<'a> GltfReader<'a> {
         node.mover = self.mover(source, &extras)?;
         node.has_oversized_property = properties::add_json("", &extras, &mut node.properties);
         node.points = Bounds::of([self.scene.to_world(flat.world.translation)]);
+        if let Some(mover) = node.mover.map(|index| &mut self.scene.movers[index].settings)
+            && mover.swing_deg.is_some()
+        {
+            mover.hinge_m.get_or_insert(node.points.min);
+        }
         node.yaw_rad = self.scene.yaw_rad(flat.world.matrix3);
         let local = local_transform(source).matrix3;
         if [local.x_axis, local.y_axis, local.z_axis].iter().any(|axis| (axis.length() - 1.0).abs() > 0.001) {
@@ -183,7 +185,9 @@ impl<'a> GltfReader<'a> {
         if let Some(mover) = self.scene.declared_mover(name) {
             return Ok(Some(mover));
         }
-        Ok(mover_in_extras(extras, name)?.map(|settings| self.scene.add_mover(settings)).transpose()?)
+        Ok(MoverSettings::from_properties(extras, name)?
+            .map(|settings| self.scene.add_mover(settings))
+            .transpose()?)
     }
 }
 
@@ -200,20 +204,6 @@ fn is_hidden(node: &json::Node) -> bool {
     let mut found =
         ["KHR_node_visibility", "KHR_visibility"].into_iter().filter_map(|name| extension(node, name));
     found.any(|visibility| visibility["visible"] == false || visibility["hidden"] == true)
-}
-
-/// Reads a mover from a node's `extras`. Other keys are ignored, since every tool in a pipeline may write there.
-fn mover_in_extras(extras: &Map<String, Value>, name: &str) -> Result<Option<MoverSettings>, String> {
-    if !MOVER_KEYS[..2].iter().any(|&key| extras.contains_key(key)) {
-        return Ok(None);
-    }
-    let mut keys = extras.clone();
-    keys.retain(|key, _| MOVER_KEYS.contains(&key.as_str()));
-    keys.insert("name".into(), name.into());
-    MoverSettings::deserialize(Value::Object(keys)).map(Some).map_err(|error| {
-        let needs = "three numbers in `travel_m`, and one in each of `travel_s`, `rest_s` and `phase_s`";
-        format!("is a mover, whose extras take {needs}: {:.200}", error.to_string())
-    })
 }
 
 /// Visits the positions, faces and surface of each primitive of mesh `index` that has faces.

@@ -17,6 +17,13 @@ pub(super) fn map_hash(map: &Map, fixed: &Mesh, spawns: &[Spawn], overrides: &[B
         hash.triangles(&mover.geometry.triangles().collect::<Vec<_>>());
         hash.words(bits(mover.travel));
         hash.words([mover.travel_ticks, mover.rest_ticks, mover.phase_ticks]);
+        hash.words([mover.operator as u32, mover.delay_ticks, mover.break_hits.map_or(u32::MAX, u32::from)]);
+        hash.count(mover.hinge().iter().len());
+        if let Some(hinge) = mover.hinge() {
+            hash.words(bits(hinge.point));
+            hash.words(bits(hinge.axis));
+            hash.words([hinge.angle_rad.to_bits(), hinge.both_ways.into()]);
+        }
     }
     hash.count(spawns.len());
     for spawn in spawns {

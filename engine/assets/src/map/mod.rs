@@ -11,6 +11,7 @@ mod decision;
 mod gltf;
 mod hash;
 mod model;
+mod mover_settings;
 mod mtl;
 mod obj;
 mod part_settings;
@@ -25,8 +26,9 @@ mod tests;
 
 pub use decision::{Action, Decision};
 pub use model::{MapModel, WrittenMesh};
+pub use mover_settings::{BreakableSettings, MoverSettings};
 pub use part_settings::{MarkerSettings, PartSettings};
-pub use settings::{MapSettings, MoverSettings, SpawnSettings, UpAxis};
+pub use settings::{MapSettings, SpawnSettings, UpAxis};
 
 use std::path::Path;
 use std::sync::Arc;
@@ -179,6 +181,9 @@ impl LoadedMap {
             return Err(map_error(&format_args!(
                 "may have at most {MAX_MOVERS} movers, each with a finite travel"
             )));
+        }
+        for (index, mover) in movers.iter().enumerate() {
+            mover.validate().map_err(|invalid| map_error(&invalid.within(&format!("movers[{index}]"))))?;
         }
         if spawns.is_empty()
             || !spawns.iter().all(|spawn| spawn.position.is_finite() && spawn.yaw_rad.is_finite())

@@ -4,6 +4,7 @@
 //! the same model, whatever their format and the order of their parts. They therefore give bit-identical play.
 
 use std::collections::HashSet;
+use std::fmt::Display;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
@@ -145,11 +146,12 @@ impl MapModel {
             .collect();
         let geometry =
             Geometry::with_blocks(&self.fixed, &blocks).map_err(|error| LoadError::new(source, error))?;
-        let movers = self.movers.iter().map(|part| match Geometry::with_blocks(&part.mesh, &blocks) {
-            Ok(geometry) => Ok(part.settings.mover(geometry)),
-            Err(error) => {
-                Err(LoadError::new(source, format_args!("the mover {:.80?}: {error}", part.settings.name)))
-            }
+        let movers = self.movers.iter().map(|MovingPart { settings, mesh, .. }| {
+            let error = |cause: &dyn Display| {
+                LoadError::new(source, format_args!("the mover {:.80?}: {cause}", settings.name))
+            };
+            let geometry = Geometry::with_blocks(mesh, &blocks).map_err(|cause| error(&cause))?;
+            settings.mover(geometry).map_err(|cause| error(&cause))
         });
         let mut map =
             Map::new(geometry, movers.collect::<Result<_, _>>()?, Vec::new(), surface_names.clone());

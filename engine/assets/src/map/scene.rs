@@ -13,7 +13,7 @@ use tickshot_sim::map::{
 };
 use unicode_normalization::UnicodeNormalization;
 
-use super::settings::{MapSettings, MoverSettings};
+use super::{MapSettings, MoverSettings};
 
 const MAX_SURFACES: usize = 4_096;
 const MAX_SURFACE_NAME_BYTES: usize = 256;
@@ -151,7 +151,7 @@ impl Scene {
             materials: Vec::new(),
             transparent_in_library: HashSet::new(),
             fixed: Mesh::default(),
-            movers: settings.movers.iter().cloned().map(MovingPart::new).collect(),
+            movers: settings.all_movers().map(MovingPart::new).collect(),
             markers: Vec::new(),
             generated_spawns: Vec::new(),
             surfaces: Vec::new(),
@@ -160,7 +160,7 @@ impl Scene {
             triangles: 0,
             material_indices: HashMap::new(),
             surface_indices: HashMap::new(),
-            declared_movers: settings.movers.len(),
+            declared_movers: settings.all_movers().count(),
             rotation: settings.up.rotation(),
             scale: settings.scale,
         }

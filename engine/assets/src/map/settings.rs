@@ -6,18 +6,15 @@ use std::str::FromStr;
 use glam::{DMat3, DVec3, Vec3};
 use serde::Deserialize;
 use tickshot_sim::invalid::Invalid;
-use tickshot_sim::map::{Geometry, MAX_COORDINATE_M, MAX_MOVERS, Mover};
-use tickshot_sim::time::{TICK_HZ, TICK_S};
+use tickshot_sim::map::{MAX_COORDINATE_M, MAX_MOVERS};
 
-use super::{MarkerSettings, PartSettings};
+use super::{BreakableSettings, MarkerSettings, MoverSettings, PartSettings};
 
 /// The maximum number of spawn points in one map.
 pub(super) const MAX_SPAWNS: usize = 4_096;
 /// The maximum number of markers in the map file, and in the config.
 pub(super) const MAX_MARKERS: usize = 16_384;
 const MAX_PARTS: usize = 256;
-const MAX_DURATION_S: f32 = 3_600.0;
-const MAX_MOVER_SPEED_MPS: f32 = 20.0;
 
 /// Which map to play and how to read it.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -33,6 +30,8 @@ pub struct MapSettings {
     pub up: UpAxis,
     /// The moving parts of the map, in addition to those that the file declares.
     pub movers: Vec<MoverSettings>,
+    /// The parts that only break, in addition to those that the file declares.
+    pub breakables: Vec<BreakableSettings>,
     /// Where players start. If there are any, they replace the map's own.
     pub spawns: Vec<SpawnSettings>,
     /// Named points and boxes, in addition to those of the file.
@@ -51,25 +50,6 @@ pub enum UpAxis {
     Y,
     /// Z is up, as it is in Blender, 3ds Max and CAD tools. The file's `(x, y, z)` becomes `(x, z, -y)`.
     Z,
-}
-
-/// A part of the map that rests, slides along a line, rests, and slides back.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
-#[serde(deny_unknown_fields)]
-#[non_exhaustive]
-pub struct MoverSettings {
-    /// The name of the glTF node, which moves with its children, or of the OBJ object or group.
-    pub name: String,
-    /// The offset from its modelled position to the far end. It is in metres with Y up, whatever the file uses.
-    pub travel_m: Vec3,
-    /// The time that it takes to travel one way.
-    pub travel_s: f32,
-    /// How long it rests at each end.
-    #[serde(default)]
-    pub rest_s: f32,
-    /// How far into its cycle it is when the match starts.
-    #[serde(default)]
-    pub phase_s: f32,
 }
 
 /// A spawn point.
@@ -94,6 +74,7 @@ impl Default for MapSettings {
             scale: 1.0,
             up: UpAxis::Y,
             movers: Vec::new(),
+            breakables: Vec::new(),
             spawns: Vec::new(),
             markers: Vec::new(),
             parts: Vec::new(),
@@ -121,6 +102,11 @@ impl MapSettings {
             .is_some_and(|rest| rest.is_empty() || rest.starts_with(':') && !rest.contains(['.', '/', '\\']))
     }
 
+    /// The movers, followed by the breakable parts as movers that stay where they are.
+    pub(super) fn all_movers(&self) -> impl Iterator<Item = MoverSettings> + '_ {
+        self.movers.iter().cloned().chain(self.breakables.iter().map(BreakableSettings::as_mover))
+    }
+
     /// Checks every value that can be checked without reading the file.
     pub fn validate(&self) -> Result<(), Invalid> {
         Invalid::check("scale", self.scale, 0.000_001..=1_000_000.0)?;
@@ -139,6 +125,19 @@ impl MapSettings {
             mover.validate().map_err(within)?;
             if self.movers[..index].iter().any(|earlier| earlier.name == mover.name) {
                 return Err(within(Invalid::new("name", "is that of an earlier mover")));
+            }
+        }
+        let names: Vec<_> = self.all_movers().map(|mover| mover.name).collect();
+        if names.len() > MAX_MOVERS {
+            let cause =
+                format!("and `movers` have {} entries together, and the limit is {MAX_MOVERS}", names.len());
+            return Err(Invalid::new("breakables", cause));
+        }
+        for (index, part) in self.breakables.iter().enumerate() {
+            if names[..self.movers.len() + index].contains(&part.name) {
+                let cause =
+                    "is that of a mover or an earlier part; to make a mover breakable, give it `break_hits`";
+                return Err(Invalid::new("name", cause).within(&format!("breakables[{index}]")));
             }
         }
         for (index, spawn) in self.spawns.iter().enumerate() {
@@ -181,33 +180,6 @@ impl TryFrom<String> for UpAxis {
 
     fn try_from(text: String) -> Result<Self, String> {
         text.parse()
-    }
-}
-
-impl MoverSettings {
-    /// Creates a mover that does not rest at either end.
-    pub fn new(name: impl Into<String>, travel_m: Vec3, travel_s: f32) -> Self {
-        Self { name: name.into(), travel_m, travel_s, rest_s: 0.0, phase_s: 0.0 }
-    }
-
-    pub(super) fn validate(&self) -> Result<(), Invalid> {
-        check_point("travel_m", self.travel_m)?;
-        Invalid::check("travel_s", self.travel_s, TICK_S..=MAX_DURATION_S)?;
-        Invalid::check("rest_s", self.rest_s, 0.0..=MAX_DURATION_S)?;
-        Invalid::check("phase_s", self.phase_s, 0.0..=4.0 * MAX_DURATION_S)?;
-        let speed_mps = self.travel_m.length() / self.travel_s;
-        if speed_mps > MAX_MOVER_SPEED_MPS {
-            let cause = format!("makes for {speed_mps:.1} m/s, and the limit is {MAX_MOVER_SPEED_MPS} m/s");
-            return Err(Invalid::new("travel_s", cause));
-        }
-        Ok(())
-    }
-
-    /// Builds a mover from `geometry` and this motion, with times rounded to whole ticks.
-    pub(super) fn mover(&self, geometry: Geometry) -> Mover {
-        let [travel_ticks, rest_ticks, phase_ticks] = [self.travel_s, self.rest_s, self.phase_s]
-            .map(|duration_s| (duration_s * TICK_HZ as f32).round() as u32);
-        Mover::new(geometry, self.travel_m, travel_ticks, rest_ticks, phase_ticks)
     }
 }
 

@@ -121,6 +121,12 @@ impl Locomotion {
         }
     }
 
+    /// The next waypoint and one a few metres on, if the bot is following a route.
+    pub fn waypoints_ahead(&self) -> Option<[Vec3; 2]> {
+        let MoveState::Following = self.state else { return None };
+        Some([self.route.next()?.feet, self.route.ahead()?])
+    }
+
     /// Runs one think step.
     pub fn think(&mut self, perception: &Perception<'_>, target: Option<Target>, random: &mut Random) {
         let now = perception.now;

@@ -4,6 +4,7 @@
 //! direction from which it is hit.
 
 mod accuracy;
+mod doors;
 mod locomotion;
 mod route;
 mod vision;
@@ -14,6 +15,7 @@ use glam::{Vec2, Vec3};
 
 use tickshot::client::{Client, Event, Intent, SoundKind};
 
+use self::doors::DoorHandling;
 use self::locomotion::{Locomotion, Target};
 use self::vision::Vision;
 use crate::aiming::{AimController, AimTarget, line_of_fire};
@@ -57,6 +59,7 @@ pub(crate) struct FairBehaviour {
     skill: f32,
     vision: Vision,
     locomotion: Locomotion,
+    doors: DoorHandling,
     error_rad: Vec2,
     /// The distance to the latest target.
     last_distance_m: Option<f32>,
@@ -75,6 +78,7 @@ impl FairBehaviour {
             skill,
             vision: Vision::default(),
             locomotion: Locomotion::new(navigation),
+            doors: DoorHandling::default(),
             error_rad: Vec2::ZERO,
             last_distance_m: None,
             firing_distance_m: None,
@@ -149,6 +153,7 @@ impl FairBehaviour {
     pub fn aim_target(&mut self, perception: &Perception<'_>, reach: Reach) -> AimTarget {
         let Perception { now, me, .. } = *perception;
         let is_in_sight = self.vision.track(perception);
+        self.doors.look_ahead(perception, self.locomotion.waypoints_ahead());
         let reaction = Duration::from_secs_f32(self.by_skill(REACTION_S));
         let recoil_control = self.by_skill(RECOIL_CONTROL);
         self.firing_distance_m = None;
@@ -170,8 +175,9 @@ impl FairBehaviour {
             };
         }
         let scan_rad = SCAN_RAD * (now.as_secs_f64() * SCAN_RAD_PER_S).sin() as f32;
-        let line = match self.glance.filter(|&(_, until)| now < until) {
-            Some((point, _)) => point - me.eye,
+        let glance = self.glance.filter(|&(_, until)| now < until).map(|(point, _)| point);
+        let line = match self.doors.point_to_face().or(glance) {
+            Some(point) => point - me.eye,
             None => match self.locomotion.look_direction(me.feet).filter(|&line| line != Vec3::ZERO) {
                 Some(line) => line.rotate_y(scan_rad),
                 None => perception.facing.with_y(0.0),
@@ -190,6 +196,7 @@ impl FairBehaviour {
                 intent,
             );
         }
+        self.doors.steer(perception, intent);
     }
 
     fn by_skill(&self, [worst, best]: [f32; 2]) -> f32 {

@@ -8,7 +8,7 @@ use tickshot::assets::map::LoadedMap;
 use tickshot::client::{Client, ClientSettings, Event, Intent, Stance, Status};
 use tickshot::settings::{Mode, Settings};
 use tickshot::simulated::{Conditions, Machine, Simulation, SimulationSettings};
-use tickshot::{Aim, Content, Geometry, Mesh, PlayerId, Spawn, Surface};
+use tickshot::{Aim, Content, Geometry, Hinge, Mesh, PlayerId, Spawn, Surface};
 use tickshot_bots::{Bot, Navigation};
 use tickshot_sim::map::Mover;
 
@@ -185,6 +185,28 @@ fn bot_waits_at_a_sliding_door_and_goes_through_as_it_opens() {
         waited_s < Some(7.0) && through_s.is_some_and(|time_s| (10.0..11.5).contains(&time_s)),
         "{waited_s:?} {through_s:?}"
     );
+}
+
+#[test]
+fn bot_opens_a_door_and_walks_round_its_leaf() {
+    // The enemy is along the wall on one side or the other, so the open leaf is in the way once.
+    for enemy_x in [-15.0, 15.0] {
+        let mut mesh = yard();
+        let mut leaf = Mesh::default();
+        block(&mut mesh, [-20.0, 0.0, 0.0], [0.0, 6.0, 0.2]);
+        block(&mut mesh, [1.5, 0.0, 0.0], [20.0, 6.0, 0.2]);
+        block(&mut mesh, [enemy_x * 0.8 - 0.1, 0.0, -3.0], [enemy_x * 0.8 + 0.1, 6.0, 0.0]);
+        block(&mut leaf, [0.0, 0.0, 0.08], [1.5, 3.0, 0.12]);
+        let hinge = Hinge::new(Vec3::Z * 0.1, std::f32::consts::FRAC_PI_2);
+        let door = Mover::door("door", Geometry::new(&leaf).unwrap(), hinge, 64);
+        let mut arrived_s = None;
+        let spawns = [[8.0, 0.0, 8.0], [enemy_x, 0.0, -1.0]];
+        Scenario::new(&mesh, vec![door], &spawns, 0.5, |_| ()).play(9.0, noisy, |client, _, elapsed_s| {
+            let feet = client.me().unwrap().feet;
+            record_first(&mut arrived_s, feet.z < 0.0 && feet.x / enemy_x > 0.4, elapsed_s);
+        });
+        assert!(arrived_s.is_some_and(|time_s| time_s < 6.0), "{enemy_x}: {arrived_s:?}");
+    }
 }
 
 /// The bot stands at the origin. Player 1 is 15 m ahead, behind a wall that ends at X = 1.

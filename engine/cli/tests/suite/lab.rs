@@ -134,7 +134,7 @@ fn players_who_climb_swim_and_use_abilities_are_not_corrected_in_any_drive_mode(
     for drive in ["buffered", "arrival", "lockstep", "rollback"] {
         let output = LabOutput::of(&format!("course --rtt-ms 150 --seconds 12 --drive {drive}"));
         output.assert("corrections_per_minute", ..=0.0).assert("agreement", 0.99..);
-        for count in ["climbs", "swims", "dashes", "double_jumps", "aims"] {
+        for count in ["climbs", "swims", "dashes", "double_jumps", "aims", "door_uses"] {
             output.assert(count, 3.0..);
         }
     }

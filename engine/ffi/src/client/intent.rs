@@ -22,12 +22,14 @@ pub const TICKSHOT_HOLD_PRONE: u32 = 32;
 pub const TICKSHOT_HOLD_LEAN_LEFT: u32 = 64;
 /// Leans right.
 pub const TICKSHOT_HOLD_LEAN_RIGHT: u32 = 128;
+/// Holds the use key. Each press opens or closes the door in reach.
+pub const TICKSHOT_HOLD_USE: u32 = 256;
 /// Aims down the sights, if the held weapon has any.
 pub const TICKSHOT_HOLD_SIGHTS: u32 = 512;
 /// Asks the rules to drop the held weapon, once for each press.
 pub const TICKSHOT_HOLD_DROP: u32 = 1024;
 
-const ALL_HOLDS: u32 = 255 | TICKSHOT_HOLD_SIGHTS | TICKSHOT_HOLD_DROP;
+const ALL_HOLDS: u32 = 255 | TICKSHOT_HOLD_USE | TICKSHOT_HOLD_SIGHTS | TICKSHOT_HOLD_DROP;
 
 /// The state of the controls in one frame. Set the buttons that are currently held. The client detects the
 /// presses and sends each one once.
@@ -78,6 +80,7 @@ impl TickshotIntent {
         intent.sprint = is_held(TICKSHOT_HOLD_SPRINT);
         intent.sights = is_held(TICKSHOT_HOLD_SIGHTS);
         intent.drop = is_held(TICKSHOT_HOLD_DROP);
+        intent.use_key = is_held(TICKSHOT_HOLD_USE);
         intent.stance = match (is_held(TICKSHOT_HOLD_PRONE), is_held(TICKSHOT_HOLD_CROUCH)) {
             (true, _) => Stance::Prone,
             (false, true) => Stance::Crouch,

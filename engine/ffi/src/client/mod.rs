@@ -5,6 +5,7 @@ mod equipment;
 mod events;
 mod intent;
 mod movement;
+mod movers;
 mod render_state;
 mod scoreboard;
 mod status;

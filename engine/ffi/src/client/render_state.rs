@@ -209,7 +209,8 @@ pub unsafe extern "C" fn tickshot_client_tracers(
     })
 }
 
-/// Writes the map's movers. There are at most 64.
+/// Writes how far each of the map's movers has slid. There are at most 64. To draw movers that swing or break, use
+/// `tickshot_client_mover_states`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tickshot_client_movers(
     client: TickshotClient,

@@ -24,6 +24,7 @@ pub enum HeldInput {
     Prone,
     LeanLeft,
     LeanRight,
+    Use,
     Fire,
     Zoom,
     Reload,
@@ -130,6 +131,7 @@ impl InputState {
         intent.weapon = self.weapon;
         intent.jump = self.is_held(Jump);
         intent.sprint = self.is_held(Sprint);
+        intent.use_key = self.is_held(Use);
         intent.fire = self.is_held(Fire);
         intent.sights = self.is_held(Zoom);
         intent.drop = self.is_held(Drop);

@@ -19,18 +19,20 @@ pub struct Uniforms {
     pub shadow_from_world: [f32; 16],
     pub eye: Vec3,
     pub sun: Vec3,
-    /// The current offset of the mover that is being drawn.
+    /// The rotation of the mover that is being drawn, as a quaternion, and its offset after that. Zeros rotate nothing.
+    pub rotation: [f32; 4],
     pub offset: Vec3,
     pub shadow_pixels: f32,
     pub shadow_texel_m: f32,
     pub two_sided: f32,
 }
 
-const UNIFORMS: [(&str, UniformType); 8] = [
+const UNIFORMS: [(&str, UniformType); 9] = [
     ("clip_from_world", UniformType::Mat4),
     ("shadow_from_world", UniformType::Mat4),
     ("eye", UniformType::Float3),
     ("sun", UniformType::Float3),
+    ("rotation", UniformType::Float4),
     ("offset", UniformType::Float3),
     ("shadow_pixels", UniformType::Float1),
     ("shadow_texel_m", UniformType::Float1),

@@ -4,9 +4,9 @@ use miniquad::{
     BufferId, BufferSource, BufferType, BufferUsage, FilterMode, PassAction, RenderPass, TextureFormat,
     TextureParams,
 };
-use tickshot::glam::Vec3;
 use tickshot::glam::camera::rh::{proj::opengl, view};
-use tickshot::{Bounds, Content, Map};
+use tickshot::glam::{Quat, Vec3};
+use tickshot::{Bounds, Content, Map, MoverState};
 
 use super::device::{Device, Style, Uniforms};
 use crate::graphics::Camera;
@@ -93,23 +93,29 @@ impl MapMesh {
         style: Style,
         uniforms: &Uniforms,
         camera: &Camera,
-        movers: &[Vec3],
+        movers: &[MoverState],
     ) {
         let is_glass = matches!(style, Style::Glass);
         let mut seen = Vec::new();
         for chunk in self.buffers.iter().filter(|chunk| chunk.is_transparent == is_glass) {
-            let offset = chunk.mover.and_then(|mover| movers.get(mover).copied()).unwrap_or_default();
-            let bounds = chunk.bounds.moved(offset);
+            let mover = chunk.mover.and_then(|mover| movers.get(mover));
+            if mover.is_some_and(|mover| mover.is_broken) {
+                continue;
+            }
+            let placement = mover.map(|mover| mover.placement).unwrap_or_default();
+            let bounds = placement.bounds_to_world(chunk.bounds);
             let distance_m = camera.eye.distance(bounds.min.midpoint(bounds.max));
             if camera.sees(&bounds) {
-                seen.push((chunk, offset, if is_glass { -distance_m } else { distance_m }));
+                seen.push((chunk, placement, if is_glass { -distance_m } else { distance_m }));
             }
         }
         seen.sort_by(|a, b| a.2.total_cmp(&b.2));
-        let mut last_offset = None;
-        for (chunk, offset, _) in seen {
-            if last_offset.replace(offset) != Some(offset) {
-                device.set_style(style, &Uniforms { offset, two_sided: 1.0, ..*uniforms });
+        let mut last_placement = None;
+        for (chunk, placement, _) in seen {
+            if last_placement.replace(placement) != Some(placement) {
+                let rotation = Quat::from_mat3(&placement.rotation()).to_array();
+                let offset = placement.translation();
+                device.set_style(style, &Uniforms { rotation, offset, two_sided: 1.0, ..*uniforms });
             }
             device.draw_buffer(chunk.buffer, chunk.vertices);
         }

@@ -4,6 +4,7 @@ mod device;
 mod map_mesh;
 
 use miniquad::PassAction;
+use tickshot::MoverState;
 use tickshot::client::Client;
 use tickshot::glam::Vec3;
 use tickshot::glam::camera::rh::proj::opengl;
@@ -45,7 +46,7 @@ impl Renderer {
                 map_mesh,
                 &SceneGeometry::of(game, client, camera),
                 camera,
-                &Vec::from_iter(client.mover_offsets()),
+                &Vec::from_iter(client.movers()),
             );
         }
         let screen = opengl::orthographic(0.0, camera.size.x, camera.size.y, 0.0, -1.0, 1.0);
@@ -59,7 +60,7 @@ fn draw_world(
     map_mesh: &MapMesh,
     scene: &SceneGeometry,
     camera: &Camera,
-    movers: &[Vec3],
+    movers: &[MoverState],
 ) {
     let uniforms = &Uniforms { eye: camera.eye, ..map_mesh.lighting }.seen_through(camera.clip_from_world);
     let mut sky = Solids::default();

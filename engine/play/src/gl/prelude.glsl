@@ -5,6 +5,7 @@ uniform mat4 clip_from_world;
 uniform mat4 shadow_from_world;
 uniform vec3 eye;
 uniform vec3 sun;
+uniform vec4 rotation;
 uniform vec3 offset;
 uniform float shadow_pixels;
 uniform float shadow_texel_m;

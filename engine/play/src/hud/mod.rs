@@ -44,6 +44,7 @@ pub fn draw(game: &GameState, client: &Client, camera: &Camera, window_state: &W
 
 fn draw_match(canvas: &mut Canvas, game: &GameState, client: &Client, camera: &Camera, has_mouse: bool) {
     sounds::draw(canvas, game, camera);
+    draw_door_prompt(canvas, game, client);
     combat::draw(canvas, game, client, camera);
     abilities::draw(canvas, client);
     scoreboard::draw_round(canvas, game, client);
@@ -61,6 +62,17 @@ fn draw_match(canvas: &mut Canvas, game: &GameState, client: &Client, camera: &C
     } else if game.switches.shows_help {
         draw_help(canvas, has_mouse);
     }
+}
+
+fn draw_door_prompt(canvas: &mut Canvas, game: &GameState, client: &Client) {
+    let door = client.door_in_reach(game.controls.aim());
+    let Some(door) = door.and_then(|door| client.movers().nth(door.index())) else { return };
+    let (text, colour) = match door {
+        _ if door.is_locked => ("Locked", GREY),
+        _ if door.target == 0.0 => ("F opens the door", WHITE),
+        _ => ("F closes the door", WHITE),
+    };
+    canvas.paragraph(text, canvas.size.y * 0.57, colour);
 }
 
 fn draw_status(canvas: &mut Canvas, client: &Client, window_state: &WindowState) {

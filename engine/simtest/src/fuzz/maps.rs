@@ -110,6 +110,16 @@ pub fn seeds() -> Vec<Vec<u8>> {
         { "name": "Spawns_Team2", "children": [6] },
         { "translation": [1, 0, 1] },
     ]);
+    let mut doors = map.clone();
+    doors["scenes"][0]["nodes"] = serde_json::json!([0, 1, 2]);
+    doors["nodes"] = serde_json::json!([
+        { "name": "Ground", "mesh": 0 },
+        { "name": "Door", "mesh": 0, "scale": [0.1, 1, 0.1], "rotation": [0.7, 0, 0, 0.7], "extras": {
+            "swing_deg": 90, "travel_s": 0.5, "operated_by": "use-key", "both_ways": true, "delay_s": 0.25,
+            "hinge_m": [1, 0, 1], "hinge_axis": [0, 1, 0],
+        } },
+        { "name": "Pane", "mesh": 0, "scale": [0.1, 1, 0.1], "translation": [0, 3, 0], "extras": { "break_hits": 2 } },
+    ]);
     let brushes = "mtllib a.mtl\nv -6 0 -6\nv -6 0 6\nv 6 0 6\nv 6 0 -6\nv 0 3 6\no ground\nusemtl pane\nf 1 2 3 4\n\
         usemtl nodraw\nf 2 3 5\no keep\nusemtl trigger\nf 1 2 5\ng sky\nusemtl sky1\nf 3 4 5\no pool\nusemtl *water\nf 1 2 3\n";
     let obj = models::OBJ.replace("\\\n", "");
@@ -120,6 +130,7 @@ pub fn seeds() -> Vec<Vec<u8>> {
         seed(OBJ, &utf16, &[]),
         seed(OBJ, brushes.as_bytes(), b"newmtl pane\nd 0.5\nTr 0.5\nmap_d a.png\n"),
         seed(GLB, exported.to_string().as_bytes(), &buffer),
+        seed(GLB, doors.to_string().as_bytes(), &buffer),
         seed(GLTF, external.to_string().as_bytes(), &buffer),
         seed(GLTF, &models::glb(map.to_string().as_bytes(), &buffer), &[]),
         seed(GLB, map.to_string().as_bytes(), &buffer),

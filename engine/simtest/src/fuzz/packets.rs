@@ -143,7 +143,7 @@ impl TestServer {
         let world = self.sim.world();
         let tick = self.sim.world().tick();
         let [target, own] = [0, 1].map(|index| world.players()[index]);
-        let feet = |player: tickshot_sim::world::Player| player.body().feet(&MAPS[0].map, tick.moment());
+        let feet = |player: tickshot_sim::world::Player| player.body().feet(world.map(), tick.moment());
         let kind = match count {
             17 => Some(RawActionKind::Reload),
             18 => Some(RawActionKind::Drop(0)),
@@ -159,7 +159,9 @@ impl TestServer {
             start: (tick + 1).moment(),
             subticks: SUBTICKS,
             keys: [127, -60],
-            buttons: u32::from(count / 4) | Buttons::AIM.bits(),
+            buttons: u32::from(count / 4)
+                | Buttons::AIM.bits()
+                | if count % 8 == 0 { Buttons::USE.bits() | Buttons::USE_PRESSED.bits() } else { 0 },
             aim: Aim::along(feet(target) - feet(own) - glam::Vec3::Y * 0.4).steps(),
             action: kind.map(|kind| RawAction { before_subticks: 9, life, kind }),
         };

@@ -18,6 +18,8 @@ use super::{leading, parts, patched, push_part};
 use crate::fixtures::{CONTENT, LIGHT_CONTENT, MAPS};
 use crate::raw_client::{Incoming, send_raw};
 use crate::raw_messages;
+use glam::Vec3;
+use tickshot_sim::map::Blocks;
 
 const DATAGRAM: u8 = 0;
 const PAYLOAD: u8 = 1;
@@ -131,6 +133,8 @@ fn draw(client: &mut Client) {
         assert_eq!(client.other(player).is_some(), client.presence(player) == Presence::Visible);
     }
     black_box((client.tracers().last(), client.mover_offsets().last(), client.abilities().last()));
+    black_box((client.movers().last(), client.door_in_reach(Aim::default())));
+    black_box(client.cast_ray(Vec3::new(0.0, 1.0, -20.0), Vec3::new(0.0, 1.0, 20.0), Blocks::SIGHT));
     black_box(client.prompt());
     if let Some((menu, items)) = client.menu().map(|menu| (menu.id(), menu.items().len())) {
         let _ = client.choose(menu, items - 1);
@@ -168,6 +172,7 @@ pub fn run(input: &[u8]) -> (u64, Status, Vec<Presence>) {
                 intent.buttons = keys >> 6;
                 intent.sights = keys & 64 != 0;
                 intent.drop = keys & 128 != 0;
+                intent.use_key = keys & 16 != 0;
                 fuzzed.frame(&[], TICK * ticks.into());
             }
             _ if contents_left > 0 => {
@@ -225,6 +230,10 @@ fn push_roster_changes(input: &mut Vec<u8>) {
         if index == 1 {
             write_full_pose(&mut out);
         }
+        if index == 2 {
+            write_door(&mut out);
+        }
+        out.bool(false);
         // There are no sounds, and no tracers of hidden shooters.
         out.golomb(0, 0);
         out.golomb(0, 0);
@@ -247,6 +256,28 @@ fn write_full_pose(out: &mut BitWriter<'_>) {
         out.signed(value, order);
     }
     out.bool(false);
+}
+
+fn write_door(out: &mut BitWriter<'_>) {
+    // Mover 1 is listed. It is whole and unlocked, changed state once three ticks ago, and has two motions.
+    out.bool(true);
+    out.bits(1, 6);
+    out.bits(0, 2);
+    out.golomb(1, 0);
+    out.golomb(3, 4);
+    out.golomb(2, 1);
+    // The first has no start and is not commanded. The second is the client's own, and is two ticks old.
+    out.bits(0, 2);
+    out.golomb(2, 4);
+    out.bool(true);
+    // It has a start and is commanded. Its start, origin and destination are each a whole number of ticks.
+    for (has_flag, ticks) in [(true, -2), (true, 0), (false, 192)] {
+        if has_flag {
+            out.bool(true);
+        }
+        out.signed(ticks, 2);
+        out.bool(false);
+    }
 }
 
 fn write_shot(out: &mut BitWriter<'_>) {

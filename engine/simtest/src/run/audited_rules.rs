@@ -3,11 +3,11 @@
 //! The record is part of the world state, so it stays correct under rollback. The rules also give clients a way to
 //! check the reliable stream: they broadcast a random beacon note at intervals, and echo each short note to its
 //! sender. From time to time they reveal, conceal, teleport, push or lock a player at random, change what a player
-//! carries, show new menus, and end the match.
+//! carries, command a mover, show new menus, and end the match.
 
 use serde::{Deserialize, Serialize};
 use tickshot::PlayerId;
-use tickshot::rules::{Game, Life, Menu, Rulebook, Rules, Team, Winner, Wound};
+use tickshot::rules::{Game, Life, Menu, MoverId, Rulebook, Rules, Team, Winner, Wound};
 use tickshot::settings::{Drive, DriveSettings};
 
 use super::inventory_audit::{self, InventoryAudit};
@@ -27,6 +27,8 @@ const MENU_TICKS: i64 = 512;
 const FIRST_CHEATER_ID: u64 = u64::MAX - 8;
 /// The interval between teleports, pushes and locks.
 const INTERVENTION_TICKS: i64 = 112;
+/// The interval between commands to movers.
+const COMMAND_TICKS: i64 = 40;
 
 /// The interval between changes to an inventory.
 const INVENTORY_TICKS: i64 = 80;
@@ -118,6 +120,22 @@ fn override_visibility(game: &mut Game<'_>) {
     }
 }
 
+/// Gives a random command to a random mover, which may refuse it.
+fn command_mover(game: &mut Game<'_>) {
+    let index = (game.random() * game.movers().count() as f32) as usize;
+    let Some((mover, _)) = game.movers().nth(index) else { return };
+    let amount = game.random();
+    let _ = match (game.random() * 8.0) as u8 {
+        0 => game.move_mover(mover, 3.0 * amount - 1.5),
+        1 => game.close_mover(mover),
+        2 => game.stop_mover(mover),
+        3 => game.lock_door(mover, amount < 0.3),
+        4 => game.break_part(mover),
+        5 => game.reset_mover(mover),
+        _ => game.restore_part(mover),
+    };
+}
+
 impl<R: Rules> Rules for AuditedRules<R> {
     const NAME: &'static str = R::NAME;
 
@@ -170,6 +188,11 @@ impl<R: Rules> Rules for AuditedRules<R> {
         self.inner.died(game, victim, killer);
     }
 
+    fn part_broken(&mut self, game: &mut Game<'_>, part: MoverId, shooter: Option<PlayerId>) {
+        assert!(game.mover_state(part).is_some_and(|state| state.is_broken), "{part:?} is not broken");
+        self.inner.part_broken(game, part, shooter);
+    }
+
     fn asked_to_drop(&mut self, game: &mut Game<'_>, player: PlayerId, slot: u8) {
         self.records[player.index()].inventory.drop(game, player, slot);
     }
@@ -202,6 +225,9 @@ impl<R: Rules> Rules for AuditedRules<R> {
         }
         if game.tick() % OVERRIDE_TICKS == 0 {
             override_visibility(game);
+        }
+        if game.tick() % COMMAND_TICKS == 0 {
+            command_mover(game);
         }
         if game.tick() % MENU_TICKS == 0 {
             show_menus(game);

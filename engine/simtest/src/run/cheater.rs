@@ -177,8 +177,7 @@ impl Cheater {
     ) -> RawInput {
         let world = sim.world();
         let start = self.input_end;
-        let feet =
-            |index: usize| world.players()[index].body().feet(&world.assets().map, world.tick().moment());
+        let feet = |index: usize| world.players()[index].body().feet(world.map(), world.tick().moment());
         let is_target = |index: &usize| *index != player.index() && world.players()[*index].health() > 0;
         let target = (0..world.players().len()).find(is_target).map_or(Vec3::ZERO, feet);
         let aim = match self.cheat {

@@ -13,7 +13,7 @@ use tickshot_sim::world::Event;
 
 use crate::run::audited_rules::{BEACON_BYTES, ECHO_BYTES};
 use crate::run::inventory_audit::may_change;
-use crate::run::server_log::{EventCursor, ServerLog};
+use crate::run::server_log::{EventCursor, ServerLog, present_movers};
 use crate::run::{InjectedBug, RunStats};
 
 /// How many ticks behind the newest snapshot to look for others, since snapshots can arrive out of order.
@@ -110,6 +110,8 @@ impl DeliveryCheck {
         }
         if let Some(progress) = &mut self.progress {
             let skew_ticks = (self.bug == Some(InjectedBug::WrongSnapshot)).into();
+            let mover_skew_ticks = (self.bug == Some(InjectedBug::StaleMover)).into();
+            progress.compare_movers(client, server_log, mover_skew_ticks);
             stats.snapshots += progress.compare_snapshots(client, server_log, skew_ticks);
         }
     }
@@ -208,6 +210,17 @@ impl CheckProgress {
             | Event::MatchOver { .. } => Some(event),
             _ => None,
         }
+    }
+
+    /// Checks that the client holds every mover as it was in the newest snapshot, whichever earlier ones were lost.
+    fn compare_movers(&self, client: &Client, server_log: &ServerLog, skew_ticks: i64) {
+        let Some(newest) = client.newest_snapshot_tick().map(Tick) else { return };
+        let Some(entry) = server_log.tick(self.match_number, newest - skew_ticks) else { return };
+        let held = present_movers(client.held_movers(), entry.tick).take(entry.movers.len());
+        assert!(
+            held.eq(entry.movers.iter().cloned()),
+            "the movers of {newest:?} are not held as they were sent"
+        );
     }
 
     /// Checks the snapshots that have arrived since the previous frame, and returns how many there were.

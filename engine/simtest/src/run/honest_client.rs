@@ -107,6 +107,7 @@ impl HonestClient {
             intent.reload = scenario.f32() < 0.1;
             intent.sights = scenario.f32() < 0.3;
             intent.drop = scenario.f32() < 0.05;
+            intent.use_key = scenario.bool();
             intent.buttons = scenario.u8(..);
             if scenario.f32() >= 0.85 {
                 intent.weapon = scenario.pick(&[0, 0, 1, 2, 3, 200]);

@@ -53,6 +53,7 @@ enum InjectedBug {
     LostChat,
     LostPrompt,
     WrongSnapshot,
+    StaleMover,
     WrongScoreboard,
     SharedClientId,
     UnjustifiedKick,

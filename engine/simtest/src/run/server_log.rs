@@ -7,6 +7,7 @@ use std::time::Duration;
 use tickshot::control::{Overview, Presence, ResultKind};
 use tickshot::simulated::Simulation;
 use tickshot::{PlayerId, TICK};
+use tickshot_sim::map::MoverHistory;
 use tickshot_sim::movement::Body;
 use tickshot_sim::player_set::PlayerSet;
 use tickshot_sim::pose::{LifeId, Pose};
@@ -33,10 +34,21 @@ pub(super) struct LogEntry {
     pub players: Vec<(Option<Pose>, u16, Body)>,
     /// The players whose poses the client in each player slot was sent.
     pub known: Vec<PlayerSet>,
+    /// The state of each mover, without its past.
+    pub movers: Vec<MoverHistory>,
     /// The id of the client that owns each player slot.
     pub owners: [Option<u64>; MAX_SLOTS as usize],
     pub events: Vec<Event>,
     at: Duration,
+}
+
+/// Reduces each history to what a client must hold in `tick`, however long ago it was sent.
+pub(super) fn present_movers(histories: &[MoverHistory], tick: Tick) -> impl Iterator<Item = MoverHistory> {
+    histories.iter().cloned().map(move |mut history| {
+        history.forget_past();
+        history.forget_before(tick);
+        history
+    })
 }
 
 /// The position of an event in the log.
@@ -111,7 +123,8 @@ impl ServerLog {
         let events = sim.announced().to_vec();
         let known: Vec<_> = (0..world.players().len() as u8).map(|id| sim.known_to(PlayerId(id))).collect();
         self.check_visibility(world, known.clone(), stats);
-        let entry = LogEntry { match_number, tick: world.tick(), players, known, owners, events, at };
+        let movers = present_movers(&world.map_state().histories, world.tick()).collect();
+        let entry = LogEntry { match_number, tick: world.tick(), players, known, movers, owners, events, at };
         self.check_fire_rates(&entry);
         self.check_chat_rates(&entry);
         check_results(sim, &entry, stats);

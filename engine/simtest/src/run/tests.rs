@@ -52,6 +52,7 @@ fn each_invariant_detects_its_injected_bug() {
         (InjectedBug::LostChat, "chat did not arrive in order"),
         (InjectedBug::LostPrompt, "never came to agree"),
         (InjectedBug::WrongSnapshot, "not decoded as it was sent"),
+        (InjectedBug::StaleMover, "not held as they were sent"),
         (InjectedBug::WrongScoreboard, "never came to agree"),
         (InjectedBug::SharedClientId, "the player of another client"),
         (InjectedBug::UnjustifiedKick, "dropped without cause"),

@@ -58,9 +58,8 @@ pub(super) fn check(world: &World, viewer: PlayerId, sent: &[PlayerSet], stats: 
 }
 
 fn eye(world: &World, player: PlayerId) -> Vec3 {
-    let assets = world.assets();
     let player = &world.players()[player.index()];
-    player.body().eye(player.movement(&assets.content), &assets.map, world.tick().moment())
+    player.body().eye(player.movement(&world.assets().content), world.map(), world.tick().moment())
 }
 
 fn is_in_plain_view(world: &World, viewer: PlayerId, target: PlayerId) -> bool {
@@ -68,6 +67,6 @@ fn is_in_plain_view(world: &World, viewer: PlayerId, target: PlayerId) -> bool {
     let to = eye(world, target);
     let mut offsets = Vec3::AXES.into_iter().flat_map(|axis| [axis, -axis]);
     offsets.all(|offset| {
-        !world.assets().map.is_blocked(from, to + offset * PLAIN_VIEW_M, world.tick().moment(), Blocks::SIGHT)
+        !world.map().is_blocked(from, to + offset * PLAIN_VIEW_M, world.tick().moment(), Blocks::SIGHT)
     })
 }

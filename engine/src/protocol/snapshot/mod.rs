@@ -1,14 +1,16 @@
-//! Encodes and decodes snapshots. Each is made for one client, and is a single bit string with five parts:
+//! Encodes and decodes snapshots. Each is made for one client, and is a single bit string with six parts:
 //!
 //! 1. The client's own part, in this file: [`SnapshotHeader`], [`InputTiming`] and [`LocalPlayerState`].
 //! 2. The [`roster`], which says who is absent, dead, hidden or known to this client.
 //! 3. The [`poses`] of the known players.
-//! 4. Sounds and the tracers of hidden shooters, in [`effects`].
-//! 5. Recent [`shots`].
+//! 4. The [`movers`] that have changed.
+//! 5. Sounds and the tracers of hidden shooters, in [`effects`].
+//! 6. Recent [`shots`].
 //!
 //! `server/snapshot_encoder` writes them, and `client/snapshot_buffer.rs` reads them.
 
 pub(crate) mod effects;
+pub(crate) mod movers;
 pub(crate) mod poses;
 pub(crate) mod roster;
 pub(crate) mod shots;
@@ -37,6 +39,9 @@ const _: () = assert!(
         + 360 * 60 / 8
         <= MAX_FRAME_BYTES
 );
+
+// If the movers are at their largest too, only shots are left out.
+const _: () = assert!(movers::MAX_BYTES <= shots::MAX_SHOTS * 8);
 
 /// The resolution of [`InputTiming::spare_subticks`] on the wire: half a millisecond.
 const SPARE_STEP_SUBTICKS: i64 = 16;

@@ -10,19 +10,23 @@ use std::io::Read;
 use arrayvec::ArrayVec;
 use glam::Vec3;
 use tickshot_sim::map::{
-    BlockOverride, Blocks, Geometry, MAX_COORDINATE_M, MAX_MOVERS, Map, Marker, Mesh, Mover, Spawn, Surface,
-    Triangle,
+    BlockOverride, Blocks, Geometry, Hinge, MAX_COORDINATE_M, MAX_MOVERS, Map, Marker, Mesh, Mover, Operator,
+    Spawn, Surface, Triangle,
 };
 
 use super::chunk::{self, ChunkReader};
 use super::markers::{MarkerDecoder, encode_marker};
 use super::rows::{DecodedRow, Row, RowDecoder, RowEncoder, RowSink, fields, join, kind};
-use super::{FormatError, codec};
+use super::{FormatError, codec, movers};
 use crate::recording::ReadError;
 
 /// The map continues in a new chunk once the current one passes this size.
 const CHUNK_BYTES: usize = 1 << 20;
 const MAX_SPAWNS: usize = 65_536;
+/// A mover's name is cut to this length.
+const MAX_NAME_BYTES: usize = 256;
+/// The number of bytes that one row of a name holds.
+const NAME_BYTES_PER_ROW: usize = 64;
 /// A [`Surface`] has 16 bits.
 const SURFACE_COUNT: usize = 1 << 16;
 
@@ -32,7 +36,7 @@ const SURFACE_COUNT: usize = 1 << 16;
 pub struct Scenery {
     /// The static geometry. One of its triangles may be degenerate.
     pub fixed: Mesh,
-    /// The moving geometry, such as lifts, doors and pistons.
+    /// The moving geometry, such as lifts, doors and pistons, and the parts that break.
     pub movers: Vec<MovingPart>,
     /// The spawn points.
     pub spawns: Vec<Spawn>,
@@ -42,11 +46,11 @@ pub struct Scenery {
     pub surface_overrides: Vec<BlockOverride>,
 }
 
-/// A mover: a solid that rests, slides along a line, rests again, and slides back.
+/// A [`Mover`], as plain triangles.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct MovingPart {
-    /// The mover's triangles, at the position where each cycle starts.
+    /// The mover's triangles, where it was modelled.
     pub mesh: Mesh,
     /// The offset from that position to the far end of the path.
     pub travel: Vec3,
@@ -56,6 +60,16 @@ pub struct MovingPart {
     pub rest_ticks: u32,
     /// How far into its cycle it is at tick 0.
     pub phase_ticks: u32,
+    /// Its name. It is empty in format 1.
+    pub name: String,
+    /// What makes it move. Every mover of format 1 is timed.
+    pub operator: Operator,
+    /// How long it waits after the use key.
+    pub delay_ticks: u32,
+    /// How many bullet impacts break it, if it is breakable.
+    pub break_hits: Option<u16>,
+    /// Its hinge, if it swings.
+    pub hinge: Option<Hinge>,
 }
 
 /// Encodes `map` as chunks. Returns their bytes and the number of triangles in them.
@@ -80,11 +94,29 @@ pub fn encode_map(map: &Map) -> (Vec<u8>, usize) {
     let mut triangles = put_mesh(&map.geometry.mesh(), &mut rows, &mut file);
     for mover in &map.movers {
         let times = [mover.travel_ticks, mover.rest_ticks, mover.phase_ticks].map(i64::from);
-        rows.put(kind::MOVER, 0, &join::<6>(&[&codec::encode_vec3(mover.travel), &times]));
+        let operator = movers::encode_operator(mover.operator);
+        let behaviour = [operator, mover.delay_ticks.into(), codec::encode_option(mover.break_hits)];
+        let hinge = movers::encode_hinge(mover.hinge());
+        rows.put(
+            kind::MOVER,
+            0,
+            &join::<17>(&[&codec::encode_vec3(mover.travel), &times, &behaviour, &hinge]),
+        );
+        let mut name = split_text(&mover.name, MAX_NAME_BYTES).0;
+        while !name.is_empty() {
+            let (part, rest) = split_text(name, NAME_BYTES_PER_ROW);
+            rows.put(kind::MOVER_NAME, 0, &codec::encode_bytes(part.as_bytes()));
+            name = rest;
+        }
         triangles += put_mesh(&mover.geometry.mesh(), &mut rows, &mut file);
     }
     chunk::put(&mut file, chunk::MAP, 0, &rows.take());
     (file, triangles)
+}
+
+/// Splits `text` after as many whole characters as fit in `max_bytes`.
+fn split_text(text: &str, max_bytes: usize) -> (&str, &str) {
+    (0..=max_bytes).rev().find_map(|end| text.split_at_checked(end)).unwrap_or(("", text))
 }
 
 /// Writes the triangles of `mesh` and returns their number. Chunks that fill up are appended to `file`.
@@ -163,10 +195,24 @@ impl Scenery {
                 kind::MOVER if self.movers.len() == MAX_MOVERS => return Err("it has over 64 movers"),
                 kind::MOVER => {
                     let [travel_ticks, rest_ticks, phase_ticks] = fields(row, 3).map(|ticks| ticks as u32);
-                    let mesh = Mesh::default();
-                    let travel = decode_point(row)?;
-                    self.movers.push(MovingPart { mesh, travel, travel_ticks, rest_ticks, phase_ticks });
+                    self.movers.push(MovingPart {
+                        mesh: Mesh::default(),
+                        travel: decode_point(row)?,
+                        travel_ticks,
+                        rest_ticks,
+                        phase_ticks,
+                        name: String::new(),
+                        operator: movers::decode_operator(row[6])?,
+                        delay_ticks: row[7] as u32,
+                        break_hits: codec::decode_option(row[8]),
+                        hinge: movers::decode_hinge(fields(row, 9)),
+                    });
                     mover_starts.push(self.fixed.triangles.len());
+                }
+                kind::MOVER_NAME => {
+                    let mover = self.movers.last_mut().filter(|mover| mover.name.len() < MAX_NAME_BYTES);
+                    let name = &mut mover.ok_or("a mover's name is misplaced or too long")?.name;
+                    name.push_str(&String::from_utf8_lossy(&codec::decode_bytes(fields(row, 0))));
                 }
                 kind::CORNER => {
                     corners.try_push(decode_point(row)?).map_err(|_| "a triangle has over three corners")?
@@ -195,8 +241,17 @@ impl Scenery {
             |mesh| Geometry::with_blocks(mesh, &blocks).map_err(|error| ReadError::unusable("a map", error));
         let mut movers = Vec::new();
         for part in &self.movers {
-            let MovingPart { ref mesh, travel, travel_ticks, rest_ticks, phase_ticks } = *part;
-            movers.push(Mover::new(geometry(mesh)?, travel, travel_ticks, rest_ticks, phase_ticks));
+            let MovingPart { ref mesh, travel, travel_ticks, rest_ticks, phase_ticks, .. } = *part;
+            let mut mover = Mover::new(geometry(mesh)?, travel, travel_ticks, rest_ticks, phase_ticks);
+            mover.name.clone_from(&part.name);
+            mover.operator = part.operator;
+            mover.delay_ticks = part.delay_ticks;
+            mover.break_hits = part.break_hits;
+            if let Some(hinge) = part.hinge {
+                mover = mover.with_hinge(hinge);
+            }
+            mover.validate().map_err(|error| ReadError::unusable("a mover", error))?;
+            movers.push(mover);
         }
         let mut map = Map::new(geometry(&self.fixed)?, movers, self.spawns.clone(), surface_names.to_vec());
         map.markers.clone_from(&self.markers);

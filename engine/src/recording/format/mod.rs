@@ -10,6 +10,7 @@ pub(super) mod inputs;
 pub(super) mod long_bytes;
 pub(super) mod map;
 mod markers;
+pub(super) mod movers;
 pub(super) mod rows;
 
 /// Describes what is invalid in the payload of a chunk. The caller adds the chunk's offset.

@@ -37,6 +37,9 @@ pub mod kind {
     pub const PANICKED: u8 = 22;
     pub const MATCH_OVER: u8 = 23;
     pub const CHAT: u8 = 24;
+    pub const MOVER_STATE: u8 = 32;
+    /// This kind belongs to the map.
+    pub const MOVER_NAME: u8 = 33;
 
     /// This kind and all higher ones belong to the input log.
     pub const STEP: u8 = 48;

@@ -11,13 +11,14 @@ use tickshot_sim::ammo::MAX_PELLETS;
 use tickshot_sim::character::CharacterId;
 use tickshot_sim::chat::MAX_CHAT_BYTES;
 use tickshot_sim::input::{PlayerId, ShotNumber};
+use tickshot_sim::map::MoverId;
 use tickshot_sim::material::MaterialId;
 use tickshot_sim::rules::{Audience, Team};
 use tickshot_sim::text::ShortText;
 use tickshot_sim::time::{Moment, Tick};
 use tickshot_sim::weapon::WeaponId;
 
-use super::{Crossing, Entry, Met, PlayerState, Shot, State};
+use super::{Crossing, Entry, Met, MoverChange, PlayerState, Shot, State};
 use crate::clock::ms_in;
 use crate::protocol::message::Name;
 use crate::recording::Header;
@@ -25,6 +26,7 @@ use crate::recording::format::FormatError;
 use crate::recording::format::codec::{self, PER_J, PER_M, PER_NORMAL, PER_THICKNESS_M};
 use crate::recording::format::header::flight_ticks;
 use crate::recording::format::long_bytes::LongBytesDecoder;
+use crate::recording::format::movers::decode_history;
 use crate::recording::format::rows::{DecodedRow, Row, fields, join, kind};
 
 /// When more shots and crossings than this are pending, the oldest shot is returned with the hits that it has so
@@ -137,6 +139,19 @@ impl EventDecoder {
                 attacker: optional_player(row[0])?,
                 damage: row[1] as u16,
             },
+            kind::MOVER_STATE => {
+                let history = Box::new(decode_history(row, 1)?);
+                let motion = history.newest_motion();
+                let used_by = if motion.tick.0 == tick { codec::encode_player(motion.player) } else { 0 };
+                Entry::Mover(MoverChange {
+                    tick,
+                    mover: MoverId(row[0] as u8),
+                    used_by: optional_player(used_by)?,
+                    is_broken: history.is_broken,
+                    is_locked: history.is_locked,
+                    history,
+                })
+            }
             kind::DIED => Entry::Died { tick, victim: player, killer: optional_player(row[0])? },
             kind::ROUND_STARTED => Entry::RoundStarted { tick, round: row[0] as u32 },
             kind::ROUND_ENDED => {

@@ -5,6 +5,7 @@ use tickshot_sim::aim::Aim;
 use tickshot_sim::bullets::Outcome;
 use tickshot_sim::character::CharacterId;
 use tickshot_sim::input::{PlayerId, ShotNumber};
+use tickshot_sim::map::{MoverHistory, MoverId};
 use tickshot_sim::material::MaterialId;
 use tickshot_sim::pose::Figure;
 use tickshot_sim::rules::{Audience, MATCH_FIELDS, MAX_TEAMS, PLAYER_FIELDS, Team, Winner};
@@ -51,6 +52,29 @@ pub enum Entry {
     /// In `tick`, the chat message `text` from `player` was sent to `audience`. The text is untrusted.
     #[non_exhaustive]
     Chat { tick: i64, player: PlayerId, audience: Audience, text: String },
+    /// A mover was used, commanded, locked, unlocked, broken or restored. A file's first tick also has one for each
+    /// mover that had changed before it.
+    Mover(MoverChange),
+}
+
+/// The state of a mover after a tick in which it changed.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct MoverChange {
+    /// The tick.
+    pub tick: i64,
+    /// The mover, as an index into [`Scenery::movers`](crate::recording::Scenery::movers). A corrupt file may have one
+    /// that is out of range.
+    pub mover: MoverId,
+    /// The player who used it in this tick, if one did.
+    pub used_by: Option<PlayerId>,
+    /// Whether it is broken.
+    pub is_broken: bool,
+    /// Whether it ignores the use key.
+    pub is_locked: bool,
+    /// Its recent motions and breaks, from which the inspector places it.
+    #[doc(hidden)]
+    pub history: Box<MoverHistory>,
 }
 
 /// The state of the match after one tick.

@@ -5,7 +5,7 @@ mod decode_events;
 mod entry;
 mod replay;
 
-pub use entry::{Crossing, Entry, Met, PlayerState, Shot, State};
+pub use entry::{Crossing, Entry, Met, MoverChange, PlayerState, Shot, State};
 pub use replay::{Replay, Verification};
 
 use std::io::Read;

@@ -3,6 +3,7 @@
 use glam::Vec3;
 use tickshot_sim::bullets::{Hit, ShotId};
 use tickshot_sim::input::{JoinId, PlayerId, TickInput};
+use tickshot_sim::map::MoverHistory;
 use tickshot_sim::rules::Team;
 use tickshot_sim::time::Tick;
 use tickshot_sim::world::{BulletSource, Event, ShotAttempt};
@@ -10,6 +11,7 @@ use tickshot_sim::world::{BulletSource, Event, ShotAttempt};
 use super::ClosedTick;
 use crate::recording::format::codec::{self, PER_J, PER_M, PER_NORMAL, PER_THICKNESS_M};
 use crate::recording::format::long_bytes;
+use crate::recording::format::movers;
 use crate::recording::format::rows::{RowSink, join, kind};
 
 pub(super) fn put_tick(rows: &mut impl RowSink, tick: Tick) {
@@ -62,6 +64,16 @@ pub(super) fn put_state(rows: &mut impl RowSink, &ClosedTick { world, state, .. 
     let round = [scoreboard.round().into()];
     let wind = codec::encode_vec3(scoreboard.wind_mps());
     rows.put(kind::MATCH, 0, &join::<24>(&[&round, &scores, &wind, &scoreboard.fields().map(i64::from)]));
+}
+
+/// Writes each of `movers` that differs from the one in `written`, and updates that.
+pub(super) fn put_movers(rows: &mut impl RowSink, movers: &[MoverHistory], written: &mut [MoverHistory]) {
+    for ((history, written), id) in movers.iter().zip(written).zip(0..) {
+        if history != written {
+            written.clone_from(history);
+            rows.put(kind::MOVER_STATE, 0, &join::<32>(&[&[id], &movers::encode_history(history)]));
+        }
+    }
 }
 
 /// Writes the tick's shots, the hits of players' bullets, and all other events.

@@ -27,6 +27,7 @@ use tickshot_profiling::zone;
 use tickshot_sim::content::Content;
 use tickshot_sim::input::{JoinId, PlayerId, ShotNumber, TickInput, TimedAction, WeaponAction};
 use tickshot_sim::map::Map;
+use tickshot_sim::map::MoverHistory;
 use tickshot_sim::time::{Moment, TICK_HZ, Tick};
 use tickshot_sim::world::{Checkpoint, Event, World};
 
@@ -162,6 +163,8 @@ pub struct Recorder {
     /// The occupant of each player slot, as last written to the current file.
     slots: Vec<SlotOccupant>,
     withheld: WithheldIdentities,
+    /// Each mover, as last written to the current file.
+    movers: Vec<MoverHistory>,
     /// Whether the next tick is the first of a file. That tick stores every slot and a full state.
     is_first_tick: bool,
     checkpoint_due: Tick,
@@ -302,6 +305,7 @@ impl Recorder {
             has_emitters: settings.server.projectiles > 0,
             slots: vec![SlotOccupant::default(); settings.server.max_players.into()],
             withheld: WithheldIdentities::new(settings.server.max_players.into()),
+            movers: vec![MoverHistory::default(); map.map.movers.len()],
             is_first_tick: true,
             checkpoint_due: Tick::default(),
             empty_ticks: 0,
@@ -358,6 +362,7 @@ impl Recorder {
         }
         self.slots.fill(SlotOccupant::default());
         self.withheld.start_file(state.clients());
+        self.movers.fill(MoverHistory::default());
         self.is_first_tick = true;
         self.checkpoint_due = state.tick() + CHECKPOINT_TICKS;
     }
@@ -448,6 +453,7 @@ impl Recorder {
             }
         }
         inputs::put_step(buffers, state.digest(), if self.has_emitters { state.load_digest() } else { 0 });
+        encode_events::put_movers(buffers, &state.map_state().histories, &mut self.movers);
         encode_events::put_events(buffers, closed);
         if is_first_tick || tick.0 % STATE_TICKS == 0 {
             encode_events::put_state(buffers, closed);

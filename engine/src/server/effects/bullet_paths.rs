@@ -64,7 +64,8 @@ impl BulletPaths {
             self.paths.push([muzzle].into_iter().collect());
         }
 
-        let scene = Scene { wind_mps: world.scoreboard().wind_mps(), ..assets.scene(&NoTargets) };
+        let scene =
+            Scene { map: world.map(), wind_mps: world.scoreboard().wind_mps(), ..assets.scene(&NoTargets) };
         let workers = Workers { parallel: false, ..world.workers() };
         for interval in 1..=MAX_INTERVALS {
             let shots = if interval == 1 { &self.shots[..] } else { &[] };

@@ -55,8 +55,7 @@ impl ClientEffects {
     /// Adds the sounds in earshot, nearest first.
     fn select_sounds(&mut self, effects: &TickEffects, recipient: &Recipient, is_alive: bool, world: &World) {
         let me = recipient.player();
-        let assets = world.assets();
-        let listener = world.players()[me.index()].body().feet(&assets.map, world.tick().moment());
+        let listener = world.players()[me.index()].body().feet(world.map(), world.tick().moment());
         let hidden = recipient.hidden_now();
         let mut heard = ArrayVec::<(f32, usize, bool), MAX_SOUNDS_PER_TICK>::new();
         for (index, sound) in effects.sounds.iter().enumerate() {
@@ -86,7 +85,7 @@ impl ClientEffects {
     /// Adds the tracers that come into view, starting with the paths that pass nearest.
     fn select_tracers(&mut self, effects: &TickEffects, recipient: &Recipient, world: &World) {
         let me = recipient.player();
-        let map = &world.assets().map;
+        let map = world.map();
         let content = &world.assets().content;
         let now = world.tick().moment();
         let viewer = &world.players()[me.index()];

@@ -110,7 +110,7 @@ impl TickEffects {
     }
 
     fn sound(&self, kind: SoundKind, source: PlayerId, sent_in_full_to: PlayerSet, world: &World) -> Sound {
-        let feet = world.players()[source.index()].body().feet(&world.assets().map, world.tick().moment());
+        let feet = world.players()[source.index()].body().feet(world.map(), world.tick().moment());
         let coarse_feet = coarse_position(self.key, source, self.movement[source.index()].life(), feet);
         Sound { kind, source, feet, coarse_feet, sent_in_full_to }
     }

@@ -10,6 +10,7 @@
 //! A pose's bits depend only on that player, so a player whom a client has not selected has no effect on its snapshot.
 //! The bit layout is defined in `protocol`.
 
+mod mover_changes;
 mod pose_table;
 mod recent_shots;
 #[cfg(test)]
@@ -27,13 +28,14 @@ use tickshot_sim::pose::Pose;
 use tickshot_sim::time::{TICK_HZ, Tick};
 use tickshot_sim::world::Player;
 
+use self::mover_changes::MoverChanges;
 use self::pose_table::{PoseTable, splice_poses};
 use self::recent_shots::RecentShots;
 use crate::protocol::BASELINE_TICKS;
 use crate::protocol::snapshot::effects::Effects;
 use crate::protocol::snapshot::poses::PoseCodec;
 use crate::protocol::snapshot::roster::Roster;
-use crate::protocol::snapshot::{InputTiming, LocalPlayerState, SnapshotHeader, shots};
+use crate::protocol::snapshot::{InputTiming, LocalPlayerState, SnapshotHeader, movers, shots};
 
 const TABLES_PER_JOB: usize = 4;
 /// With fewer poses than this to encode, waking a worker costs more than it saves.
@@ -103,6 +105,7 @@ pub(super) struct SnapshotEncoder {
     tables: Vec<PoseTable>,
     tables_in_use: usize,
     pub shots: RecentShots,
+    pub movers: MoverChanges,
 }
 
 impl SnapshotEncoder {
@@ -120,6 +123,7 @@ impl SnapshotEncoder {
             tables: (0..=max_players).map(|_| PoseTable::new(max_players)).collect(),
             tables_in_use: 0,
             shots: RecentShots::new(max_players, interval_ticks(snapshot_hz)),
+            movers: MoverChanges::new(),
         }
     }
 
@@ -232,6 +236,7 @@ impl SnapshotEncoder {
         newest.own_states[viewer.index()].write(&mut out, &base_own);
         roster.write(&mut out, &base_roster);
         splice_poses(&mut out, roster.known, base_roster.known, &self.tables[0], deltas);
+        movers::write(&mut out, self.movers.since(baseline), header.tick, viewer);
         let own_body = &newest.own_states[viewer.index()].body;
         effects.write(&mut out, header.tick, own_body, roster.known, max_bits);
         let has_all_shots = shots::write(&mut out, self.shots.select(viewer, roster.known), max_bits);

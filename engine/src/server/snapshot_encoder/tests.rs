@@ -46,7 +46,9 @@ impl Rig {
             known: vec![ids(players).collect(); players],
             encoder: SnapshotEncoder::new(players, snapshot_hz, tick),
             sent: (0..clients).map(|_| SentSnapshots::new()).collect(),
-            decoders: (0..clients).map(|_| SnapshotBuffer::new(players, tick)).collect(),
+            decoders: (0..clients)
+                .map(|client| SnapshotBuffer::new(PlayerId(client as u8), players, tick))
+                .collect(),
         }
     }
 

@@ -79,7 +79,7 @@ impl Visibility {
                 snapshot_ticks,
             });
         }
-        culling.update(world.tick(), &self.subjects, world.assets(), world.workers());
+        culling.update(world.tick(), &self.subjects, world.assets(), world.map_state(), world.workers());
 
         self.known.fill(PlayerSet::EMPTY);
         for viewer in living.all.iter() {

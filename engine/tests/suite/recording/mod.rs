@@ -1,6 +1,7 @@
 //! Tests that record matches between real clients, and then read and replay the recordings.
 
 mod audiences;
+mod doors;
 mod equipment;
 mod files;
 mod full_server;

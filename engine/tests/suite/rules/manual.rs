@@ -80,6 +80,18 @@ fn weapons_page_shows_the_real_methods_and_types() {
 }
 
 #[test]
+fn doors_page_shows_the_real_signatures_and_fields() {
+    let page = include_str!("../../../../docs/doors.md");
+    let source = concat!(
+        include_str!("../../../../sim/src/rules/movers.rs"),
+        include_str!("../../../../sim/src/map/view.rs")
+    );
+    for header in ["impl<'a> Game<'a> {", "pub struct MoverState {"] {
+        assert_eq!(members(page, header), members(source, header), "{header}");
+    }
+}
+
+#[test]
 fn page_shows_the_example_that_the_tests_run() {
     assert!(PAGE.contains(include_str!("manual_example.rs")));
 }

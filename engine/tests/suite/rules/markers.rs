@@ -53,7 +53,7 @@ fn step(world: &mut World, controls: Controls) -> Vec<u8> {
 }
 
 fn feet(world: &World, player: usize) -> Vec3 {
-    world.players()[player].body().feet(&world.assets().map, world.tick().moment())
+    world.players()[player].body().feet(world.map(), world.tick().moment())
 }
 
 #[test]

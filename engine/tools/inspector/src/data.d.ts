@@ -75,7 +75,8 @@ export interface Explanation {
   bodies: Body[];
   /** The broadphase query of each step. */
   surveys: BroadphaseQuery[];
-  movers: [mover: number, offset: Vec][];
+  /** Each unbroken mover nearby. Its corners are rotated onto `axes`, and then translated. */
+  movers: [mover: number, axes: [Vec, Vec, Vec], translation: Vec][];
 }
 
 export interface Crossing {

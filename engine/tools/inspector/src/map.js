@@ -84,12 +84,15 @@ class ClipBox {
  * @param {ClipBox} clipBox
  */
 async function facesIn(catalog, shot, clipBox) {
-  const offsets = new Map(shot.movers);
   const tiles = catalog.tiles.map(async ({ bounds, mover }, index) => {
-    const offset = mover === null ? /** @type {Vec} */ ([0, 0, 0]) : offsets.get(mover);
-    if (!offset || !clipBox.mayTouch([add(bounds[0], offset), add(bounds[1], offset)])) return [];
+    const placement = shot.movers.find(([id]) => id === mover);
+    if (mover === null ? !clipBox.mayTouch(bounds) : !placement) return [];
     const tile = await loadTile(index);
-    const placed = tile.corners.map((corner) => add(corner, offset));
+    const placed = tile.corners.map((corner) => {
+      if (!placement) return corner;
+      const [, axes, translation] = placement;
+      return axes.reduce((sum, axis, part) => add(sum, axis, corner[part]), translation);
+    });
     return tile.triangles.flatMap(([a, b, c, material]) => {
       const corners = [placed[a], placed[b], placed[c]];
       const inside = clipBox.clipPolygon(corners);

@@ -63,7 +63,6 @@ impl PathBuilder<'_> {
     /// Re-simulates the bullet to get the server's exact path. Returns `None` if that does not reproduce the recorded
     /// crossings.
     pub fn exact(&self) -> Option<BulletPath> {
-        let rewind = self.window.rewind();
         let mut pool = Bullets::new(1);
         let mut path = BulletPath::default();
         let mut start = self.first_step();
@@ -71,7 +70,12 @@ impl PathBuilder<'_> {
         let mut shots = std::slice::from_ref(self.bullet);
         loop {
             let now = start.step.end().tick();
-            let scene = Scene { wind_mps: self.wind_mps(&start.step), ..self.window.assets.scene(&rewind) };
+            let rewind = self.window.rewind(&start.step);
+            let scene = Scene {
+                map: self.window.map(&start.step),
+                wind_mps: self.wind_mps(&start.step),
+                ..self.window.assets.scene(&rewind)
+            };
             pool.advance(
                 now,
                 std::mem::take(&mut shots),

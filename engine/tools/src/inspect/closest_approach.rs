@@ -52,8 +52,9 @@ pub fn closest_approaches(
 ) -> Approaches {
     let near: Vec<_> =
         segments.iter().enumerate().filter(|(_, segment)| window.is_near_anyone(segment)).collect();
-    let rewind = window.rewind();
-    let scene = window.assets.scene(&rewind);
+    let Some((_, first)) = near.first() else { return Approaches::default() };
+    let rewind = window.rewind(&first.step);
+    let scene = Scene { map: window.map(&first.step), ..window.assets.scene(&rewind) };
     let mut best = None::<Approach>;
     let mut cut_off = None;
     for target in window.targets().filter(|&target| target != shooter) {
@@ -144,6 +145,7 @@ fn is_cut_off(scene: &Scene, target: TargetId, segment: &Segment, hitboxes: &Hit
     let mover_times =
         [0.0, 1.0].map(|along| mover_start + segment.age(along, segment.step.start).round() as i64);
     let encounter = Encounter { path: [segment.from, segment.to], roots, bound: sweep.bound, mover_times };
+    let scene = &Scene { map: scene.map.known_by(segment.step.knowledge()), ..*scene };
     let attachment = Attachment::new(scene, encounter, &shapes, scene.targets.torso(target, &segment.step));
     !attachment.attached_parts(limb.into(), span).any(|part| part.enter <= 1.0 && part.exit >= 0.0)
 }

@@ -72,7 +72,9 @@ pub fn explain(shot: &Shot, window: &HistoryWindow, context: &PageContext) -> Ex
     for player in &involved {
         let Some(person) = player.person(names) else { continue };
         let [rewound, server] = track_builder.tracks(player.target, player.meeting, &primary.path.segments);
-        let character = window.rewind().character(player.target, &player.meeting.segment.step);
+        let character = window
+            .rewind(&player.meeting.segment.step)
+            .character(player.target, &player.meeting.segment.step);
         let known =
             |character: &CharacterId| usize::from(character.0) < window.assets.content.character_ids().len();
         let character = character.filter(known).unwrap_or_default();
@@ -123,8 +125,11 @@ pub fn explain(shot: &Shot, window: &HistoryWindow, context: &PageContext) -> Ex
 
     let region = Bounds::of([shot.origin, key.point()]).grown(MAP_REGION_MARGIN_M);
     let mover_time = shot.mover_time + key.segment.age(key.along, born) as i64;
-    let movers =
-        window.assets.map.movers.iter().enumerate().filter(|(_, mover)| mover.reach().touches(&region));
+    let map = window.map(&key.segment.step);
+    let movers = map.movers_near(region).map(|(id, _)| {
+        let placement = map.placement(id, mover_time);
+        (id.index(), placement.rotation().to_cols_array_2d(), point(placement.translation()))
+    });
     let explanation = Explanation {
         notes: describer.notes(target_name, moved_m),
         facts: facts(&describer, key, context),
@@ -139,7 +144,7 @@ pub fn explain(shot: &Shot, window: &HistoryWindow, context: &PageContext) -> Ex
         pellets,
         bodies,
         surveys,
-        movers: movers.map(|(index, mover)| (index, point(mover.offset(mover_time)))).collect(),
+        movers: movers.collect(),
     };
     let row = ShotRow {
         shot: shot.index,

@@ -5,19 +5,20 @@
 
 use std::collections::HashMap;
 use std::fs::File;
+use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use glam::Vec3;
 use tickshot::PlayerId;
 use tickshot::recording::{Entry, Reader, Replay, State};
 use tickshot_sim::ballistics::Integrator;
-use tickshot_sim::bullets::Targets;
+use tickshot_sim::bullets::{Step, Targets};
 use tickshot_sim::grid::TargetId;
 use tickshot_sim::history::{History, Rewind, interpolate_figure};
-use tickshot_sim::map::Bounds;
+use tickshot_sim::map::{Bounds, MapState, MapView};
 use tickshot_sim::match_assets::MatchAssets;
 use tickshot_sim::pose::Figure;
-use tickshot_sim::time::{TICK_HZ, Tick, View};
+use tickshot_sim::time::{SUBTICKS, TICK_HZ, Tick, View};
 
 use super::segment::Segment;
 
@@ -29,21 +30,24 @@ pub const BATCH_TICKS: i64 = 128;
 const MAX_FLIGHT_S: f32 = 8.0;
 /// The history needed before a shot, which is the largest rewind cap plus the gap to the snapshot before it.
 const REWIND_TICKS: i64 = TICK_HZ + 3 + View::MAX_GAP_TICKS;
+/// A shot is normally fired within this many ticks of its time on the input clock.
+const MAX_INPUT_LAG_TICKS: i64 = 16;
 
 /// Where poses come from.
 pub enum PoseSource {
     /// A replay of the match. It is not run past `last`, because the file may be damaged there.
     Replay { replay: Box<Replay<File>>, last: Tick },
     /// The recorded states. `pair` holds those on either side of the last tick requested, and `deaths` holds the tick
-    /// of each player's last death.
-    States { reader: Box<Reader<File>>, pair: Box<[Option<State>; 2]>, deaths: Deaths },
+    /// of each player's last death. `map` has the movers as far as the reader has got.
+    States { reader: Box<Reader<File>>, pair: Box<[Option<State>; 2]>, deaths: Deaths, map: MapState },
 }
 
 type Deaths = HashMap<PlayerId, i64>;
 
-/// The players' poses and the wind after one tick.
+/// The players' poses, the movers and the wind after one tick.
 struct TickPoses {
     figures: Vec<Option<Figure>>,
+    map: MapState,
     /// The wind that applies during the next tick.
     wind_mps: Vec3,
 }
@@ -69,15 +73,21 @@ impl PoseSource {
                 let figure = |player| world.history().pose(tick, player).map(|pose| pose.figure());
                 Ok(Some(TickPoses {
                     figures: (0..players).map(figure).collect(),
+                    map: world.state().map_state().clone(),
                     wind_mps: world.scoreboard().wind_mps(),
                 }))
             }
-            Self::States { reader, pair, deaths } => {
+            Self::States { reader, pair, deaths, map } => {
                 while pair[1].as_ref().is_none_or(|next| next.tick <= tick.0) {
                     match reader.next() {
                         Some(Ok(Entry::State(state))) => **pair = [pair[1].take(), Some(state)],
                         Some(Ok(Entry::Died { tick, victim, .. })) => {
                             deaths.insert(victim, tick);
+                        }
+                        Some(Ok(Entry::Mover(change))) => {
+                            if let Some(history) = map.histories.get_mut(change.mover.index()) {
+                                *history = *change.history;
+                            }
                         }
                         Some(Ok(_)) => {}
                         // The first pass found every selected shot before this damage.
@@ -85,7 +95,7 @@ impl PoseSource {
                     }
                 }
                 Ok(pair[1].as_ref().map(|to| {
-                    interpolate([pair[0].as_ref().unwrap_or(to), to], deaths, tick, players, assets)
+                    interpolate([pair[0].as_ref().unwrap_or(to), to], deaths, map, tick, players, assets)
                 }))
             }
         }
@@ -95,6 +105,7 @@ impl PoseSource {
 fn interpolate(
     [from, to]: [&State; 2],
     deaths: &Deaths,
+    map: &MapState,
     tick: Tick,
     players: usize,
     assets: &MatchAssets,
@@ -107,9 +118,9 @@ fn interpolate(
         // The moment of a respawn between two states is unknown, so the new life is shown for the whole interval.
         let next = of(to);
         let first = if has_died { next? } else { of(from).or(next)? };
-        Some(interpolate_figure(&first, next.as_ref(), weight, &assets.map, tick.moment()))
+        Some(interpolate_figure(&first, next.as_ref(), weight, assets.map_in(map), tick.moment()))
     };
-    TickPoses { figures: (0..players).map(figure).collect(), wind_mps: from.wind_mps }
+    TickPoses { figures: (0..players).map(figure).collect(), map: map.clone(), wind_mps: from.wind_mps }
 }
 
 /// Holds poses and wind from before a batch of shots was fired until their flights end.
@@ -118,6 +129,8 @@ pub struct HistoryWindow<'a> {
     pub integrator: Integrator,
     history: History,
     winds_mps: Vec<Vec3>,
+    /// The movers after each tick. Ticks in which none changed share one state.
+    maps: Vec<Arc<MapState>>,
     players: usize,
     flight_ticks: i64,
     is_exact: bool,
@@ -138,6 +151,7 @@ impl<'a> HistoryWindow<'a> {
             integrator: Integrator::new(&content.ammo, &content.air),
             history: History::new(ticks, players),
             winds_mps: vec![content.air.wind_mps; ticks],
+            maps: std::iter::repeat_n(Arc::new(MapState::new(&assets.map)), ticks).collect(),
             players,
             flight_ticks,
             is_exact: matches!(source, PoseSource::Replay { .. }),
@@ -154,7 +168,11 @@ impl<'a> HistoryWindow<'a> {
             let poses = source.poses(tick, self.players, self.assets)?;
             let slot = tick.slot(self.winds_mps.len());
             let mut figures = Vec::new();
+            self.maps[slot] = self.maps[(tick - 1).slot(self.maps.len())].clone();
             if let Some(poses) = poses {
+                if *self.maps[slot] != poses.map {
+                    self.maps[slot] = poses.map.into();
+                }
                 figures = poses.figures;
                 self.winds_mps[slot] = poses.wind_mps;
                 self.last_recorded = tick;
@@ -171,8 +189,18 @@ impl<'a> HistoryWindow<'a> {
         self.is_exact
     }
 
-    pub fn rewind(&self) -> Rewind<'_> {
-        self.history.rewind(self.assets)
+    /// Returns the map as a bullet meets it in `step`.
+    pub fn map(&self, step: &Step) -> MapView<'_> {
+        // The movers' clock runs close to the server's. By this tick, the server had made every change that the bullet
+        // can meet, and had forgotten none of them.
+        let lead_ticks = (i64::from(step.mover_lead) / SUBTICKS).max(0);
+        let tick = (step.start.tick() + lead_ticks + MAX_INPUT_LAG_TICKS).min(self.newest);
+        self.assets.map_in(&self.maps[tick.slot(self.maps.len())]).known_by(step.knowledge())
+    }
+
+    /// Returns the players, with the riders of movers placed for `step`.
+    pub fn rewind(&self, step: &Step) -> Rewind<'_> {
+        self.history.rewind(self.assets).with_map(self.map(step))
     }
 
     pub fn targets(&self) -> impl Iterator<Item = TargetId> + use<> {
@@ -191,7 +219,7 @@ impl<'a> HistoryWindow<'a> {
 
     /// Returns the space within [`NEAR_M`] of the bounding box of all players, during the step of `segment`.
     fn space_near_players(&self, segment: &Segment) -> Bounds {
-        let rewind = self.rewind();
+        let rewind = self.rewind(&segment.step);
         rewind.grid(segment.step.start.tick()).map_or(Bounds::EMPTY, |grid| grid.bounds().grown(NEAR_M))
     }
 

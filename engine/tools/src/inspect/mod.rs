@@ -29,7 +29,7 @@ use rayon::prelude::*;
 use tickshot::assets::Config;
 use tickshot::recording::{ReadError, Reader, Replay, Shot};
 use tickshot::rules::Rulebook;
-use tickshot_sim::map::Bounds;
+use tickshot_sim::map::{Bounds, MapState};
 use tickshot_sim::match_assets::MatchAssets;
 use tickshot_sim::time::{TICK_HZ, Tick};
 
@@ -128,7 +128,9 @@ pub fn inspect(options: &InspectOptions) -> Result<Inspection> {
              Paths, poses and the widths of misses are approximate, from the recorded states, and the grid is not shown.",
             printable(cause)
         ));
-        let source = PoseSource::States { reader: Box::new(open()?), pair: Box::default(), deaths: Default::default() };
+        let reader = Box::new(open()?);
+        let map = MapState::new(&assets.map);
+        let source = PoseSource::States { reader, pair: Box::default(), deaths: Default::default(), map };
         explain_and_pack(&shots, source, &assets, players, &context)
     })?;
 

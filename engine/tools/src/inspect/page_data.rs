@@ -89,7 +89,8 @@ pub struct Explanation {
     pub pellets: Vec<String>,
     pub bodies: Vec<Body>,
     pub surveys: Vec<BroadphaseQuery>,
-    pub movers: Vec<(usize, Point)>,
+    /// Each unbroken mover nearby, with the columns of its rotation and then its translation.
+    pub movers: Vec<(usize, [[f32; 3]; 3], Point)>,
 }
 
 #[derive(Serialize)]

@@ -65,6 +65,7 @@ pub fn step_of(bullet: &Shot, start: Moment) -> Step {
     let mut step = Step::whole(start.tick());
     step.start = start;
     step.mover_lead = bullet.mover_lead;
+    step.shooter = bullet.id.shooter;
     step.view = if start == bullet.view.at { Some(bullet.view) } else { None };
     step
 }

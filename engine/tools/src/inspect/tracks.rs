@@ -97,7 +97,7 @@ impl TrackBuilder<'_> {
     }
 
     fn feet(&self, target: TargetId, (step, fraction): (Step, f32)) -> Option<(LifeId, Vec3)> {
-        let sweep = self.window.rewind().sweep(target, &step)?;
+        let sweep = self.window.rewind(&step).sweep(target, &step)?;
         Some((sweep.life, sweep.from.lerp(sweep.to, fraction)))
     }
 
@@ -137,7 +137,7 @@ impl TrackBuilder<'_> {
                 track.feet.push(timed_point(feet, age(location)));
                 if (self.full_detail || *is_exact || posed_step.is_none()) && posed_step != Some(step) {
                     posed_step = Some(step);
-                    self.window.rewind().hitboxes(target, &step, &mut |hitboxes| {
+                    self.window.rewind(&step).hitboxes(target, &step, &mut |hitboxes| {
                         let pose = hitboxes.iter().flat_map(|hitbox| shape_points(&hitbox.shape));
                         track.poses.push((micros(age(location)), pose.collect()));
                     });
@@ -151,7 +151,7 @@ impl TrackBuilder<'_> {
     /// Returns the broadphase queries along `segments`, up to shortly after the key moment.
     pub fn broadphase_queries(&self, segments: &[Segment]) -> Vec<BroadphaseQuery> {
         let key = self.key.segment;
-        let rewind = self.window.rewind();
+        let rewind = self.window.rewind(&key.step);
         let after = segments.partition_point(|segment| segment.step.start <= key.step.start);
         let (first, last) = if self.full_detail {
             (0, after + NEAR_STEPS as usize)

@@ -112,16 +112,19 @@ pub struct CourseMeasurements {
     pub double_jumps: u64,
     /// The number of times that a player raised the sights fully.
     pub aims: u64,
+    /// The number of times that a player opened or closed a door.
+    pub door_uses: u64,
 }
 
 impl CourseMeasurements {
-    pub(super) fn rows(&self) -> [(&'static str, u64); 5] {
+    pub(super) fn rows(&self) -> [(&'static str, u64); 6] {
         [
             ("climbs", self.climbs),
             ("swims", self.swims),
             ("dashes", self.dashes),
             ("double_jumps", self.double_jumps),
             ("aims", self.aims),
+            ("door_uses", self.door_uses),
         ]
     }
 }

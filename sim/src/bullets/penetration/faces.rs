@@ -35,12 +35,14 @@ impl Penetration<'_> {
             }
         } else {
             if !self.count_face(face) {
+                self.entered_mover = face.shell.mover();
                 self.try_ricochet(face)?;
                 self.enter_shell(part, face, later)?;
             }
             self.update_liquid_beyond(face);
         }
         self.update_impact(self.facing(face));
+        self.entered_mover = None;
         Ok(())
     }
 

@@ -9,6 +9,7 @@ use super::Penetration;
 use crate::bullets::block::BulletState;
 use crate::bullets::events::JobEvents;
 use crate::bullets::{Impact, Outcome};
+use crate::map::MoverId;
 use crate::material::MaterialId;
 use crate::time::Moment;
 
@@ -21,6 +22,7 @@ pub(in crate::bullets) struct OpenImpact {
     point: Vec3,
     normal: Vec3,
     material: MaterialId,
+    mover: Option<MoverId>,
     thickness_m: f32,
     energy_before_j: f32,
 }
@@ -37,7 +39,7 @@ impl OpenImpact {
 impl BulletState {
     /// Reports the bullet's open impact, if it has one.
     pub fn close_impact(&mut self, outcome: Outcome, energy_after_j: f32, events: &mut JobEvents) {
-        if let Some(OpenImpact { at, point, normal, material, thickness_m, energy_before_j }) =
+        if let Some(OpenImpact { at, point, normal, material, mover, thickness_m, energy_before_j }) =
             self.impact.take()
         {
             events.add_impact(Impact {
@@ -46,6 +48,7 @@ impl BulletState {
                 point,
                 normal,
                 material,
+                mover,
                 thickness_m,
                 energy_before_j,
                 energy_after_j: energy_after_j.min(energy_before_j),
@@ -83,8 +86,16 @@ impl Penetration<'_> {
         }
         self.close_impact(Outcome::Passed, energy_before_j);
         let at = self.segment.moment(self.along());
-        self.state.impact =
-            Some(OpenImpact { at, point: self.point(), normal, material, thickness_m: 0.0, energy_before_j });
+        let mover = self.entered_mover;
+        self.state.impact = Some(OpenImpact {
+            at,
+            point: self.point(),
+            normal,
+            material,
+            mover,
+            thickness_m: 0.0,
+            energy_before_j,
+        });
     }
 
     /// Adds the next `length_m` of the path to the open impact, or as much of it as the bullet has energy

@@ -28,6 +28,7 @@ use super::segment::{FaceList, LaterFaces, LimbCrossing, LimbList, Segment, TOUC
 use super::{Hit, Outcome, Scene};
 use crate::ammo::Ammo;
 use crate::grid::{MAX_TARGETS, TargetId, TargetSet};
+use crate::map::MoverId;
 use crate::material::{MaterialId, Resistance};
 use crate::simd::Simd;
 
@@ -102,6 +103,8 @@ pub(super) struct Penetration<'a> {
     /// The same fraction, but without the losses to flesh.
     cover: f32,
     last_face_m: Option<f32>,
+    /// While the bullet enters or glances off a mover's face, that mover.
+    entered_mover: Option<MoverId>,
     flesh_until_m: f32,
     armoured_until_m: Option<(TargetId, f32)>,
     passes: &'a mut ArrayVec<BodyPass, MAX_TARGETS>,
@@ -142,6 +145,7 @@ impl Penetration<'_> {
             kept: 1.0,
             cover: 1.0,
             last_face_m: None,
+            entered_mover: None,
             flesh_until_m: 0.0,
             armoured_until_m: None,
             passes: &mut ArrayVec::new(),

@@ -150,12 +150,12 @@ impl ThicknessQuery<'_> {
         if shell.kind() != ShellKind::Incomplete {
             return None;
         }
-        let (geometry, point) = match shell.mover() {
-            None => (&self.scene.map.geometry, self.point),
+        let (geometry, point, direction) = match shell.mover() {
+            None => (&self.scene.map.geometry, self.point, direction),
             Some(id) => {
                 let mover = self.scene.map.movers.get(usize::from(id.0))?;
-                let (from, to) = self.segment.relative_to_mover(mover);
-                (&mover.geometry, from.lerp(to, self.face.along))
+                let (from, to, placement) = self.segment.relative_to_mover(self.scene, id, mover);
+                (&mover.geometry, from.lerp(to, self.face.along), placement.direction_to_local(direction))
             }
         };
         let bounding_box = geometry.bounding_box(shell)?;

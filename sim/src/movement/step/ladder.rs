@@ -35,7 +35,7 @@ impl PlayerMove<'_, '_> {
         let is_in_deep_water = water_m > self.movement.water_depths().swim_m;
         let held_yaw = std::mem::take(&mut self.body.ladder_yaw);
         if self.body.stance > TRANSITION
-            || volumes_near(self.map, MarkerKind::Ladder, self.grab_region().bounds()).next().is_none()
+            || volumes_near(&self.map, MarkerKind::Ladder, self.grab_region().bounds()).next().is_none()
         {
             return false;
         }
@@ -92,7 +92,7 @@ impl PlayerMove<'_, '_> {
         let from = self.feet - DVec3::Y * BELOW_FEET_M;
         let to = from + horizontal(offset + direction * BEHIND_SURFACE_M);
         let height_m = self.shape.height_m as f32;
-        volumes_near(self.map, MarkerKind::Ladder, self.grab_region().bounds())
+        volumes_near(&self.map, MarkerKind::Ladder, self.grab_region().bounds())
             .any(|volume| volume.touches_player(from.as_vec3(), to.as_vec3(), height_m))
             .then_some(direction)
     }

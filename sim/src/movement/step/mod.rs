@@ -24,7 +24,7 @@ use super::nearby::NearbyGeometry;
 use super::prone::ProneBody;
 use super::volumes::water_level_m;
 use super::{Body, Buttons, Controls, Cylinder, MoveMode, Movement};
-use crate::map::{Map, MoverId};
+use crate::map::{MapView, MoverId};
 use crate::time::{Moment, SUBTICKS, TICK_HZ};
 
 /// This is enough for the smallest body at top speed to meet the fastest mover.
@@ -39,7 +39,7 @@ struct PlayerMove<'a, 'map> {
     /// The controls, less those that are locked and the presses that have been used.
     controls: Controls,
     movement: &'a Movement,
-    map: &'a Map,
+    map: MapView<'map>,
     others: &'a [Cylinder],
     nearby: &'a mut NearbyGeometry<'map>,
     shape: BodyShape,
@@ -56,17 +56,17 @@ pub(super) fn advance(
     controls: &Controls,
     span: Range<Moment>,
     movement: &Movement,
-    map: &Map,
+    map: MapView<'_>,
     others: &[Cylinder],
 ) {
     let feet = body.exact_feet(map, span.start);
     let shape = body.shape(movement);
     let velocity = from_fixed(body.velocity);
-    let mut nearby = NearbyGeometry::new(&map.geometry);
+    let mut nearby = NearbyGeometry::new(&map.map().geometry);
     nearby.ignored_movers = body.ignored_movers;
     let could_be_prone = body.stance > TRANSITION || controls.buttons.contains(Buttons::PRONE);
     let search_m = MOVER_SEARCH_M + if could_be_prone { ProneBody::length_m(movement) } else { 0.0 };
-    nearby.add_movers(&map.movers, &shape.surroundings(feet).grown(search_m), span.start);
+    nearby.add_movers(map, &shape.surroundings(feet).grown(search_m), span.start);
     let mover_mps = nearby.movers.iter().map(|near| f64::from(near.mover.speed_mps())).fold(0.0, f64::max);
     let lean_m = if body.lean == 0 { 0.0 } else { f64::from(movement.lean_m) };
 
@@ -98,7 +98,7 @@ pub(super) fn advance(
 impl PlayerMove<'_, '_> {
     /// Decides whether the player walks, wades, swims or climbs. The last two also set the velocity.
     fn choose_mode(&mut self, span: &Range<Moment>) {
-        let water_m = water_level_m(self.map, self.movement, self.feet);
+        let water_m = water_level_m(&self.map, self.movement, self.feet);
         self.body.mode =
             if self.climb(water_m) { MoveMode::Climbing } else { self.move_in_water(water_m, seconds(span)) };
         if self.body.mode.is_suspended() {

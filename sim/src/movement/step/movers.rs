@@ -1,4 +1,4 @@
-//! How movers, such as lifts and doors, carry and push a player.
+//! How movers, such as lifts and doors, carry and push a player. One that swings pushes and lifts, but does not carry.
 //!
 //! A mover never crushes a player or pushes them into the map. If it leaves a player no room, it passes through
 //! them, and it becomes solid again once its bounding box is clear of theirs.
@@ -8,7 +8,7 @@ use glam::{DVec3, Vec3};
 use super::PlayerMove;
 use crate::map::MoverId;
 use crate::movement::collision::{HEIGHT_EPSILON_M, MoveRequest};
-use crate::movement::nearby::{IgnoredMovers, encloses};
+use crate::movement::nearby::{IgnoredMovers, NearMover};
 
 impl PlayerMove<'_, '_> {
     /// Advances the nearby movers to the end of the slice, carrying or pushing the player.
@@ -20,14 +20,18 @@ impl PlayerMove<'_, '_> {
         let mut still_ignoring = false;
         let mut rise_m = 0.0_f64;
         for near in &mut self.nearby.movers {
-            let before = std::mem::replace(&mut near.offset, near.mover.offset(self.slice.end));
+            let before = near.position;
+            let position = self.map.position(near.id, self.slice.end);
+            if position != before {
+                *near = NearMover::new(near.id, near.mover, position);
+            }
             if near.bounds().touches(&bounds) || Some(near.id) == self.body.riding {
-                if encloses(&near.mover.geometry, waist.as_vec3() - near.offset) {
+                if near.encloses(waist.as_vec3()) {
                     self.nearby.ignored_movers = self.nearby.ignored_movers.and(near.id);
                 }
                 touched = true;
                 still_ignoring |= self.nearby.ignored_movers.includes(near.id);
-                rise_m = rise_m.max(f64::from((near.offset - before).y.abs()));
+                rise_m = rise_m.max(near.mover.rise_m(before, position).into());
             }
         }
         if !still_ignoring {

@@ -42,7 +42,7 @@ impl PlayerMove<'_, '_> {
         self.velocity += change.clamp_length_max(control_mps2.max(change.length() * DRAG_PER_S) * span_s);
         // A sea often has no bed, so the bottom of its volume holds a swimmer up.
         let chest = self.feet + DVec3::Y * depths.swim_m;
-        if self.velocity.y < 0.0 && !is_at_surface && !is_in_water(self.map, chest.as_vec3()) {
+        if self.velocity.y < 0.0 && !is_at_surface && !is_in_water(&self.map, chest.as_vec3()) {
             self.velocity.y = 0.0;
         }
         MoveMode::Swimming

@@ -5,7 +5,7 @@ use std::collections::{HashMap, VecDeque};
 use glam::{DVec2, DVec3, IVec2, Vec3, Vec3Swizzles};
 
 use super::{Components, DIRECTIONS, Link, LinkKind, Place, Probe, Terrain, WalkableArea};
-use crate::map::{Bounds, Map, Marker, MarkerKind};
+use crate::map::{Blocks, Bounds, Map, Marker, MarkerKind, Mover, Operator};
 use crate::movement::Movement;
 use crate::movement::volumes::water_level_m;
 
@@ -170,7 +170,8 @@ impl WalkableAreaBuilder {
         probe.fetch(feet.as_dvec3(), reach_m.into());
         probe.work += self.kill_volumes.len() + self.ladders.len() + self.waters.len();
         let body = Bounds::of([feet, feet + Vec3::Y * self.movement.standing.height_m]).grown(reach_m);
-        let is_near_mover = map.movers.iter().any(|mover| mover.reach().touches(&body));
+        let is_near_mover =
+            map.movers.iter().any(|mover| moves_by_itself(mover) && mover.reach().touches(&body));
         let mut is_open = true;
         for direction in 0..DIRECTIONS.len() {
             let link = self.explore(index, direction, map, probe);
@@ -284,6 +285,15 @@ impl WalkableAreaBuilder {
         )
     }
 
+    /// Whether a part that only breaks, such as a pane that reaches the floor, is in the way. The probe sees no movers.
+    fn is_blocked_by_breakable(&self, map: &Map, from: Vec3, end: Vec3) -> bool {
+        let waist = Vec3::Y * self.movement.crouched.height_m / 2.0;
+        let path = [from + waist, end + waist];
+        let mut parts =
+            map.movers.iter().filter(|mover| !mover.can_move() && mover.reach().touches(&Bounds::of(path)));
+        parts.any(|part| part.geometry.is_blocked(path[0], path[1], Blocks::PLAYERS))
+    }
+
     /// Returns the place for a move that ends at `end`. That is one in the same cell that the move `reaches`, or else
     /// a new one.
     pub(super) fn arrive(
@@ -295,6 +305,9 @@ impl WalkableAreaBuilder {
         reaches: impl Fn(&mut Probe<'_>, Vec3) -> bool,
     ) -> Option<u32> {
         if self.is_deadly(map, from, end) || self.is_in_deep_water(map, end) {
+            return None;
+        }
+        if self.is_blocked_by_breakable(map, from, end) {
             return None;
         }
         let mut others = 0;
@@ -344,4 +357,9 @@ impl WalkableAreaBuilder {
     pub(super) fn center(&self, cell: IVec2) -> DVec2 {
         (cell.as_dvec2() + 0.5) * f64::from(self.area.cell_m)
     }
+}
+
+/// Whether a player may have to wait for a mover.
+fn moves_by_itself(mover: &Mover) -> bool {
+    mover.can_move() && mover.operator != Operator::UseKey
 }

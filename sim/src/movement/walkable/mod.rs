@@ -4,7 +4,8 @@
 //! through it. A place is where a move into its cell ended, which need not be the cell's centre, so a doorway is
 //! found however it lies on the grid. Links are directed, because a drop can be taken only one way.
 //!
-//! Doors count as open, lifts are not ridden, and water that is deep enough to swim in is not entered.
+//! Doors count as open, and breakable parts as whole. Lifts are not ridden, and water that is deep enough to swim in is
+//! not entered.
 
 mod builder;
 mod components;
@@ -34,7 +35,7 @@ pub enum Terrain {
     Open,
     /// A wall, an edge or a low ceiling is within a cell.
     Tight,
-    /// A door, lift or piston comes within a cell.
+    /// A door, lift or piston that players cannot operate comes within a cell.
     NearMover,
 }
 

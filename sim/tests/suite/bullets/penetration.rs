@@ -5,6 +5,7 @@ use tickshot_sim::bullets::{Outcome, Shot};
 use tickshot_sim::grid::MAX_TARGETS;
 use tickshot_sim::hitbox::{Hitbox, Shape};
 use tickshot_sim::map::{Geometry, Mesh, Mover, Surface, Triangle};
+use tickshot_sim::map::{Hinge, MoverId};
 use tickshot_sim::time::{Moment, SUBTICKS, View};
 
 use super::range::*;
@@ -496,4 +497,25 @@ fn a_door_is_met_where_it_stands_at_the_bullets_lead() {
     };
     // A door's edge clears the line of fire at tick 40. The bullet reaches them after 1.6 and 3.2 ticks.
     assert_eq!([met(0), met(38), met(39)], [vec![9, 10, 11, 20], vec![9, 10, 11], vec![9, 11]]);
+}
+
+#[test]
+fn a_swinging_door_is_met_where_it_stands_as_the_bullet_passes() {
+    for door_m in [2.0, 3.4, 6.1, 6.3, 20.0] {
+        // The door is hinged a metre to the side of the line of fire, and swings away by 1.2 rad in 40 ticks.
+        let mut range = TestRange::new(walls(&[(WOOD, 90.0, 90.1)]), &[]);
+        let leaf = Geometry::new(&walls(&[(STEEL, door_m, door_m + 0.002)])).unwrap();
+        let hinge = Hinge::new(Vec3::new(door_m, 0.0, -1.0), 1.2);
+        range.map.movers.push(Mover::new(leaf, Vec3::ZERO, 40, 0, 0).with_hinge(hinge));
+        for lead_ticks in [0, 10, 25] {
+            let shot = Shot { mover_lead: lead_ticks * SUBTICKS as i32, ..shot_from(0.0) };
+            let impact = range.fire(shot).impacts[0];
+            let angle_rad = 1.2 * (impact.at.0 as f32 / SUBTICKS as f32 + lead_ticks as f32) / 40.0;
+            let (sin, cos) = libm::sincosf(angle_rad);
+            // The bullet's path is curved in the door's frame, and the trace follows a chord of it.
+            assert_near(impact.point.x, door_m + sin / cos, 0.025);
+            assert_near(impact.normal.distance(Vec3::new(-cos, 0.0, sin)), 0.0, 0.02);
+            assert_eq!(impact.mover, Some(MoverId(0)));
+        }
+    }
 }

@@ -168,7 +168,8 @@ impl TestRange {
     }
 
     pub fn advance(&self, bullets: &mut Bullets, now: i64, shots: &[Shot], workers: Workers) {
-        let scene = Scene { map: &self.map, physics: &self.physics(), targets: self, wind_mps: Vec3::ZERO };
+        let scene =
+            Scene { map: (&self.map).into(), physics: &self.physics(), targets: self, wind_mps: Vec3::ZERO };
         bullets.advance(Tick(now), shots, scene, workers, &mut PhaseClock::default());
     }
 

@@ -1,5 +1,6 @@
 //! Random walks through badly made maps, checked by a segment test that shares no code with movement.
 
+use tickshot_sim::map::Hinge;
 use tickshot_sim::map::Triangle;
 use tickshot_sim::movement::{AbilityDirection, settle};
 use tickshot_sim::random::Random;
@@ -144,8 +145,13 @@ fn random_walks(first_seed: u64, origin: Vec3, movers: usize, movement: fn(&mut 
         for _ in 0..movers {
             let min = origin + point(random, 5.0, [-1.5, 2.0]);
             let block = boxes(&[(min.into(), (min + point(random, 3.0, [0.0, 2.0]).abs() + 0.05).into())]);
-            player =
-                player.with(mover(&block, point(random, 5.0, [-3.0, 3.0]), 48 + random.below(300) as u32));
+            let mut next = mover(&block, point(random, 5.0, [-3.0, 3.0]), 48 + random.below(300) as u32);
+            if seed % 3 == 0 {
+                let mut hinge = Hinge::new(min, random.range(-1.5, 1.5));
+                hinge.axis = Vec3::AXES[random.below(3)];
+                next = next.with_hinge(hinge);
+            }
+            player = player.with(next);
         }
         for dropped in [true, false, false] {
             let mut spawns = std::iter::repeat_with(|| {

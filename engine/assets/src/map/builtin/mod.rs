@@ -17,7 +17,7 @@ use tickshot_sim::random::Random;
 
 use super::MapSettings;
 use super::model::sort_key;
-use super::scene::{Part, Scene, yaw_rad};
+use super::scene::{MovingPart, Part, Scene, yaw_rad};
 use solids::{MapMeshes, SolidBuilder};
 
 /// The names of the surfaces, in the order of the constants below.
@@ -72,6 +72,7 @@ fn add_depot(scene: &mut Scene) -> Result<(), String> {
     for triangle in depot.mesh.triangles {
         scene.add_triangle(Part::Fixed, triangle)?;
     }
+    add_movers(scene, depot.movers)?;
     scene.generated_spawns = depot.spawns;
     scene.markers = depot.markers;
     Ok(())
@@ -111,14 +112,22 @@ fn add_village(scene: &mut Scene) -> Result<(), String> {
     for triangle in meshes.fixed.triangles {
         scene.add_triangle(Part::Fixed, triangle)?;
     }
-    for mover in meshes.movers {
-        let index =
-            scene.declared_mover(&mover.settings.name).map_or_else(|| scene.add_mover(mover.settings), Ok)?;
-        for triangle in mover.mesh.triangles {
+    add_movers(scene, meshes.movers)?;
+    add_spawns(scene, pond);
+    Ok(())
+}
+
+/// Adds generated movers. A mover of the same name in the settings replaces the motion of one.
+fn add_movers(scene: &mut Scene, movers: Vec<MovingPart>) -> Result<(), String> {
+    for MovingPart { settings, mesh, .. } in movers {
+        let hinge_m = settings.hinge_m;
+        let index = scene.declared_mover(&settings.name).map_or_else(|| scene.add_mover(settings), Ok)?;
+        let declared = &mut scene.movers[index].settings;
+        declared.hinge_m = declared.hinge_m.or(hinge_m);
+        for triangle in mesh.triangles {
             scene.add_triangle(Part::Mover(index), triangle)?;
         }
     }
-    add_spawns(scene, pond);
     Ok(())
 }
 

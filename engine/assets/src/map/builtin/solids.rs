@@ -160,7 +160,7 @@ impl<'a> SolidBuilder<'a> {
         self.add(mesh);
     }
 
-    /// Adds a box that moves as `settings` describe, with its travel in the local frame. A number is appended to
+    /// Adds a box that moves as `settings` describe, with its travel and its hinge in the local frame. A number is appended to
     /// its name.
     pub fn mover(&mut self, block: Bounds, surface: Surface, mut settings: MoverSettings) {
         let mut mover_meshes = MapMeshes::default();
@@ -169,15 +169,19 @@ impl<'a> SolidBuilder<'a> {
             self.meshes.movers.iter().filter(|mover| mover.settings.name.starts_with(&settings.name));
         settings.name = format!("{}_{}", settings.name, same_name.count() + 1);
         settings.travel_m = self.rotate(settings.travel_m);
+        settings.hinge_m = settings.hinge_m.map(|point| self.to_world(point));
         self.meshes.movers.push(MovingPart { mesh: mover_meshes.fixed, ..MovingPart::new(settings) });
     }
 
     fn add(&mut self, mut mesh: Mesh) {
-        let origin = Vec3::new(self.centre.x, self.height_m, self.centre.y);
         for corner in mesh.triangles.iter_mut().flat_map(|triangle| &mut triangle.corners) {
-            *corner = origin + self.rotate(*corner);
+            *corner = self.to_world(*corner);
         }
         self.meshes.fixed.triangles.append(&mut mesh.triangles);
+    }
+
+    fn to_world(&self, point: Vec3) -> Vec3 {
+        Vec3::new(self.centre.x, self.height_m, self.centre.y) + self.rotate(point)
     }
 
     fn rotate(&self, vector: Vec3) -> Vec3 {

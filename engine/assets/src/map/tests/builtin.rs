@@ -106,7 +106,7 @@ fn a_player_wades_into_the_pond_swims_across_its_middle_and_walks_out() {
     let mut modes = Vec::new();
     for _ in 0..1_100 {
         let forward = Controls { forward: 127, ..Controls::default() };
-        body.step(&forward, Moment(0), Moment(SUBTICKS), &Movement::default(), map, &[]);
+        body.step(&forward, Moment(0), Moment(SUBTICKS), &Movement::default(), &**map, &[]);
         modes.push(body.mode());
     }
     modes.dedup();

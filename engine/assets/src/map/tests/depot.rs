@@ -44,11 +44,33 @@ fn it_is_a_detailed_building_80_m_across_with_two_sites() {
 }
 
 #[test]
+fn each_door_swings_clear_of_walls_and_props_and_every_window_breaks() {
+    let (doors, windows): (Vec<_>, Vec<_>) = DEPOT.map.movers.iter().partition(|mover| mover.can_move());
+    assert_eq!((doors.len(), windows.len()), (14, 25));
+    assert!(windows.iter().all(|window| window.break_hits == Some(1) && window.name.starts_with("window_")));
+    for door in doors {
+        let hinge = door.hinge().unwrap().point;
+        let half_leaf = door.geometry.bounds().min.midpoint(door.geometry.bounds().max) - hinge;
+        for position in [-1.0, -0.75, -0.5, -0.25, 0.25, 0.5, 0.75, 1.0] {
+            let [near, far] = [0.4, 2.0].map(|halves| {
+                door.placement(position).to_world(hinge + half_leaf.with_y(0.0) * halves + Vec3::Y * 0.5)
+            });
+            assert!(
+                !DEPOT.map.geometry.is_blocked(near, far, Blocks::PLAYERS),
+                "{} at {position}",
+                door.name
+            );
+        }
+    }
+}
+
+#[test]
 fn every_solid_is_closed_and_wound_outward() {
     // In closed solids, each edge is used equally often in both directions.
     let mut edges = HashMap::new();
     let mut volumes_m3 = vec![0.0; DEPOT.map.surface_names.len()];
-    for triangle in DEPOT.map.geometry.triangles() {
+    let movers = DEPOT.map.movers.iter().flat_map(|mover| mover.geometry.triangles());
+    for triangle in DEPOT.map.geometry.triangles().chain(movers) {
         let [a, b, c] = triangle.corners.map(|corner| corner.to_array().map(f32::to_bits));
         for (from, to) in [(a, b), (b, c), (c, a)] {
             *edges.entry((from.min(to), from.max(to))).or_insert(0) += if from < to { 1 } else { -1 };

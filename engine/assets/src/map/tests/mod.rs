@@ -3,6 +3,7 @@
 mod builtin;
 mod conventions;
 mod depot;
+mod doors;
 mod gltf;
 mod level;
 mod markers;

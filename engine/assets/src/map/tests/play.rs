@@ -9,12 +9,12 @@ use super::*;
 const FLOOR: &str = "o Floor\nv -20 0 -20\nv -20 0 20\nv 20 0 20\nv 20 0 -20\nf 1 2 3 4\n";
 const LIFT: &str = "o Goods lift\nv 9 1 9\nv 9 1 11\nv 11 1 9\nf -3 -2 -1\n";
 
-fn floor() -> GltfBuilder {
+pub(super) fn floor() -> GltfBuilder {
     let [a, b, c, d] = [[-20., 0., -20.], [-20., 0., 20.], [20., 0., 20.], [20., 0., -20.]];
     GltfBuilder::new(&[c, d, a, b, c, a])
 }
 
-fn load(name: &str, content: impl AsRef<[u8]>, table: &str) -> Result<LoadedMap, LoadError> {
+pub(super) fn load(name: &str, content: impl AsRef<[u8]>, table: &str) -> Result<LoadedMap, LoadError> {
     let (written, _folder) = write_files(&[(name, content.as_ref())]);
     load_map(&MapSettings { file: written.file, ..toml::from_str(table).unwrap() }, &Movement::default())
 }

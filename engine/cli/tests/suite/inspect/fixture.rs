@@ -24,7 +24,7 @@ use crate::program::{Run, tickshot};
 pub const STEEL: Surface = Surface(0);
 pub const BRICK: Surface = Surface(1);
 pub const WOOD: Surface = Surface(2);
-const SURFACES: [&str; 3] = ["steel", "brick", "wood"];
+pub const SURFACES: [&str; 3] = ["steel", "brick", "wood"];
 
 pub const RANGE_M: f32 = 30.0;
 pub const RUN_MPS: f32 = 5.0;

@@ -1,6 +1,7 @@
 //! Tests of `tickshot inspect`: its flags, its errors, recordings that cannot be re-simulated, and its page in a
 //! browser.
 
+mod doors;
 mod fixture;
 mod format;
 mod verdicts;

@@ -1,8 +1,11 @@
 //! The `course` scenario. Three players run up and down parallel lanes along Z, and fire at each other on the way.
 //!
-//! A lane is symmetrical. From either end it has open ground to dash over, a hurdle that takes a double jump, and a
-//! ladder up a raised pool. A player dives in the pool, climbs out on its far side, and climbs down the other ladder.
+//! A lane is symmetrical. From either end it has open ground to dash over, a door, a hurdle that takes a double jump,
+//! and a ladder up a raised pool. A player dives in the pool, climbs out on its far side, and climbs down the other
+//! ladder. They open each door, and close it behind them.
 
+use std::f32::consts::FRAC_PI_2;
+use std::ops::Range;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -10,8 +13,12 @@ use glam::{Mat3, Vec3, vec3};
 use tickshot::assets::map::LoadedMap;
 use tickshot::client::{Intent, Stance};
 use tickshot::simulated::Simulation;
-use tickshot::{Ability, AbilityButton, Content, Marker, MarkerKind, Mesh, MoveMode, Volume, Weapon};
+use tickshot::{
+    Ability, AbilityButton, Aim, Content, Geometry, Hinge, Marker, MarkerKind, Mesh, MoveMode, Mover,
+    MoverId, Volume, Weapon,
+};
 use tickshot_sim::random::Random;
+use tickshot_sim::time::Moment;
 
 use super::aiming::{Aimer, ContinuousShooter};
 use super::{CONCRETE, PlayerView, SURFACES, Script, run_along, walled_ground};
@@ -19,16 +26,21 @@ use crate::lab::{CourseMeasurements, Measurements};
 
 const RUNNERS: usize = 3;
 const LANE_HALF_WIDTH_M: f32 = 1.5;
-/// The distances from the middle of a lane to the pool's edge, the ladder, the hurdle and the turning point.
+/// The distances from the middle of a lane to the pool's edge, the ladder, the hurdle, the door and the turning point.
 const POOL_M: f32 = 3.5;
 const LADDER_M: f32 = 5.5;
 const HURDLE_M: f32 = 9.0;
+const DOOR_M: f32 = 13.0;
 const END_M: f32 = 17.0;
 const DECK_M: f32 = 4.0;
 const WATER_M: f32 = 3.6;
 /// The hurdle is too tall for one jump.
 const HURDLE_HEIGHT_M: f32 = 1.6;
-/// A runner jumps within this distance of a hurdle, and dashes only beyond it.
+const DOOR_SIZE_M: Vec3 = vec3(1.2, 2.2, 0.05);
+const DOOR_TICKS: u32 = 40;
+/// A runner closes a door between these distances past it. Nearer than that, the door would hit them.
+const CLOSING_M: Range<f32> = 1.7..3.0;
+/// A runner jumps within this distance of a hurdle.
 const TAKE_OFF_M: f32 = 1.5;
 /// A button that is wanted is pressed and released this often, since only a press counts.
 const PRESSES_PER_S: f64 = 15.0;
@@ -46,6 +58,8 @@ struct Runner {
     /// The mode and the charges of both abilities on the server, after the previous tick.
     previous: Option<(MoveMode, [u8; 2])>,
     was_aiming: bool,
+    /// When one of the lane's doors last started to move on the server.
+    door_used_at: Moment,
     counts: CourseMeasurements,
 }
 
@@ -75,9 +89,11 @@ pub(super) fn set_up(
         std::array::from_fn(|index| vec3(index as f32 * range_m, 0.0, -END_M - index as f32 * 8.0));
     let (mut mesh, spawns) = walled_ground(&starts);
     let mut markers = Vec::new();
+    let mut doors = Vec::new();
     let mut runners = Vec::new();
     for (index, start) in starts.iter().enumerate() {
         build_lane(start.x, &mut mesh, &mut markers)?;
+        doors.extend([door(start.x, -DOOR_M)?, door(start.x, DOOR_M)?]);
         let aimer = Aimer::new(content, range_m)?;
         let shooter = ContinuousShooter::new(aimer, index, RUNNERS, random.keyed(index as u64));
         let counts = CourseMeasurements::default();
@@ -87,10 +103,11 @@ pub(super) fn set_up(
             shooter,
             previous: None,
             was_aiming: false,
+            door_used_at: Moment(0),
             counts,
         });
     }
-    let mut map = LoadedMap::from_mesh("course", &mesh, Vec::new(), spawns, &SURFACES)?;
+    let mut map = LoadedMap::from_mesh("course", &mesh, doors, spawns, &SURFACES)?;
     Arc::make_mut(&mut map.map).markers = markers;
     Ok((map, Box::new(Course(runners))))
 }
@@ -118,6 +135,30 @@ fn build_lane(lane_x: f32, mesh: &mut Mesh, markers: &mut Vec<Marker>) -> Result
     Ok(())
 }
 
+/// The door stands in no wall, so that it is in the other lanes' line of fire.
+fn door(lane_x: f32, z: f32) -> Result<Mover> {
+    let min = vec3(lane_x, 0.0, z) - DOOR_SIZE_M.with_y(0.0) / 2.0;
+    let mut mesh = Mesh::default();
+    mesh.add_box(min, min + DOOR_SIZE_M, CONCRETE);
+    let mut hinge = Hinge::new(min.with_z(z), FRAC_PI_2);
+    hinge.both_ways = true;
+    Ok(Mover::door("door", Geometry::new(&mesh)?, hinge, DOOR_TICKS))
+}
+
+impl Runner {
+    /// The aim at one of the lane's doors, if the runner should use it now and it is in reach.
+    fn aim_at_door(&self, view: &PlayerView<'_>) -> Option<Aim> {
+        let z = DOOR_M.copysign(view.me.feet.z);
+        let id = MoverId(2 * view.index as u8 + u8::from(z > 0.0));
+        let door = view.client.movers().nth(id.index())?;
+        let past_m = (view.me.feet.z - z) * self.heading;
+        let is_wanted = if door.target == 0.0 { past_m < 0.0 } else { CLOSING_M.contains(&past_m) };
+        let handle = door.placement.to_world(vec3(self.lane_x + 0.4 * DOOR_SIZE_M.x, 1.5, z));
+        let aim = Aim::along(handle - view.me.eye);
+        (is_wanted && view.client.door_in_reach(aim) == Some(id)).then_some(aim)
+    }
+}
+
 impl Script for Course {
     fn play(&mut self, view: &PlayerView<'_>) -> Intent {
         let runner = &mut self.0[view.index];
@@ -127,6 +168,8 @@ impl Script for Course {
         }
         let progress_m = me.feet.z * runner.heading;
         let mut intent = runner.shooter.aim_and_fire(view);
+        let door_aim = runner.aim_at_door(view);
+        intent.aim = door_aim.unwrap_or(intent.aim);
         let toward_lane = (runner.lane_x - me.feet.x).clamp(-0.4, 0.4);
         run_along(vec3(toward_lane, 0.0, runner.heading), &mut intent);
 
@@ -135,7 +178,8 @@ impl Script for Course {
         let is_at_hurdle =
             [-HURDLE_M, HURDLE_M].iter().any(|at_m| (0.0..TAKE_OFF_M).contains(&(at_m - progress_m)));
         intent.jump = is_pressing && is_at_hurdle && me.velocity_mps.y <= 0.0;
-        let is_in_the_open = progress_m.abs() > HURDLE_M + TAKE_OFF_M;
+        intent.use_key = is_pressing && door_aim.is_some();
+        let is_in_the_open = progress_m.abs() > DOOR_M + CLOSING_M.end;
         intent.buttons = u8::from(is_pressing && is_in_the_open);
         if me.mode == MoveMode::Swimming && progress_m < -POOL_M / 2.0 {
             intent.stance = Stance::Crouch;
@@ -145,7 +189,11 @@ impl Script for Course {
 
     fn observe_server(&mut self, simulation: &Simulation) {
         let world = simulation.world();
-        for (runner, player) in self.0.iter_mut().zip(world.players()) {
+        let lanes = world.map_state().histories.chunks(2);
+        for ((runner, player), doors) in self.0.iter_mut().zip(world.players()).zip(lanes) {
+            let used_at = doors[0].newest_motion().start.max(doors[1].newest_motion().start);
+            runner.counts.door_uses += u64::from(used_at > runner.door_used_at);
+            runner.door_used_at = used_at;
             let is_aiming = player.body().aiming() == 1.0;
             runner.counts.aims +=
                 u64::from(!std::mem::replace(&mut runner.was_aiming, is_aiming) && is_aiming);
@@ -171,6 +219,7 @@ impl Script for Course {
             total.swims += counts.swims;
             total.dashes += counts.dashes;
             total.double_jumps += counts.double_jumps;
+            total.door_uses += counts.door_uses;
             for (name, count) in counts.rows() {
                 if count == 0 && measurements.seconds > LONGEST_LAP_S {
                     measurements

@@ -115,7 +115,7 @@ impl Script for Platform {
 
     fn observe_server(&mut self, simulation: &Simulation) {
         let world = simulation.world();
-        let map = &simulation.world().assets().map;
+        let map = world.map();
         for (index, player) in self.0.iter_mut().enumerate() {
             let input_time =
                 simulation.player_stats(PlayerId(index as u8)).map_or(Moment(0), |stats| stats.ran_through);

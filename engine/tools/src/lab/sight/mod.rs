@@ -21,6 +21,7 @@ use glam::Vec3;
 use tickshot::client::Client;
 use tickshot::{Figure, Moment, PlayerId};
 use tickshot_sim::history::interpolate_figure;
+use tickshot_sim::map::MapView;
 use tickshot_sim::match_assets::MatchAssets;
 use tickshot_sim::time::Tick;
 use tickshot_sim::world::World;
@@ -130,14 +131,15 @@ impl SightMeter {
         let Some(viewer) = client.player() else { return };
         let eye = client.me().map(|me| me.eye);
         let stats = client.stats();
-        self.line_of_sight.place_movers(stats.input_time);
+        let (map, mover_time) = client.drawn_map();
+        self.line_of_sight.place_movers(map, mover_time);
         for index in 0..self.pairs.len() {
             let target = PlayerId(index as u8);
             let is_ally = client.scoreboard().is_some_and(|scoreboard| scoreboard.are_allies(viewer, target));
             if target != viewer
                 && !is_ally
                 && let Some(eye) = eye
-                && let Some(figure) = self.figure(target, stats.view_time, stats.input_time)
+                && let Some(figure) = self.figure(target, stats.view_time, map, mover_time)
             {
                 self.observe(viewer, eye, target, &figure, client.other(target).is_some(), now);
             } else {
@@ -147,12 +149,18 @@ impl SightMeter {
     }
 
     /// Returns a living player as a client would draw them at `view_time`, if it had every snapshot.
-    fn figure(&self, player: PlayerId, view_time: Moment, mover_time: Moment) -> Option<Figure> {
+    fn figure(
+        &self,
+        player: PlayerId,
+        view_time: Moment,
+        map: MapView<'_>,
+        mover_time: Moment,
+    ) -> Option<Figure> {
         let at =
             |tick: Tick| self.history.get(usize::try_from(self.newest_tick - tick).ok()?)?[player.index()];
         let from = at(view_time.tick())?;
         let to = at(view_time.tick() + 1);
-        Some(interpolate_figure(&from, to.as_ref(), view_time.fraction(), &self.assets.map, mover_time))
+        Some(interpolate_figure(&from, to.as_ref(), view_time.fraction(), map, mover_time))
     }
 
     fn observe(

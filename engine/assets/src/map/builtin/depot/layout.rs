@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use glam::Vec2;
 
-use self::Opening::{Door, Gate, Window};
+use self::Opening::{Door, Doorway, Gate, Window};
 use self::Storey::{Ground, Upper};
 use self::WallKind::{Brick, Concrete, Drywall, Planks};
 use super::props::Prop::{
@@ -76,8 +76,11 @@ pub(super) enum WallKind {
 /// An opening, with the coordinate of its middle along its wall.
 #[derive(Clone, Copy)]
 pub(super) enum Opening {
+    /// A doorway with a door that swings both ways.
     Door(f32),
+    Doorway(f32),
     Gate(f32),
+    /// A window with a pane that one bullet breaks.
     Window(f32),
 }
 
@@ -85,54 +88,78 @@ pub(super) enum Opening {
 pub(super) type Wall = (Storey, f32, Range<f32>, WallKind, &'static [Opening]);
 
 pub(super) const WALLS_ALONG_X: &[Wall] = &[
-    (Ground, -22.0, -18.0..18.0, Concrete, &[Door(-16.6), Door(-7.0), Door(7.5), Door(16.6)]),
+    (Ground, -22.0, -18.0..18.0, Concrete, &[Doorway(-16.6), Doorway(-7.0), Doorway(7.5), Doorway(16.6)]),
     (Ground, -10.0, -40.0..-18.0, Concrete, &[Gate(-38.1), Window(-30.0), Door(-24.0)]),
-    (Ground, -10.0, -18.0..18.0, Brick, &[Door(-15.1), Gate(-1.0), Window(6.0), Door(11.0), Door(15.1)]),
+    (
+        Ground,
+        -10.0,
+        -18.0..18.0,
+        Brick,
+        &[Doorway(-15.1), Gate(-1.0), Window(6.0), Door(11.0), Doorway(15.1)],
+    ),
     (Ground, -10.0, 18.0..40.0, Concrete, &[Door(21.0), Window(26.5), Gate(36.0)]),
-    (Ground, 0.0, 18.0..40.0, Drywall, &[Window(21.5), Door(27.0), Door(32.0)]),
+    (Ground, 0.0, 18.0..40.0, Drywall, &[Window(21.5), Door(27.0), Doorway(32.0)]),
     (Ground, 8.0, -36.0..-18.0, Drywall, &[Door(-32.0), Window(-25.0)]),
-    (Ground, 8.0, -18.0..18.0, Brick, &[Door(-16.8), Door(-11.0), Window(-4.0), Gate(4.0), Door(16.8)]),
-    (Ground, 12.0, 18.0..40.0, Planks, &[Door(21.0), Window(25.0), Door(38.2)]),
-    (Ground, 22.0, -40.0..-14.0, Concrete, &[Gate(-38.1), Door(-22.0), Door(-15.2)]),
+    (Ground, 8.0, -18.0..18.0, Brick, &[Doorway(-16.8), Door(-11.0), Window(-4.0), Gate(4.0), Doorway(16.8)]),
+    (Ground, 12.0, 18.0..40.0, Planks, &[Door(21.0), Window(25.0), Doorway(38.2)]),
+    (Ground, 22.0, -40.0..-14.0, Concrete, &[Gate(-38.1), Doorway(-22.0), Doorway(-15.2)]),
     (Ground, 22.0, -14.0..14.0, Concrete, &[Gate(-6.0), Gate(9.0)]),
-    (Ground, 22.0, 14.0..40.0, Concrete, &[Door(15.2), Gate(25.0), Door(34.0)]),
-    (Upper, -22.0, -18.0..18.0, Brick, &[Door(-12.0), Window(-4.0), Door(6.0), Door(16.6)]),
-    (Upper, -10.0, -40.0..-18.0, Brick, &[Window(-36.0), Window(-31.0), Door(-20.5)]),
-    (Upper, -10.0, -18.0..18.0, Brick, &[Door(-16.6), Door(-2.0), Window(8.0), Door(15.1)]),
-    (Upper, -10.0, 18.0..40.0, Brick, &[Door(21.0), Window(26.0), Door(33.0)]),
-    (Upper, 3.0, 18.0..40.0, Drywall, &[Door(25.0), Window(32.0), Door(37.0)]),
-    (Upper, 8.0, -40.0..-18.0, Drywall, &[Door(-37.0), Window(-32.0), Door(-24.0)]),
-    (Upper, 8.0, -18.0..18.0, Brick, &[Door(-15.1), Door(-11.0), Window(-4.0), Door(7.0), Door(16.8)]),
-    (Upper, 12.0, 18.0..40.0, Planks, &[Door(21.0), Door(38.6)]),
-    (Upper, 22.0, -40.0..0.0, Brick, &[Door(-33.0), Window(-23.0), Door(-16.8), Door(-4.0)]),
-    (Upper, 22.0, 0.0..40.0, Brick, &[Door(10.0), Door(15.1), Door(25.0), Window(34.0)]),
+    (Ground, 22.0, 14.0..40.0, Concrete, &[Doorway(15.2), Gate(25.0), Door(34.0)]),
+    (Upper, -22.0, -18.0..18.0, Brick, &[Doorway(-12.0), Window(-4.0), Door(6.0), Doorway(16.6)]),
+    (Upper, -10.0, -40.0..-18.0, Brick, &[Window(-36.0), Window(-31.0), Doorway(-20.5)]),
+    (Upper, -10.0, -18.0..18.0, Brick, &[Doorway(-16.6), Doorway(-2.0), Window(8.0), Doorway(15.1)]),
+    (Upper, -10.0, 18.0..40.0, Brick, &[Doorway(21.0), Window(26.0), Doorway(33.0)]),
+    (Upper, 3.0, 18.0..40.0, Drywall, &[Door(25.0), Window(32.0), Doorway(37.0)]),
+    (Upper, 8.0, -40.0..-18.0, Drywall, &[Doorway(-37.0), Window(-32.0), Doorway(-24.0)]),
+    (
+        Upper,
+        8.0,
+        -18.0..18.0,
+        Brick,
+        &[Doorway(-15.1), Doorway(-11.0), Window(-4.0), Doorway(7.0), Doorway(16.8)],
+    ),
+    (Upper, 12.0, 18.0..40.0, Planks, &[Doorway(21.0), Doorway(38.6)]),
+    (Upper, 22.0, -40.0..0.0, Brick, &[Doorway(-33.0), Window(-23.0), Doorway(-16.8), Doorway(-4.0)]),
+    (Upper, 22.0, 0.0..40.0, Brick, &[Doorway(10.0), Doorway(15.1), Doorway(25.0), Window(34.0)]),
 ];
 
 pub(super) const WALLS_ALONG_Z: &[Wall] = &[
-    (Ground, -36.0, -10.0..22.0, Concrete, &[Door(-2.0), Window(11.0), Door(18.0)]),
+    (Ground, -36.0, -10.0..22.0, Concrete, &[Doorway(-2.0), Window(11.0), Doorway(18.0)]),
     (Ground, -26.0, 22.0..32.0, Planks, &[Gate(29.0)]),
-    (Ground, -18.0, -32.0..22.0, Concrete, &[Door(-29.0), Gate(-14.0), Door(2.0), Door(12.0)]),
-    (Ground, -14.0, -22.0..32.0, Brick, &[Door(-19.0), Gate(-5.0), Door(18.0), Gate(25.0)]),
+    (Ground, -18.0, -32.0..22.0, Concrete, &[Doorway(-29.0), Gate(-14.0), Doorway(2.0), Doorway(12.0)]),
+    (Ground, -14.0, -22.0..32.0, Brick, &[Doorway(-19.0), Gate(-5.0), Doorway(18.0), Gate(25.0)]),
     (Ground, -10.0, -32.0..-22.0, Brick, &[Gate(-24.5)]),
     (Ground, 0.0, 8.0..22.0, Drywall, &[Window(13.0), Door(19.0)]),
     (Ground, 2.0, -22.0..-10.0, Drywall, &[Door(-17.0), Window(-13.0)]),
     (Ground, 10.0, -32.0..-22.0, Brick, &[Gate(-29.5)]),
-    (Ground, 14.0, -22.0..32.0, Brick, &[Door(-13.0), Gate(3.0), Door(20.0), Gate(29.0)]),
-    (Ground, 18.0, -32.0..22.0, Concrete, &[Door(-24.5), Gate(-18.0), Door(-4.0), Door(15.0)]),
-    (Ground, 28.0, 12.0..22.0, Drywall, &[Door(19.0)]),
-    (Ground, 30.0, -10.0..12.0, Drywall, &[Door(-7.0), Window(3.5), Door(9.0)]),
+    (Ground, 14.0, -22.0..32.0, Brick, &[Doorway(-13.0), Gate(3.0), Doorway(20.0), Gate(29.0)]),
+    (Ground, 18.0, -32.0..22.0, Concrete, &[Doorway(-24.5), Gate(-18.0), Doorway(-4.0), Doorway(15.0)]),
+    (Ground, 28.0, 12.0..22.0, Drywall, &[Doorway(19.0)]),
+    (Ground, 30.0, -10.0..12.0, Drywall, &[Doorway(-7.0), Window(3.5), Doorway(9.0)]),
     (Ground, 30.0, 22.0..32.0, Planks, &[Gate(25.0)]),
     (Upper, -28.0, -10.0..8.0, Drywall, &[Door(-6.0), Window(2.0)]),
-    (Upper, -28.0, 22.0..32.0, Drywall, &[Door(29.0)]),
-    (Upper, -18.0, -32.0..22.0, Brick, &[Door(-25.0), Door(-14.0), Window(-6.0), Door(4.0), Door(18.0)]),
-    (Upper, -14.0, -22.0..32.0, Drywall, &[Door(-19.0), Door(-2.0), Door(12.0), Door(25.0)]),
-    (Upper, 0.0, -32.0..-22.0, Drywall, &[Door(-30.0)]),
-    (Upper, 0.0, 8.0..32.0, Drywall, &[Window(12.0), Door(18.0), Door(29.0)]),
-    (Upper, 2.0, -22.0..-10.0, Drywall, &[Door(-16.0)]),
-    (Upper, 14.0, -22.0..32.0, Drywall, &[Door(-13.0), Door(5.0), Door(20.0), Door(25.0)]),
-    (Upper, 18.0, -32.0..22.0, Brick, &[Door(-26.0), Window(-18.0), Door(-5.0), Door(9.5), Door(16.0)]),
-    (Upper, 28.0, 22.0..32.0, Drywall, &[Door(29.0)]),
-    (Upper, 29.0, -10.0..12.0, Drywall, &[Door(-2.0), Door(6.0)]),
+    (Upper, -28.0, 22.0..32.0, Drywall, &[Doorway(29.0)]),
+    (
+        Upper,
+        -18.0,
+        -32.0..22.0,
+        Brick,
+        &[Doorway(-25.0), Doorway(-14.0), Window(-6.0), Doorway(4.0), Doorway(18.0)],
+    ),
+    (Upper, -14.0, -22.0..32.0, Drywall, &[Doorway(-19.0), Doorway(-2.0), Doorway(12.0), Doorway(25.0)]),
+    (Upper, 0.0, -32.0..-22.0, Drywall, &[Doorway(-30.0)]),
+    (Upper, 0.0, 8.0..32.0, Drywall, &[Window(12.0), Door(18.0), Doorway(29.0)]),
+    (Upper, 2.0, -22.0..-10.0, Drywall, &[Doorway(-16.0)]),
+    (Upper, 14.0, -22.0..32.0, Drywall, &[Doorway(-13.0), Doorway(5.0), Doorway(20.0), Doorway(25.0)]),
+    (
+        Upper,
+        18.0,
+        -32.0..22.0,
+        Brick,
+        &[Doorway(-26.0), Window(-18.0), Doorway(-5.0), Doorway(9.5), Doorway(16.0)],
+    ),
+    (Upper, 28.0, 22.0..32.0, Drywall, &[Doorway(29.0)]),
+    (Upper, 29.0, -10.0..12.0, Drywall, &[Doorway(-2.0), Doorway(6.0)]),
 ];
 
 /// The middle of each flight's bottom step, and the direction in which it climbs.

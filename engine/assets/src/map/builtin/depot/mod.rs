@@ -17,7 +17,7 @@ use self::floor_space::{AISLE_M, FloorSpace};
 use self::layout::{Area, COVER, ROOMS, SIGHTLINE, SITES, Storey, TEAM_STARTS};
 use self::props::Prop;
 use super::solids::{MapMeshes, SolidBuilder};
-use crate::map::scene::yaw_rad;
+use crate::map::scene::{MovingPart, yaw_rad};
 
 const SEED: u64 = 80;
 /// A room gets at most one scattered prop for this much floor.
@@ -34,6 +34,8 @@ const SITE_HEIGHT_M: f32 = 3.0;
 /// The generated level.
 pub(super) struct Depot {
     pub mesh: Mesh,
+    /// The doors and the window panes.
+    pub movers: Vec<MovingPart>,
     pub spawns: Vec<Spawn>,
     pub markers: Vec<Marker>,
 }
@@ -48,7 +50,7 @@ pub(super) fn generate() -> Depot {
     furnish(builder, &mut space);
     let mut spawns = free_spawns(&space);
     spawns.extend(team_spawns());
-    Depot { mesh: meshes.fixed, spawns, markers }
+    Depot { mesh: meshes.fixed, movers: meshes.movers, spawns, markers }
 }
 
 fn furnish(builder: &mut SolidBuilder, space: &mut FloorSpace) {

@@ -10,6 +10,7 @@ use super::layout::{
     Area, CEILING_M, HALLS, INTERIOR, Opening, PIPE_RUNS, RAILINGS, STAIRS, Storey, UPPER_FLOOR_M,
     WALLS_ALONG_X, WALLS_ALONG_Z, Wall, WallKind,
 };
+use crate::map::{BreakableSettings, MoverSettings};
 
 /// The height of the underside of the roof.
 const ROOF_M: f32 = UPPER_FLOOR_M + CEILING_M;
@@ -22,6 +23,7 @@ const STAIR_LENGTH_M: f32 = RISERS as f32 * TREAD_M;
 /// The depth of floor that is kept free on each side of an opening, and at each end of a flight of stairs.
 const APPROACH_M: f32 = 2.0;
 const FRAME_M: f32 = 0.06;
+const DOOR_SWING_S: f32 = 0.5;
 const RAILING_M: f32 = 1.05;
 
 /// Adds the building, and records in `space` the floor that it takes up or needs free.
@@ -63,7 +65,7 @@ fn shell(builder: &mut SolidBuilder, voids: &[Area]) {
     builder.block_with_holes(extrude(INTERIOR, CEILING_M, UPPER_FLOOR_M), &holes, CONCRETE);
 }
 
-/// Adds a wall that runs along `heading`, with a frame in each opening and a pane in each window.
+/// Adds a wall that runs along `heading`, with a frame in each opening, and its doors and window panes.
 fn wall(builder: &mut SolidBuilder, space: &mut FloorSpace, plan: &Wall, heading: Vec2) {
     let &(storey, line_m, ref extent, kind, openings) = plan;
     let (thickness_m, surface, frame_surface) = match kind {
@@ -78,20 +80,35 @@ fn wall(builder: &mut SolidBuilder, space: &mut FloorSpace, plan: &Wall, heading
     let mut holes = Vec::new();
     for &opening in openings {
         let (at_m, width_m, y) = match opening {
-            Opening::Door(at_m) => (at_m, 1.6, 0.0..2.4),
+            Opening::Door(at_m) | Opening::Doorway(at_m) => (at_m, 1.6, 0.0..2.4),
             Opening::Gate(at_m) => (at_m, 3.0, 0.0..2.9),
             Opening::Window(at_m) => (at_m, 2.4, 1.0..2.3),
         };
         let hole = span(around(at_m, width_m), y.clone(), around(0.0, thickness_m + 0.04));
         frame(builder, hole, frame_surface);
-        if let Opening::Window(_) = opening {
-            builder.block(span(around(at_m, width_m), y, around(0.0, 0.006)), GLASS);
+        match opening {
+            Opening::Door(_) => door(builder, hole),
+            Opening::Window(_) => {
+                let pane = span(around(at_m, width_m), y, around(0.0, 0.006));
+                builder.mover(pane, GLASS, BreakableSettings::new("window").as_mover());
+            }
+            Opening::Doorway(_) | Opening::Gate(_) => {}
         }
         holes.push(hole);
         let approach_m = Vec2::new(width_m + 1.0, 2.0 * APPROACH_M);
         space.keep_free(storey, Area::around(origin + heading * at_m, approach_m, heading));
     }
     builder.block_with_holes(span(extent.clone(), 0.0..CEILING_M, around(0.0, thickness_m)), &holes, surface);
+}
+
+/// Hangs a door in `hole`. Its edges reach into the frame and the floor, so that there is no crack to see through.
+fn door(builder: &mut SolidBuilder, hole: Bounds) {
+    let inset_m = FRAME_M / 2.0;
+    let leaf =
+        span(hole.min.x + inset_m..hole.max.x - inset_m, -inset_m..hole.max.y - inset_m, around(0.0, 0.04));
+    let mut settings = MoverSettings::door("door", Vec3::X * leaf.min.x, 90.0, DOOR_SWING_S);
+    settings.both_ways = true;
+    builder.mover(leaf, WOOD, settings);
 }
 
 /// Lines the sides and the top of `hole`, and its bottom too if that is above the floor.

@@ -11,6 +11,7 @@ use glam::Vec3;
 use tickshot::{Figure, Moment};
 use tickshot_sim::hitbox::Hitboxes;
 use tickshot_sim::map::{Blocks, Geometry};
+use tickshot_sim::map::{MapView, Placement};
 use tickshot_sim::match_assets::MatchAssets;
 
 use super::hitbox_points::{PlacedHitbox, SurfacePoint, surface_points};
@@ -31,7 +32,8 @@ struct Part {
     opaque: TriangleTree,
     /// The surfaces that cut off limbs, which are those that block both players and bullets.
     walls: TriangleTree,
-    offset: Vec3,
+    /// This is `None` while the part is broken.
+    placement: Option<Placement>,
 }
 
 impl Part {
@@ -46,12 +48,14 @@ impl Part {
                 geometry.triangles_of(Blocks::SIGHT).map(|triangle| triangle.corners).collect(),
             ),
             walls: TriangleTree::new(walls.map(|triangle| triangle.corners).collect()),
-            offset: Vec3::ZERO,
+            placement: Some(Placement::default()),
         }
     }
 
     fn has_wall_between(&self, from: Vec3, to: Vec3) -> bool {
-        self.walls.blocker(from - self.offset, to - self.offset).is_some()
+        self.placement.is_some_and(|placement| {
+            self.walls.blocker(placement.to_local(from), placement.to_local(to)).is_some()
+        })
     }
 }
 
@@ -103,15 +107,16 @@ impl LineOfSight {
         }
     }
 
-    /// Puts the movers where they are at the time `at`.
-    pub fn place_movers(&mut self, at: Moment) {
-        for (part, mover) in self.parts[1..].iter_mut().zip(&self.assets.map.movers) {
-            part.offset = mover.offset(at);
+    /// Puts the movers where they are in `map` at the time `at`.
+    pub fn place_movers(&mut self, map: MapView<'_>, at: Moment) {
+        for (part, (id, _)) in self.parts[1..].iter_mut().zip(map.all_movers()) {
+            part.placement = if map.is_broken(id) { None } else { Some(map.placement(id, at)) };
         }
     }
 
     /// Returns a point of `target`, which is in world space, that is visible from `eye`.
     pub fn find_visible_point(&self, eye: Vec3, target: &Figure, hints: &mut Hints) -> Option<Sighting> {
+        hints.blockers.retain(|id| self.parts[id.part].placement.is_some());
         let mut blockers: Vec<_> = hints.blockers.drain(..).map(|id| self.blocker(id, eye)).collect();
         let found = self.search(eye, target, hints.visible, &mut blockers);
         hints.blockers.extend(blockers.iter().filter(|blocker| blocker.is_used).map(|blocker| blocker.id));
@@ -171,14 +176,18 @@ impl LineOfSight {
 
     fn blocker(&self, id: TriangleId, eye: Vec3) -> Blocker {
         let part = &self.parts[id.part];
-        let corners = part.opaque.corners(id.triangle).map(|corner| corner + part.offset);
+        let corners = part
+            .opaque
+            .corners(id.triangle)
+            .map(|corner| part.placement.unwrap_or_default().to_world(corner));
         Blocker { id, shadow: Shadow::new(corners, eye), is_used: false }
     }
 
     /// Returns a triangle that blocks sight between two points.
     fn cast(&self, from: Vec3, to: Vec3) -> Option<TriangleId> {
         self.parts.iter().enumerate().find_map(|(index, part)| {
-            let triangle = part.opaque.blocker(from - part.offset, to - part.offset)?;
+            let placement = part.placement?;
+            let triangle = part.opaque.blocker(placement.to_local(from), placement.to_local(to))?;
             Some(TriangleId { part: index, triangle })
         })
     }

@@ -74,7 +74,8 @@ fn a_door_hides_a_player_only_while_it_is_closed() {
     let mut line_of_sight = line_of_sight(&frame, vec![Mover::new(door, Vec3::Y * 6.0, 10, 10, 0)]);
     let mut hints = Hints::default();
     for (tick, expected) in [(5, false), (25, true), (45, false)] {
-        line_of_sight.place_movers(tickshot_sim::time::Tick(tick).moment());
+        let map = line_of_sight.assets.map.clone();
+        line_of_sight.place_movers((&*map).into(), tickshot_sim::time::Tick(tick).moment());
         assert_eq!(line_of_sight.find_visible_point(EYE, &standing_at(1.0), &mut hints).is_some(), expected);
     }
 }
