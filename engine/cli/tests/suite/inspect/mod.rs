@@ -2,6 +2,7 @@
 //! browser.
 
 mod doors;
+mod equipment;
 mod fixture;
 mod format;
 mod verdicts;
