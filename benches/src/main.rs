@@ -38,6 +38,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("bandwidth", server::bandwidth::run),
     ("phases", server::phases::run),
     ("visibility", server::visibility::run),
+    ("entities", server::entities::run),
     ("scaling", server::scaling::run),
     ("growth", server::growth::run),
 ];

@@ -41,6 +41,7 @@ pub use tickshot_sim::character::{
     ArmourId, ArmourSet, BodyArmour, Character, CharacterId, MAX_ARMOURS, MAX_CHARACTERS,
 };
 pub use tickshot_sim::content::Content;
+pub use tickshot_sim::entity::{Entity, EntityId, EntityShape, Rotation};
 pub use tickshot_sim::hitbox::{Armour, Hitbox, Hitboxes, Shape};
 pub use tickshot_sim::input::{PlayerId, ShotNumber};
 pub use tickshot_sim::invalid::Invalid;

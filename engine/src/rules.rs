@@ -34,6 +34,12 @@ pub use tickshot_sim::rules::{
     TeamDeathmatch, Traced, USE_REACH_M, Winner, Wound,
 };
 pub use tickshot_sim::rules::{
+    Bounce, ENTITY_FIELDS, Entity, EntityAudience, EntityError, EntityHitbox, EntityId, EntityIds,
+    EntityPhysics, EntityShape, EntitySpec, EntityWound, ExplosionHit, ExplosionHits, MAX_ENTITIES,
+    MAX_ENTITY_HITBOXES, MAX_ENTITY_SIZE_M, MAX_HITTABLE_ENTITIES, MAX_SMOKES, Rotation, SMOKE_SIGHT_M,
+    Swept, Transform, Victim,
+};
+pub use tickshot_sim::rules::{
     Chat, ClockError, HudError, MAX_CHAT_BYTES, MAX_MENU_ITEMS, MAX_MENU_TEXT_BYTES, MAX_PROMPT_BYTES,
     MAX_ROUND_CLOCK_S, Menu, NoSuchTeam, USER_DATA_BYTES,
 };

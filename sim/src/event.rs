@@ -7,6 +7,7 @@ use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
 use crate::audience::Audience;
+use crate::entity::EntityId;
 use crate::input::{PlayerId, ShotNumber};
 use crate::note::Note;
 use crate::scoreboard::Winner;
@@ -58,6 +59,19 @@ pub enum Event {
     /// The chat message in this tick's input of `player` is for the audience `to`. The text is not copied here,
     /// because it would make every event several times as large.
     Chat { player: PlayerId, to: Audience },
+    /// `pellet` of `shot` hit `hitbox` of `entity` at `point`, and took `damage` from its health. `shooter` is `None`
+    /// if that player has left. Clients are not sent the pellet or the point.
+    EntityHit {
+        shooter: Option<PlayerId>,
+        shot: ShotNumber,
+        entity: EntityId,
+        hitbox: u8,
+        damage: u16,
+        #[serde(skip)]
+        pellet: u8,
+        #[serde(skip)]
+        point: Vec3,
+    },
 }
 
 /// The reason that a hit does not count.

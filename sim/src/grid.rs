@@ -1,4 +1,4 @@
-//! The broadphase, which finds the boxes that a segment may touch among up to 254. It returns candidates,
+//! The broadphase, which finds the boxes that a segment may touch among up to 256. It returns candidates,
 //! never hits.
 //!
 //! The grid is stored one axis at a time. For each slice of an axis, it holds the set of boxes that start at
@@ -17,10 +17,12 @@ use glam::Vec3;
 use crate::map::{Bounds, Boxes, SlabRay};
 use crate::simd::{Kernel, LANES, Lanes, Simd, Vector};
 
-/// The maximum number of targets in one grid.
+/// The maximum number of players in a match, or of targets in an arena.
 pub const MAX_TARGETS: usize = 254;
 /// The number of targets in one page, which is one for each bit of a word.
 pub(crate) const PAGE_TARGETS: usize = u128::BITS as usize;
+/// The number of ids that a grid can hold, which is every [`TargetId`].
+pub(crate) const GRID_TARGETS: usize = 2 * PAGE_TARGETS;
 /// The number of cells along each axis.
 pub const SLICES: usize = 64;
 /// A good number of segments for one [`Grid::search`].
@@ -193,13 +195,13 @@ impl Grid {
     }
 
     /// Replaces the grid's contents. Each box must contain its target throughout the step. A target is left
-    /// out if its id is not below [`MAX_TARGETS`] or its box is not finite.
+    /// out if its box is not finite.
     pub fn rebuild(&mut self, targets: impl IntoIterator<Item = (TargetId, Bounds)>) {
         let mut present = TargetSet::default();
         self.bounds = Bounds::EMPTY;
         for (target, bounds) in targets {
             let index = usize::from(target.0);
-            if index < MAX_TARGETS && bounds.min.is_finite() && bounds.max.is_finite() {
+            if bounds.min.is_finite() && bounds.max.is_finite() {
                 let page = if index < PAGE_TARGETS {
                     &mut self.first_page
                 } else {

@@ -15,6 +15,7 @@ use glam::Vec3;
 
 use crate::bullets::{Step, Sweep, Targets};
 use crate::character::CharacterId;
+use crate::entity::{EntityHistory, EntityRewind};
 use crate::grid::{Grid, TargetId};
 use crate::hitbox::{Hitboxes, Torso};
 use crate::map::{Bounds, Map, MapView};
@@ -138,7 +139,7 @@ impl History {
 
     /// Returns this history as a source of poses for bullets. Once the map has changed, add [`Rewind::with_map`].
     pub fn rewind<'a>(&'a self, assets: &'a MatchAssets) -> Rewind<'a> {
-        Rewind { history: self, assets, map: MapView::from(&*assets.map) }
+        Rewind { history: self, assets, map: MapView::from(&*assets.map), entities: None }
     }
 
     fn record_at(&self, tick: Tick) -> Option<&TickRecord> {
@@ -176,6 +177,7 @@ fn feet_bounds(figure: &Figure, map: &Map) -> Bounds {
 pub struct Rewind<'a> {
     history: &'a History,
     assets: &'a MatchAssets,
+    entities: Option<EntityRewind<'a>>,
     map: MapView<'a>,
 }
 
@@ -184,6 +186,12 @@ impl<'a> Rewind<'a> {
     #[must_use]
     pub fn with_map(self, map: MapView<'a>) -> Self {
         Self { map, ..self }
+    }
+
+    /// Adds the entities of `history` to what bullets can hit.
+    #[must_use]
+    pub fn with_entities(self, history: &'a EntityHistory) -> Self {
+        Self { entities: if history.capacity() > 0 { Some(history.rewind()) } else { None }, ..self }
     }
 
     /// The two ticks that a step interpolates between, and a target's record at each.
@@ -227,6 +235,10 @@ impl<'a> Rewind<'a> {
 }
 
 impl Targets for Rewind<'_> {
+    fn entities(&self) -> Option<&dyn Targets> {
+        self.entities.as_ref().map(|entities| entities as &dyn Targets)
+    }
+
     fn id_limit(&self) -> usize {
         self.history.records.first().map_or(0, |record| record.entries.len())
     }

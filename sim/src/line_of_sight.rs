@@ -9,6 +9,7 @@ use std::f64::consts::TAU;
 use arrayvec::ArrayVec;
 use glam::{DVec3, Mat3, Vec3};
 
+use crate::entity::Smoke;
 use crate::hitbox::Shape;
 use crate::map::{Blocks, Bounds, Geometry, MapView, Placement};
 use crate::time::Moment;
@@ -42,6 +43,7 @@ pub(crate) struct LineOfSight<'a> {
     pub map: MapView<'a>,
     pub at: Moment,
     pub eye: Vec3,
+    pub smokes: &'a [Smoke],
 }
 
 impl LineOfSight<'_> {
@@ -89,7 +91,9 @@ impl LineOfSight<'_> {
         }
         let center = polygon.iter().sum::<DVec3>() / polygon.len() as f64;
         let point = (self.eye.as_dvec3() + center).as_vec3();
-        let Some((geometry, placement, along)) = self.first_blocker(point) else { return accept(point) };
+        let Some((geometry, placement, along)) = self.first_blocker(point) else {
+            return if self.is_in_smoke(point) { self.sees_corner(&polygon, accept) } else { accept(point) };
+        };
         let Some(shadow) = shadow_over(center, along, geometry, placement, self.eye) else { return false };
         for side in shadow {
             let outside = HalfSpace { normal: -side.normal, offset_m: -side.offset_m };
@@ -99,6 +103,17 @@ impl LineOfSight<'_> {
             polygon = side.clip(&polygon);
         }
         false
+    }
+
+    /// Whether a corner of `polygon` is visible. The space that a sphere of smoke hides is convex, so if it holds every
+    /// corner, it holds the whole polygon.
+    fn sees_corner(&self, polygon: &Polygon, accept: &dyn Fn(Vec3) -> bool) -> bool {
+        let mut corners = polygon.iter().map(|&corner| (self.eye.as_dvec3() + corner).as_vec3());
+        corners.any(|point| !self.is_in_smoke(point) && self.first_blocker(point).is_none() && accept(point))
+    }
+
+    fn is_in_smoke(&self, point: Vec3) -> bool {
+        self.smokes.iter().any(|smoke| smoke.hides(self.eye, point))
     }
 
     /// Returns a part of the map that hides `point`, its placement, and the fraction of the ray at which it does so.

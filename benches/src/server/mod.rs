@@ -2,6 +2,7 @@
 
 pub mod bandwidth;
 mod bot_match;
+pub mod entities;
 pub mod growth;
 pub mod network;
 pub mod phases;

@@ -27,9 +27,9 @@ impl<'a> Perception<'a> {
         self.content.movement_of(self.me.character)
     }
 
-    /// Returns a test of whether the map blocks sight between two points, with movers where they are drawn.
+    /// Returns a test of whether the map or smoke blocks sight between two points, with movers where they are drawn.
     pub fn occlusion_test(&self) -> impl Fn(Vec3, Vec3) -> bool + '_ {
-        move |from, to| self.client.is_blocked(from, to, Blocks::SIGHT)
+        move |from, to| self.client.is_blocked(from, to, Blocks::SIGHT) || self.client.smoke_hides(from, to)
     }
 }
 

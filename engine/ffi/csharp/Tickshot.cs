@@ -153,6 +153,16 @@ namespace Tickshot
         /// </summary>
         public const uint TICKSHOT_EVENT_CHAT = 20;
         /// <summary>
+        ///  The local player's `shot` hit the hitbox `limb` of an entity at `point`, as drawn. `victim` is the entity's id. This
+        ///  is a prediction, which `TICKSHOT_EVENT_ENTITY_HIT` confirms.
+        /// </summary>
+        public const uint TICKSHOT_EVENT_ENTITY_HIT_SEEN = 21;
+        /// <summary>
+        ///  The server confirmed that the local player's `shot` hit the hitbox `limb` of an entity, which lost `damage` of its
+        ///  health. `victim` is the entity's id.
+        /// </summary>
+        public const uint TICKSHOT_EVENT_ENTITY_HIT = 22;
+        /// <summary>
         ///  A shot from `weapon`.
         /// </summary>
         public const uint TICKSHOT_SOUND_SHOT = 1;
@@ -548,6 +558,33 @@ namespace Tickshot
         /// </summary>
         [DllImport(__DllName, EntryPoint = "tickshot_client_choose", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         public static extern int tickshot_client_choose(TickshotClient client, uint menu, uint item);
+
+        /// <summary>
+        ///  Writes the entities that are drawn in this frame. There are at most 2,048. One that is not listed may still exist,
+        ///  because the server sends each entity only to its audience.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tickshot_client_entities", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern int tickshot_client_entities(TickshotClient client, TickshotEntity* entities, uint capacity, uint* count);
+
+        /// <summary>
+        ///  Writes the entity with this id. Returns `TICKSHOT_EMPTY` if it is not drawn in this frame.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tickshot_client_entity", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern int tickshot_client_entity(TickshotClient client, uint id, TickshotEntity* entity);
+
+        /// <summary>
+        ///  Writes the hitboxes of the entity with this id, in the world's axes and relative to its position. There are at most
+        ///  4, and none if it is carried or is not drawn.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tickshot_client_entity_hitboxes", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern int tickshot_client_entity_hitboxes(TickshotClient client, uint id, TickshotHitbox* hitboxes, uint capacity, uint* count);
+
+        /// <summary>
+        ///  Sets `is_hidden` to 1 if the smoke that is drawn in this frame hides `point` from `eye`, and otherwise to 0. The map
+        ///  is not tested.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tickshot_client_smoke_hides", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern int tickshot_client_smoke_hides(TickshotClient client, TickshotVec3* eye, TickshotVec3* point, uint* is_hidden);
 
         /// <summary>
         ///  Writes the equipment of the local player or of another. Returns `TICKSHOT_EMPTY` unless that player is visible.
@@ -1099,6 +1136,60 @@ namespace Tickshot
         ///  The title, which may be empty. Display it only as plain text.
         /// </summary>
         public fixed byte title[132];
+    }
+
+    /// <summary>
+    ///  An entity, as it is drawn in this frame.
+    /// </summary>
+    [StructLayout(LayoutKind.Sequential)]
+    public unsafe partial struct TickshotEntity
+    {
+        public uint size;
+        /// <summary>
+        ///  Its id, which is never 0. The id of an entity that has been removed does not name another.
+        /// </summary>
+        public uint id;
+        /// <summary>
+        ///  What it is. The game defines the meaning.
+        /// </summary>
+        public uint kind;
+        /// <summary>
+        ///  The position of its centre, in world space even while it is carried.
+        /// </summary>
+        public TickshotVec3 position;
+        public TickshotQuat rotation;
+        /// <summary>
+        ///  One of the `TICKSHOT_SHAPE_` constants, or `TICKSHOT_NONE` if it has no shape. A capsule's axis is its own Y.
+        /// </summary>
+        public uint shape;
+        /// <summary>
+        ///  The radius of a sphere or a capsule.
+        /// </summary>
+        public float radius_m;
+        /// <summary>
+        ///  Half the size of the shape along each of its own axes. For a capsule, this includes the round ends.
+        /// </summary>
+        public TickshotVec3 half_m;
+        /// <summary>
+        ///  The colour of the shape, as 0xRRGGBB in sRGB.
+        /// </summary>
+        public uint color;
+        /// <summary>
+        ///  Values whose meaning the game defines.
+        /// </summary>
+        public fixed int fields[4];
+        /// <summary>
+        ///  Its remaining health, or 0 if nothing destroys it.
+        /// </summary>
+        public uint health;
+        /// <summary>
+        ///  The player who is carrying it, or `TICKSHOT_NONE`.
+        /// </summary>
+        public uint carrier;
+        /// <summary>
+        ///  1 if it is smoke. Draw smoke opaque out to its radius, because players behind it are not sent.
+        /// </summary>
+        public uint blocks_sight;
     }
 
     /// <summary>

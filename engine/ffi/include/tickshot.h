@@ -171,6 +171,14 @@
 // `tickshot_client_chat` before you poll the next event.
 #define TICKSHOT_EVENT_CHAT 20
 
+// The local player's `shot` hit the hitbox `limb` of an entity at `point`, as drawn. `victim` is the entity's id. This
+// is a prediction, which `TICKSHOT_EVENT_ENTITY_HIT` confirms.
+#define TICKSHOT_EVENT_ENTITY_HIT_SEEN 21
+
+// The server confirmed that the local player's `shot` hit the hitbox `limb` of an entity, which lost `damage` of its
+// health. `victim` is the entity's id.
+#define TICKSHOT_EVENT_ENTITY_HIT 22
+
 // A shot from `weapon`.
 #define TICKSHOT_SOUND_SHOT 1
 
@@ -607,6 +615,34 @@ typedef struct TickshotMenu {
     // The title, which may be empty. Display it only as plain text.
     char title[132];
 } TickshotMenu;
+
+// An entity, as it is drawn in this frame.
+typedef struct TickshotEntity {
+    uint32_t size;
+    // Its id, which is never 0. The id of an entity that has been removed does not name another.
+    uint32_t id;
+    // What it is. The game defines the meaning.
+    uint32_t kind;
+    // The position of its centre, in world space even while it is carried.
+    struct TickshotVec3 position;
+    struct TickshotQuat rotation;
+    // One of the `TICKSHOT_SHAPE_` constants, or `TICKSHOT_NONE` if it has no shape. A capsule's axis is its own Y.
+    uint32_t shape;
+    // The radius of a sphere or a capsule.
+    float radius_m;
+    // Half the size of the shape along each of its own axes. For a capsule, this includes the round ends.
+    struct TickshotVec3 half_m;
+    // The colour of the shape, as 0xRRGGBB in sRGB.
+    uint32_t color;
+    // Values whose meaning the game defines.
+    int32_t fields[4];
+    // Its remaining health, or 0 if nothing destroys it.
+    uint32_t health;
+    // The player who is carrying it, or `TICKSHOT_NONE`.
+    uint32_t carrier;
+    // 1 if it is smoke. Draw smoke opaque out to its radius, because players behind it are not sent.
+    uint32_t blocks_sight;
+} TickshotEntity;
 
 // What a living player is, wears and holds.
 typedef struct TickshotEquipment {
@@ -1054,6 +1090,31 @@ int32_t tickshot_client_menu_item(struct TickshotClient client,
 int32_t tickshot_client_choose(struct TickshotClient client,
                                uint32_t menu,
                                uint32_t item);
+
+// Writes the entities that are drawn in this frame. There are at most 2,048. One that is not listed may still exist,
+// because the server sends each entity only to its audience.
+int32_t tickshot_client_entities(struct TickshotClient client,
+                                 struct TickshotEntity *entities,
+                                 uint32_t capacity,
+                                 uint32_t *count);
+
+// Writes the entity with this id. Returns `TICKSHOT_EMPTY` if it is not drawn in this frame.
+int32_t tickshot_client_entity(struct TickshotClient client, uint32_t id, struct TickshotEntity *entity);
+
+// Writes the hitboxes of the entity with this id, in the world's axes and relative to its position. There are at most
+// 4, and none if it is carried or is not drawn.
+int32_t tickshot_client_entity_hitboxes(struct TickshotClient client,
+                                        uint32_t id,
+                                        struct TickshotHitbox *hitboxes,
+                                        uint32_t capacity,
+                                        uint32_t *count);
+
+// Sets `is_hidden` to 1 if the smoke that is drawn in this frame hides `point` from `eye`, and otherwise to 0. The map
+// is not tested.
+int32_t tickshot_client_smoke_hides(struct TickshotClient client,
+                                    const struct TickshotVec3 *eye,
+                                    const struct TickshotVec3 *point,
+                                    uint32_t *is_hidden);
 
 // Writes the equipment of the local player or of another. Returns `TICKSHOT_EMPTY` unless that player is visible.
 int32_t tickshot_client_equipment(struct TickshotClient client,

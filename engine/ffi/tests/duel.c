@@ -148,6 +148,16 @@ static void chat_reaches_the_other_whole(void) {
     EXPECT(tickshot_client_menu(clients[SHOOTER], &(TickshotMenu){.size = sizeof(TickshotMenu)}) == TICKSHOT_EMPTY);
 }
 
+static void deathmatch_has_no_entities(void) {
+  TickshotEntity entity = {.size = sizeof entity};
+  must(tickshot_client_entities(clients[SHOOTER], &entity, 1, &count));
+  EXPECT(count == 0 && tickshot_client_entity(clients[SHOOTER], UINT32_MAX, &entity) == TICKSHOT_EMPTY);
+  must(tickshot_client_entity_hitboxes(clients[SHOOTER], 4096, &(TickshotHitbox){.size = sizeof(TickshotHitbox)}, 1, &count));
+  EXPECT(count == 0);
+  TickshotVec3 eye = {0, 1, 0};
+  FAILS(tickshot_client_smoke_hides(clients[SHOOTER], &eye, NULL, &count), NULL, "point");
+}
+
 // Holds the trigger, and reloads when the magazine is empty.
 static void fire(float yaw_rad, float pitch_rad) {
     intents[SHOOTER].yaw_rad = yaw_rad - me(SHOOTER).recoil_yaw_rad;
@@ -196,7 +206,8 @@ int main(int argc, char **argv) {
     a_ray_meets_the_yards_wall();
     each_sees_the_other_and_the_yard();
     chat_reaches_the_other_whole();
-    shots_show_as_tracers_impacts_and_a_kill();
+    deathmatch_has_no_entities();
+  shots_show_as_tracers_impacts_and_a_kill();
 
     TickshotClientState state = {.size = sizeof state};
     must(tickshot_client_leave(clients[VICTIM]));

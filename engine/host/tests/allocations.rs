@@ -1,4 +1,4 @@
-//! Checks that the server's threads allocate nothing for identities, chat, menus, results and the restart of a match.
+//! Checks that the server's threads allocate nothing for identities, chat, menus, results, entities and a restart.
 //!
 //! This is a program of its own, because the count of allocations covers every server in the process.
 
@@ -8,7 +8,10 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 use tickshot::assets::Config;
 use tickshot::client::{ChatScope, Client, ClientSettings, Event, Intent};
-use tickshot::rules::{Audience, Chat, Game, Menu, Rules, Winner};
+use tickshot::glam::Vec3;
+use tickshot::rules::{
+    Audience, Chat, EntityHitbox, EntityPhysics, EntityShape, EntitySpec, Game, Menu, Rules, Winner,
+};
 use tickshot::udp::{DEVELOPMENT_KEY, UdpClient};
 use tickshot::{PROTOCOL_ID, PlayerId, TokenTerms};
 use tickshot_host::{Host, Options, RecordTo};
@@ -23,6 +26,30 @@ struct Surrender;
 
 impl Rules for Surrender {
     const NAME: &'static str = "surrender";
+    const MAX_ENTITIES: usize = 300;
+
+    /// Once a player has been prompted, this adds more entities than enter a snapshot at once, and some smoke.
+    fn tick(&mut self, game: &mut Game<'_>) {
+        if game.players().all(|player| game.menu(player).is_none()) {
+            return;
+        }
+        let shape = EntityShape::Sphere { radius_m: 0.2 };
+        for number in game.entities().len()..200 {
+            let mut spec = EntitySpec::new(0, shape, Vec3::new(number as f32 / 20.0, 0.3, 0.0));
+            spec.physics = Some(EntityPhysics::new(0.2));
+            spec.blocks_sight = number < 4;
+            if !spec.blocks_sight {
+                spec.health = 1;
+                spec.add_hitbox(EntityHitbox::new(shape));
+            }
+            game.spawn_entity(&spec).unwrap();
+        }
+        for hit in game.explosion(Vec3::Y, 2.0) {
+            if let tickshot::rules::Victim::Entity(id) = hit.victim {
+                game.hurt_entity(id, 1.0, None).unwrap();
+            }
+        }
+    }
 
     fn chat(&mut self, game: &mut Game<'_>, chat: &Chat<'_>) -> Audience {
         let client_id = game.client_id(chat.player).unwrap();

@@ -304,6 +304,7 @@ impl ActiveMatch {
             context.assets,
             self.drawn_map(context.assets),
             context.scoreboard.wind_mps(),
+            context.snapshots,
             fill_targets,
             is_hidden,
             events,

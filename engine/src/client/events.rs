@@ -6,6 +6,7 @@ use std::time::Duration;
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use tickshot_sim::chat::ChatScope;
+use tickshot_sim::entity::EntityId;
 use tickshot_sim::input::{PlayerId, ShotNumber};
 use tickshot_sim::material::MaterialId;
 use tickshot_sim::pose::Figure;
@@ -22,8 +23,8 @@ const MAX_EVENTS: usize = 65_536;
 
 /// Something that happened in the match.
 ///
-/// `Spawned`, `Fired`, `Impact`, `HitSeen` and `Sound` are generated locally, without waiting for a reliable
-/// message. The other events come from the server, each once and in order.
+/// `Spawned`, `Fired`, `Impact`, `HitSeen`, `EntityHitSeen` and `Sound` are generated locally, without waiting
+/// for a reliable message. The other events come from the server, each once and in order.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Event {
@@ -178,6 +179,31 @@ pub enum Event {
         /// One line of text. It is untrusted: display it only as plain text.
         text: String,
     },
+    /// One of the local player's bullets hit an entity as drawn. This is a prediction, which [`Event::EntityHit`]
+    /// confirms.
+    #[non_exhaustive]
+    EntityHitSeen {
+        /// The shot's number.
+        shot: ShotNumber,
+        /// The entity that was hit.
+        entity: EntityId,
+        /// The index of its hitbox.
+        hitbox: u8,
+        /// The point of impact.
+        point: Vec3,
+    },
+    /// The server confirmed that the local player hit an entity.
+    #[non_exhaustive]
+    EntityHit {
+        /// The shot's number.
+        shot: ShotNumber,
+        /// The entity that was hit. The client may not have been sent it.
+        entity: EntityId,
+        /// The index of its hitbox.
+        hitbox: u8,
+        /// The health that the entity lost.
+        damage: u16,
+    },
 }
 
 impl Event {
@@ -188,6 +214,9 @@ impl Event {
             world::Event::Refused { shot, reason, .. } => Self::ShotRefused(shot, reason),
             world::Event::Hit { shooter, shot, victim, limb, damage, point, .. } => {
                 Self::Hit(Hit { shooter, shot, victim, limb, damage, point, is_hidden: false })
+            }
+            world::Event::EntityHit { shot, entity, hitbox, damage, .. } => {
+                Self::EntityHit { shot, entity, hitbox, damage }
             }
             world::Event::Voided { .. } => return None,
             world::Event::Hurt { attacker, victim, damage } => Self::Hurt { attacker, victim, damage },

@@ -11,6 +11,8 @@
 
 mod active_match;
 mod chat_and_menu;
+mod entities;
+mod entity_buffer;
 pub(crate) mod events;
 mod input_clock;
 mod intent;

@@ -2,18 +2,20 @@
 
 use tickshot_net::bits::{BitReader, Malformed};
 use tickshot_sim::content::Content;
+use tickshot_sim::entity::{EntitySet, EntityState};
 use tickshot_sim::input::PlayerId;
 use tickshot_sim::map::{MAX_MOVERS, MoverHistory, MoverId};
 use tickshot_sim::pose::{Figure, Pose};
 use tickshot_sim::time::{Moment, Tick, View};
 
+use super::entity_buffer::EntityBuffer;
 use super::render_state::Presence;
 use crate::protocol::BASELINE_TICKS;
 use crate::protocol::snapshot::effects::Effects;
 use crate::protocol::snapshot::poses::PoseCodec;
 use crate::protocol::snapshot::roster::Roster;
 use crate::protocol::snapshot::shots::{self, MAX_SHOTS, ReplicatedShot};
-use crate::protocol::snapshot::{InputTiming, LocalPlayerState, SnapshotHeader, movers};
+use crate::protocol::snapshot::{InputTiming, LocalPlayerState, SnapshotHeader, entities, movers};
 
 /// A decoded snapshot.
 #[derive(Clone, Default)]
@@ -25,6 +27,8 @@ pub(crate) struct Snapshot {
     pub roster: Roster,
     /// One entry for each player slot. Only the players in `roster.known` have a pose.
     pub poses: Vec<Option<Pose>>,
+    /// The indices of the entities. [`SnapshotBuffer::entity`] gives their states.
+    pub entities: EntitySet,
 }
 
 impl Snapshot {
@@ -58,6 +62,9 @@ pub(crate) struct SnapshotBuffer {
     /// Scratch space for the movers that a snapshot lists.
     changed_movers: Vec<(MoverId, MoverHistory)>,
     local_player: PlayerId,
+    entity_states: EntityBuffer,
+    /// Scratch space for the entities' records in the snapshot that is being decoded.
+    entity_records: Vec<EntityState>,
 }
 
 impl SnapshotBuffer {
@@ -72,12 +79,19 @@ impl SnapshotBuffer {
             movers: vec![MoverHistory::default(); MAX_MOVERS],
             changed_movers: Vec::with_capacity(MAX_MOVERS),
             local_player,
+            entity_states: EntityBuffer::default(),
+            entity_records: Vec::new(),
         }
     }
 
     pub fn get(&self, tick: Tick) -> Option<&Snapshot> {
         let snapshot = &self.ring[tick.slot(BASELINE_TICKS)];
         if snapshot.tick == Some(tick) { Some(snapshot) } else { None }
+    }
+
+    /// Returns the entity at `index` in the snapshot of `tick`.
+    pub fn entity(&self, index: usize, tick: Tick) -> Option<&EntityState> {
+        if self.get(tick)?.entities.contains(index) { self.entity_states.get(index, tick) } else { None }
     }
 
     pub fn max_players(&self) -> usize {
@@ -118,6 +132,10 @@ impl SnapshotBuffer {
         let base = match header.baseline {
             None => &empty,
             Some(tick) => match &self.ring[tick.slot(BASELINE_TICKS)] {
+                // The states of a baseline's entities are kept only while it is recent.
+                stored if self.newest - tick >= BASELINE_TICKS as i64 && !stored.entities.is_empty() => {
+                    return Ok(None);
+                }
                 stored if stored.tick == Some(tick) => stored,
                 _ => return Ok(None),
             },
@@ -137,6 +155,15 @@ impl SnapshotBuffer {
             next.poses[player.index()] = Some(pose);
         }
         movers::read(&mut reader, header.tick, self.local_player, &mut self.changed_movers);
+        next.entities = base.entities;
+        let base_state = |index| self.entity_states.get(index, header.baseline?).copied();
+        entities::read(
+            &mut reader,
+            &mut next.entities,
+            base_state,
+            next.poses.len(),
+            &mut self.entity_records,
+        );
         self.effects.read(&mut reader, header.tick, &next.local_player.body, content);
         shots::read(&mut reader, header.tick, &next.poses, content.weapons.len(), &mut self.shots);
         reader.finish()?;
@@ -150,6 +177,9 @@ impl SnapshotBuffer {
         next.tick = Some(header.tick);
         std::mem::swap(next, &mut self.ring[header.tick.slot(BASELINE_TICKS)]);
         self.newest = self.newest.max(header.tick);
+        for state in &self.entity_records {
+            self.entity_states.insert(header.tick, state, self.newest);
+        }
         Ok(Some(header.tick))
     }
 

@@ -9,6 +9,7 @@ use glam::Vec3;
 use tickshot_profiling::PhaseClock;
 use tickshot_sim::ammo::AmmoId;
 use tickshot_sim::bullets::{Bullets, Outcome, Scene, Shot, ShotId, Workers};
+use tickshot_sim::entity::{EntityHistory, MAX_HITTABLE_ENTITIES};
 use tickshot_sim::history::History;
 use tickshot_sim::input::{PlayerId, ShotNumber};
 use tickshot_sim::map::MapView;
@@ -17,11 +18,14 @@ use tickshot_sim::pose::Figure;
 use tickshot_sim::time::{Tick, View};
 
 use super::events::{Event, EventQueue};
+use super::snapshot_buffer::SnapshotBuffer;
 
 /// The bullet capacity for each player slot, which is four shots with the maximum number of pellets.
 const BULLETS_PER_PLAYER: usize = 128;
 /// The minimum bullet capacity, in a match of any size.
 const MIN_BULLETS: usize = 4_096;
+/// A bullet's first step reads the two snapshots of its view, and every other step reads two adjacent ticks.
+const HISTORY_TICKS: usize = View::MAX_GAP_TICKS as usize + 2;
 /// After a stall longer than this, bullets are dropped instead of being simulated up to the present.
 const MAX_CATCH_UP_TICKS: i64 = 64;
 
@@ -55,6 +59,8 @@ pub(super) struct Tracers {
     /// player's.
     capacity: usize,
     history: History,
+    /// This has no capacity until the client has an entity with hitboxes.
+    entity_history: EntityHistory,
     /// The bullets have been simulated through this tick.
     tick: Tick,
     /// The shots whose spawn time the interpolation clock has not passed yet.
@@ -72,7 +78,8 @@ impl Tracers {
             local_player,
             bullets: Bullets::new(capacity),
             capacity,
-            history: History::new(View::MAX_GAP_TICKS as usize + 2, max_players),
+            history: History::new(HISTORY_TICKS, max_players),
+            entity_history: EntityHistory::new(HISTORY_TICKS, 0),
             tick,
             pending: Vec::new(),
             due: Vec::new(),
@@ -116,6 +123,7 @@ impl Tracers {
         assets: &MatchAssets,
         map: MapView<'_>,
         wind_mps: Vec3,
+        snapshots: &SnapshotBuffer,
         mut fill_targets: impl FnMut(Tick, &mut [Option<Figure>]),
         is_hidden: impl Fn(PlayerId, Tick) -> bool,
         events: &mut EventQueue,
@@ -133,15 +141,22 @@ impl Tracers {
             if self.due.is_empty() && self.bullets.is_empty() {
                 continue;
             }
+            if self.entity_history.capacity() == 0 && snapshots.targets(start).next().is_some() {
+                self.entity_history = EntityHistory::new(HISTORY_TICKS, MAX_HITTABLE_ENTITIES);
+            }
             let view_ticks = self.due.iter().flat_map(|shot| [shot.view.from, shot.view.to]);
             for tick in view_ticks.chain([start, self.tick]) {
                 if !self.history.has_tick(tick) {
                     fill_targets(tick, &mut self.figures);
                     self.history.record(tick, self.figures.iter().copied(), assets);
                 }
+                if !self.entity_history.has_tick(tick) {
+                    self.entity_history.record(tick, snapshots.targets(tick));
+                }
             }
             self.history.build_grid(start, &assets.map);
-            let rewind = self.history.rewind(assets).with_map(map);
+            self.entity_history.build_grid(start);
+            let rewind = self.history.rewind(assets).with_map(map).with_entities(&self.entity_history);
             let scene = Scene { map, wind_mps, ..assets.scene(&rewind) };
             self.bullets.advance(self.tick, &self.due, scene, Workers::serial(), &mut PhaseClock::default());
             self.push_events(&is_hidden, events);
@@ -164,6 +179,22 @@ impl Tracers {
                 material: impact.material,
                 stopped: impact.outcome == Outcome::Stopped,
             });
+        }
+        for hit in self.bullets.entity_hits() {
+            // The step began in the last tick, unless it was a first step from an earlier snapshot.
+            let ticks = (1..HISTORY_TICKS as i64).map(|age| self.tick - age);
+            let mut ids =
+                ticks.filter_map(|tick| Some(self.entity_history.target(tick, hit.target.0.into())?.id));
+            if let Some(shot) = self.local_shot_number(hit.shot)
+                && let Some(entity) = ids.find(|id| id.life() == hit.life)
+            {
+                events.push_cosmetic(Event::EntityHitSeen {
+                    shot,
+                    entity,
+                    hitbox: hit.hitbox,
+                    point: hit.point,
+                });
+            }
         }
         for hit in self.bullets.hits() {
             let Some(shot) = self.local_shot_number(hit.shot) else { continue };

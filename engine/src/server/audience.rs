@@ -132,6 +132,7 @@ impl Recipient {
                 }
                 victim == self.player || is_me(shooter)
             }
+            Event::EntityHit { shooter, .. } => is_me(shooter),
             Event::Voided { .. } => false,
             Event::Hurt { attacker, victim, damage: _ } => victim == self.player || is_me(attacker),
             Event::Note { to, .. } => self.is_in(to),

@@ -134,12 +134,14 @@ impl NextMatch {
             rejoin_grace: Duration::from_secs_f32(settings.server.rejoin_s),
             intermission_ticks: world_settings.intermission_ticks,
         };
+        let max_entities = world_settings.rules.max_entities();
         let world = World::new(assets, world_settings, initial.tick, workers);
         Ok(Self(Box::new(Match {
             info,
             visibility: Visibility::new(&world, &settings.server),
             timeline: Timeline::new(world, window_ticks, settings.drive.rollback_budget_ticks),
-            snapshots: SnapshotEncoder::new(max_players, settings.server.snapshot_hz, initial.tick),
+            snapshots: SnapshotEncoder::new(max_players, settings.server.snapshot_hz, initial.tick)
+                .with_entities(max_entities),
             effects: TickEffects::new(max_players, params.sound_key()?),
             waiting_since: None,
         })))

@@ -77,7 +77,13 @@ impl Server {
         if advances {
             simulate(timeline, snapshots, clients, deadline, clock);
             timeline.record_closed_tick(|player| clients[player.index()].recording_info());
-            clock.time(Phase::Visibility, || visibility.update(&timeline.world, clients));
+            let changed = timeline.world.take_changed_entities();
+            let world = &timeline.world;
+            clock.time(Phase::Snapshot, || {
+                snapshots.entities.update(world.tick(), world.state().entities(), &changed)
+            });
+            clock
+                .time(Phase::Visibility, || visibility.update(world, clients, &changed, &snapshots.entities));
             clock.time(Phase::Rules, || {
                 stats.count_events(timeline.closed_events());
                 send_events(timeline, visibility, clients, deadline);
@@ -316,6 +322,16 @@ fn select_snapshots(
     let selections = clients.iter().filter_map(|client| client.selection);
     let movement = &world.assets().content.movement;
     stats.network_time += snapshots.encode_shared(selections, movement, world.workers().parallel);
+    if snapshots.entities.is_used() {
+        let started = Instant::now();
+        for (client, player) in clients.iter().zip(world.players()) {
+            let Some(selection) = &client.selection else { continue };
+            let movement = player.movement(&world.assets().content);
+            let eye = || player.body().eye(movement, world.map(), world.tick().moment());
+            snapshots.select_entities(selection, visibility.entities_allowed_to(client), eye);
+        }
+        stats.network_time += started.elapsed();
+    }
 }
 
 /// Seals and sends each client's packets, with its snapshot if one was selected. `effects` are those of a tick that has

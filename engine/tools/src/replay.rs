@@ -60,7 +60,8 @@ fn verify_in_pool(file: &Path, rules: Option<&Rulebook>, parallel: bool) -> Resu
     let load_start = Instant::now();
     let open = || {
         let reader = Reader::new(BufReader::new(File::open(file).map_err(ReadError::Io)?))?;
-        Replay::new(reader, rules.cloned(), parallel)
+        let rules = crate::lab::rules_named(&reader.header().rules).or_else(|| rules.cloned());
+        Replay::new(reader, rules, parallel)
     };
     let mut replay = open().map_err(|error| anyhow!("{} {error}", file.display()))?;
     let load_time = load_start.elapsed();

@@ -7,12 +7,13 @@ use arrayvec::ArrayVec;
 use glam::Vec3;
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::body_id::BodySet;
 use super::penetration::{MAX_MEDIA, Medium, OpenImpact};
 use super::slot_set::SlotSet;
 use super::{Shot, ShotId, Tracer};
 use crate::ammo::AmmoId;
 use crate::ballistics::{Integrator, Motion};
-use crate::grid::{TargetId, TargetSet};
+use crate::grid::TargetId;
 use crate::random::Random;
 use crate::simd::LANES;
 
@@ -82,9 +83,9 @@ impl BulletState {
 pub(super) struct Block {
     pub groups: Vec<LaneGroup>,
     pub states: Vec<BulletState>,
-    /// The second page of [`Self::targets_hit`] for each slot. Slots beyond its end have hit nothing in that page, so
-    /// it stays empty in a match of up to 128 players.
-    high_targets_hit: Vec<u128>,
+    /// The other pages of [`Self::targets_hit`] for each slot. Slots beyond its end have hit nothing in those pages, so
+    /// it stays empty in a match of up to 128 players and no entities.
+    high_targets_hit: Vec<[u128; 3]>,
     /// The bullets that are inside a solid, and so lose energy without crossing anything.
     pub embedded: SlotSet,
 }
@@ -100,20 +101,21 @@ impl Block {
         }
     }
 
-    /// Reserves the memory for hits on the second page of targets.
+    /// Reserves the memory for hits beyond the first page of targets.
     pub fn reserve_high_targets(&mut self) {
         self.high_targets_hit.reserve_exact(self.states.capacity());
     }
 
     /// The targets that a bullet has hit.
-    pub fn targets_hit(&self, slot: usize) -> TargetSet {
-        TargetSet([self.states[slot].low_targets_hit, self.high_targets_hit.get(slot).copied().unwrap_or(0)])
+    pub fn targets_hit(&self, slot: usize) -> BodySet {
+        let [second, third, fourth] = self.high_targets_hit.get(slot).copied().unwrap_or_default();
+        BodySet([self.states[slot].low_targets_hit, second, third, fourth])
     }
 
-    pub fn set_targets_hit(&mut self, slot: usize, TargetSet([low, high]): TargetSet) {
+    pub fn set_targets_hit(&mut self, slot: usize, BodySet([low, high @ ..]): BodySet) {
         self.states[slot].low_targets_hit = low;
-        if high != 0 && slot >= self.high_targets_hit.len() {
-            self.high_targets_hit.resize(slot + 1, 0);
+        if high != [0; 3] && slot >= self.high_targets_hit.len() {
+            self.high_targets_hit.resize(slot + 1, [0; 3]);
         }
         if let Some(stored) = self.high_targets_hit.get_mut(slot) {
             *stored = high;
@@ -162,7 +164,7 @@ impl Block {
         let group = &self.groups[last / LANES];
         let remaining_s = group.remaining_s[last % LANES];
         if slot < self.high_targets_hit.len() {
-            self.high_targets_hit[slot] = self.high_targets_hit.get(last).copied().unwrap_or(0);
+            self.high_targets_hit[slot] = self.high_targets_hit.get(last).copied().unwrap_or_default();
             self.high_targets_hit.truncate(last);
         }
         let state = self.states.swap_remove(slot);
@@ -193,7 +195,7 @@ impl Block {
     pub fn hash(&self, slot: usize) -> u64 {
         let tracer = self.tracer(slot);
         let state = &self.states[slot];
-        let mut bytes = ArrayVec::<u8, 176>::new();
+        let mut bytes = ArrayVec::<u8, 208>::new();
         let mut put = |word: u32| bytes.extend(word.to_le_bytes());
         let floats = [tracer.position.to_array(), tracer.velocity_mps.to_array()];
         for value in floats.as_flattened() {
@@ -214,7 +216,9 @@ impl Block {
         }
         let mut scatter = state.scatter;
         bytes.extend(scatter.bits().to_le_bytes());
-        for page in self.targets_hit(slot).0 {
+        let pages = self.targets_hit(slot).0;
+        let has_hit_entity = pages[2..] != [0; 2];
+        for page in &pages[..if has_hit_entity { 4 } else { 2 }] {
             bytes.extend(page.to_le_bytes());
         }
         xxh3_64(&bytes)

@@ -66,6 +66,17 @@ impl OpenAirPaths<'_> {
         Segment { from, to, step: self.schedule.step(self.block, slot), times: [0.0, 1.0] }
     }
 
+    /// The slots whose paths may be within the bounds of `grid`.
+    #[inline(always)]
+    fn near<L: Lanes>(&self, grid: &Grid) -> SlotSet {
+        let mut near = SlotSet::NONE;
+        for (start, group) in self.starts.iter().zip(self.schedule.first_group()..) {
+            near.0[group] =
+                grid.near::<L>(start.position.load(), self.block.groups[group].motion.position.load());
+        }
+        near
+    }
+
     /// Visits each of `slots` whose path touches a box of `grid`, with the targets that it touches.
     #[inline(always)]
     fn search<L: Lanes>(&self, grid: &Grid, slots: SlotSet, mut visit: impl FnMut(usize, TargetSet)) {
@@ -141,7 +152,7 @@ impl Kernel for RewindKernel<'_, '_, '_> {
 
     #[inline(always)]
     fn run<L: Lanes>(self) {
-        let BlockStep { scene, schedule, ref block, ref mut scratch, .. } = *self.step;
+        let BlockStep { scene, simd, schedule, ref block, ref mut scratch } = *self.step;
         let paths = OpenAirPaths { schedule, block, starts: scratch.starts };
         let mut broadphase_hits = ArrayVec::<(u16, TargetSet), BLOCK_SIZE>::new();
         let mut skips_grid = SlotSet::NONE;
@@ -152,11 +163,7 @@ impl Kernel for RewindKernel<'_, '_, '_> {
             }
         }
         if let Some(grid) = self.grid {
-            let mut near = SlotSet::NONE;
-            for (start, group) in paths.starts.iter().zip(schedule.first_group()..) {
-                near.0[group] =
-                    grid.near::<L>(start.position.load(), block.groups[group].motion.position.load());
-            }
+            let near = paths.near::<L>(grid);
             paths.search::<L>(grid, (near & scratch.active).without(skips_grid), |slot, candidates| {
                 L::prefetch(&block.states[slot]);
                 broadphase_hits.push((slot as u16, candidates));
@@ -164,11 +171,29 @@ impl Kernel for RewindKernel<'_, '_, '_> {
         }
 
         scratch.limbs.clear();
+        // Few bullets come near an entity, and each of those searches both sources of poses by itself.
+        let mut near_entities = SlotSet::NONE;
+        if let Some(entities) = scene.targets.entities() {
+            near_entities = skips_grid;
+            if let Some(grid) = entities.grid(schedule.tick) {
+                paths.search::<L>(grid, paths.near::<L>(grid) & scratch.active, |slot, _| {
+                    near_entities.set(slot, true)
+                });
+            }
+            for slot in near_entities.iter() {
+                let ignore = block.states[slot].ignore;
+                scratch
+                    .limbs
+                    .record(slot, |limbs| paths.segment(slot).find_limbs(scene, simd, ignore, limbs));
+            }
+        }
         for &(slot, candidates) in &broadphase_hits {
             let slot = usize::from(slot);
             // Most candidates are bullets that are leaving their own shooter, and need no test.
             let ignore = block.states[slot].ignore;
-            if ignore.is_none_or(|ignore| candidates != TargetSet::only(ignore)) {
+            if ignore.is_none_or(|ignore| candidates != TargetSet::only(ignore))
+                && !near_entities.contains(slot)
+            {
                 scratch
                     .limbs
                     .record(slot, |limbs| paths.segment(slot).add_bodies(scene, candidates, ignore, limbs));

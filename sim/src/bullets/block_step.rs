@@ -66,7 +66,10 @@ impl BlockStep<'_, '_> {
     pub fn run(&mut self, events: &mut JobEvents, clock: &mut PhaseClock) {
         let simd = self.simd;
         let grid = self.scene.targets.grid(self.schedule.tick);
-        let target_bounds = grid.map_or(Bounds::EMPTY, Grid::bounds);
+        let entity_grid =
+            self.scene.targets.entities().and_then(|entities| entities.grid(self.schedule.tick));
+        let target_bounds =
+            grid.into_iter().chain(entity_grid).map(Grid::bounds).fold(Bounds::EMPTY, Bounds::union);
         clock.time(Phase::Integrate, || simd.run(IntegrateKernel { step: self, target_bounds }));
         clock.time(Phase::Trace, || simd.run(TraceKernel(self)));
         clock.time(Phase::Rewind, || simd.run(RewindKernel { step: self, grid }));

@@ -6,6 +6,7 @@ use glam::Vec3;
 
 use super::ShotId;
 use super::block::BulletState;
+use super::body_id::BodyId;
 use super::event_list::{EventList, SpareBuffers};
 use crate::ammo::AmmoId;
 use crate::grid::TargetId;
@@ -42,6 +43,14 @@ pub struct Hit {
     pub energy_before_j: f32,
     /// The energy that is left after this body and its armour, ignoring any other loss.
     pub energy_after_j: f32,
+    /// Whether `target` is one of the scene's entities.
+    pub(super) is_entity: bool,
+}
+
+impl Hit {
+    pub(super) fn body(&self) -> BodyId {
+        BodyId { is_entity: self.is_entity, target: self.target }
+    }
 }
 
 /// What happened to a bullet at the end of an impact.
@@ -200,7 +209,7 @@ impl MergedEvents {
     }
 
     fn sort(&mut self) {
-        self.hits.sort_unstable_by_key(|hit| (hit.at, hit.shot, hit.target, hit.hitbox));
+        self.hits.sort_unstable_by_key(|hit| (hit.is_entity, hit.at, hit.shot, hit.target, hit.hitbox));
         // Energy only falls along a path, so it orders one bullet's impacts within a subtick.
         self.impacts
             .sort_unstable_by_key(|impact| (impact.at, impact.shot, !impact.energy_before_j.to_bits()));

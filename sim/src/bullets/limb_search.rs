@@ -4,8 +4,9 @@ use arrayvec::ArrayVec;
 use glam::Vec3;
 
 use super::attachment::{Attachment, Encounter};
+use super::body_id::BodyId;
 use super::segment::{LimbCrossing, LimbList, Segment, insert};
-use super::{Physics, Scene, Sweep};
+use super::{Physics, Scene, Sweep, Targets};
 use crate::grid::{TargetId, TargetSet};
 use crate::hitbox::{Armour, MAX_HITBOXES, MAX_TARGET_HITBOXES, Shape, Span};
 use crate::map::{Bounds, Surface};
@@ -30,14 +31,20 @@ impl Segment {
         last: Option<&LimbCrossing>,
         limbs: &mut LimbList,
     ) {
-        let candidates = if self.step.view.is_some_and(|view| view.spans_a_gap()) {
-            TargetSet::first(scene.targets.id_limit())
-        } else if let Some(grid) = scene.targets.grid(self.step.start.tick()) {
-            grid.query(simd, self.from, self.to)
-        } else {
-            return;
-        };
-        self.add_bodies_after(scene, candidates, ignore, last, limbs);
+        let sources = [(Some(scene.targets), false), (scene.targets.entities(), true)];
+        for (targets, is_entity) in sources {
+            let Some(targets) = targets else { continue };
+            let candidates = if self.step.view.is_some_and(|view| view.spans_a_gap()) {
+                TargetSet::first(targets.id_limit())
+            } else if let Some(grid) = targets.grid(self.step.start.tick()) {
+                grid.query(simd, self.from, self.to)
+            } else {
+                continue;
+            };
+            for target in candidates.filter(|&target| is_entity || Some(target) != ignore) {
+                self.add_body_if_touched(scene, targets, BodyId { is_entity, target }, last, limbs);
+            }
+        }
     }
 
     /// Adds the hitboxes of the candidates that the segment touches. Their hitboxes beyond the segment's end
@@ -49,31 +56,33 @@ impl Segment {
         ignore: Option<TargetId>,
         limbs: &mut LimbList,
     ) {
-        self.add_bodies_after(scene, candidates, ignore, None, limbs);
-    }
-
-    fn add_bodies_after(
-        &self,
-        scene: &Scene,
-        candidates: TargetSet,
-        ignore: Option<TargetId>,
-        last: Option<&LimbCrossing>,
-        limbs: &mut LimbList,
-    ) {
         for target in candidates.filter(|&target| Some(target) != ignore) {
-            let Some(sweep) = scene.targets.sweep(target, &self.step) else { continue };
-            let (from, to) = self.relative_to(sweep.from, sweep.to);
-            if touches(sweep.bound, from, to - from) {
-                self.add_body(scene, target, &sweep, last, limbs);
-            }
+            self.add_body_if_touched(scene, scene.targets, BodyId { is_entity: false, target }, None, limbs);
         }
     }
 
-    /// Adds those parts of one target's hitboxes that are on the line and that the map does not cut off.
+    #[inline]
+    fn add_body_if_touched(
+        &self,
+        scene: &Scene,
+        targets: &dyn Targets,
+        body: BodyId,
+        last: Option<&LimbCrossing>,
+        limbs: &mut LimbList,
+    ) {
+        let Some(sweep) = targets.sweep(body.target, &self.step) else { return };
+        let (from, to) = self.relative_to(sweep.from, sweep.to);
+        if touches(sweep.bound, from, to - from) {
+            self.add_body(&Scene { targets, ..*scene }, body, &sweep, last, limbs);
+        }
+    }
+
+    /// Adds those parts of one target's hitboxes that are on the line and that the map does not cut off. The
+    /// scene's targets are the source that it belongs to.
     fn add_body(
         &self,
         scene: &Scene,
-        target: TargetId,
+        target: BodyId,
         sweep: &Sweep,
         last: Option<&LimbCrossing>,
         limbs: &mut LimbList,
@@ -82,7 +91,7 @@ impl Segment {
         let path = to - from;
         let mut shapes = ArrayVec::<Shape, MAX_TARGET_HITBOXES>::new();
         let mut on_line = ArrayVec::<LimbCrossing, MAX_TARGET_HITBOXES>::new();
-        scene.targets.hitboxes(target, &self.step, &mut |hitboxes| {
+        scene.targets.hitboxes(target.target, &self.step, &mut |hitboxes| {
             if hitboxes.len() > shapes.remaining_capacity() {
                 return;
             }
@@ -130,10 +139,10 @@ impl Segment {
             bound: sweep.bound,
             mover_times: [0.0, 1.0].map(|along| self.moment(along) + i64::from(self.step.mover_lead)),
         };
-        let torso = scene.targets.torso(on_line[0].target, &self.step);
+        let torso = scene.targets.torso(on_line[0].target.target, &self.step);
         let scene = Scene { map: scene.map.known_by(self.step.knowledge()), ..*scene };
         let attachment = Attachment::new(&scene, encounter, shapes, torso);
-        let order = |limb: &LimbCrossing| (limb.span.enter, limb.target.0, limb.hitbox);
+        let order = |limb: &LimbCrossing| (limb.span.enter, limb.target, limb.hitbox);
         let mut attached = LimbList::new();
         let mut is_touched = false;
         for limb in on_line {

@@ -21,6 +21,7 @@ mod attachment;
 mod block;
 mod block_search;
 mod block_step;
+mod body_id;
 mod event_list;
 mod events;
 mod limb_search;
@@ -195,7 +196,16 @@ impl Bullets {
 
     /// The last advance's hits by reported bullets, sorted by time, shot, target and hitbox.
     pub fn hits(&self) -> &[Hit] {
-        &self.events.hits
+        &self.events.hits[..self.first_entity_hit()]
+    }
+
+    /// Like [`Self::hits`], for the targets of [`Targets::entities`].
+    pub fn entity_hits(&self) -> &[Hit] {
+        &self.events.hits[self.first_entity_hit()..]
+    }
+
+    fn first_entity_hit(&self) -> usize {
+        self.events.hits.partition_point(|hit| !hit.is_entity)
     }
 
     /// The last advance's impacts by reported bullets, sorted by time, shot and position along the path.

@@ -4,6 +4,7 @@
 use glam::Vec3;
 
 use super::block::BulletState;
+use super::body_id::BodySet;
 use super::events::JobEvents;
 use super::penetration::{Penetration, SegmentEnd};
 use super::segment::{FaceList, LimbList, Segment};
@@ -11,7 +12,6 @@ use super::targets::step_s;
 use super::{Outcome, Scene, Shot, Step};
 use crate::ammo::Ammo;
 use crate::ballistics::FlightState;
-use crate::grid::TargetSet;
 use crate::simd::Simd;
 
 /// A hitscan shot is split into segments of this length, which keeps distances along them precise.
@@ -33,7 +33,7 @@ pub(super) struct Resolver<'a> {
     pub ammo: &'a Ammo,
     pub state: &'a mut BulletState,
     /// The targets that the bullet has hit.
-    pub targets_hit: &'a mut TargetSet,
+    pub targets_hit: &'a mut BodySet,
     pub events: &'a mut JobEvents,
 }
 

@@ -14,11 +14,11 @@ use tickshot_profiling::{Phase, PhaseClock};
 
 use super::block::{BLOCK_SIZE, Block, BulletState};
 use super::block_step::{BlockStep, StepSchedule};
+use super::body_id::BodySet;
 use super::events::JobEvents;
 use super::resolve::Resolver;
 use super::scratch::Scratch;
 use super::{MAX_BULLETS, MAX_SHOT_AGE_TICKS, Scene, Shot, blocks_for};
-use crate::grid::TargetSet;
 use crate::simd::Simd;
 use crate::time::Tick;
 
@@ -116,7 +116,7 @@ impl Job {
             events.counters.spawned += 1;
             if let Some(range_m) = shot.hitscan_m {
                 let mut state = BulletState::new(shot);
-                let targets_hit = &mut TargetSet::default();
+                let targets_hit = &mut BodySet::default();
                 Resolver { scene, simd, ammo, state: &mut state, targets_hit, events }
                     .trace_hitscan(shot, range_m);
                 events.count_finished(&state);

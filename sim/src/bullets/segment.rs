@@ -5,6 +5,7 @@ use std::ops::ControlFlow;
 use arrayvec::ArrayVec;
 use glam::Vec3;
 
+use super::body_id::BodyId;
 use super::{Scene, Step};
 use crate::grid::TargetId;
 use crate::hitbox::{Armour, Span};
@@ -32,7 +33,7 @@ pub(super) struct LimbCrossing {
     /// Where the line is inside the hitbox, in fractions of the segment. It may start before or after the
     /// segment.
     pub span: Span,
-    pub target: TargetId,
+    pub target: BodyId,
     pub life: LifeId,
     pub hitbox: u8,
     pub damage_scale: f32,

@@ -5,8 +5,8 @@ use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
 use super::block::{BLOCK_SIZE, BulletState};
+use super::body_id::BodySet;
 use super::{Bullets, Counters, Physics, Shot};
-use crate::grid::TargetSet;
 use crate::simd::LANES;
 use crate::time::Tick;
 
@@ -19,7 +19,7 @@ const MAX_FLIGHT_S: f32 = 60.0;
 #[derive(Serialize, Deserialize)]
 pub(crate) struct SavedBullet {
     state: BulletState,
-    targets_hit: TargetSet,
+    targets_hit: BodySet,
     position: Vec3,
     velocity_mps: Vec3,
     remaining_s: f32,

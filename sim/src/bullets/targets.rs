@@ -91,6 +91,12 @@ pub trait Targets: Sync {
     fn torso(&self, _target: TargetId, _step: &Step) -> Option<Torso> {
         None
     }
+
+    /// A second source of poses, with ids of its own. Its hits are listed separately, and no shot ignores any of its
+    /// targets.
+    fn entities(&self) -> Option<&dyn Targets> {
+        None
+    }
 }
 
 /// A source of poses that has no targets.

@@ -8,6 +8,7 @@ mod mesh;
 mod mover;
 mod mover_history;
 mod state;
+mod sweep;
 mod view;
 mod volume;
 

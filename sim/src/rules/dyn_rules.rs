@@ -3,7 +3,10 @@
 use std::any::Any;
 use std::fmt;
 
-use super::{Audience, Chat, Deathmatch, Game, Life, Rules, Strike, Winner, Wound};
+use super::{
+    Audience, Bounce, Chat, Deathmatch, Entity, EntityWound, Game, Life, MAX_ENTITIES, Rules, Strike, Winner,
+    Wound,
+};
 use crate::input::PlayerId;
 use crate::invalid::Invalid;
 use crate::map::MoverId;
@@ -27,6 +30,11 @@ impl Rulebook {
         self.0.ends_match()
     }
 
+    /// The rules' [`Rules::MAX_ENTITIES`], or [`MAX_ENTITIES`] if that is less.
+    pub fn max_entities(&self) -> usize {
+        self.0.max_entities().min(MAX_ENTITIES)
+    }
+
     /// The rules, if they are of type `R`.
     pub fn get<R: Rules>(&self) -> Option<&R> {
         (&*self.0 as &dyn Any).downcast_ref()
@@ -43,6 +51,8 @@ impl Rulebook {
     /// Checks that the rules' state can be serialized and then deserialized, which recordings require. A
     /// server makes this check when it starts.
     pub fn validate(&self) -> Result<(), Invalid> {
+        Invalid::check("MAX_ENTITIES", self.0.max_entities(), 0..=MAX_ENTITIES)
+            .map_err(|error| error.within("rules"))?;
         self.0.clone_box().load(&self.to_bytes()).map_err(|_| {
             let cause = "cannot be stored and read back: use none of serde's `flatten`, `untagged`, `tag` or \
                          `skip_serializing_if` in their state";
@@ -92,6 +102,7 @@ impl fmt::Debug for Rulebook {
 pub(crate) trait DynRules: Any + Send + Sync {
     fn name(&self) -> &'static str;
     fn ends_match(&self) -> bool;
+    fn max_entities(&self) -> usize;
     fn clone_box(&self) -> Box<dyn DynRules>;
     /// Copies `source` and returns true, unless it is of another type.
     fn copy_from(&mut self, source: &dyn Any) -> bool;
@@ -110,6 +121,9 @@ pub(crate) trait DynRules: Any + Send + Sync {
     fn struck(&mut self, game: &mut Game<'_>, strike: &Strike);
     fn part_broken(&mut self, game: &mut Game<'_>, part: MoverId, shooter: Option<PlayerId>);
     fn asked_to_drop(&mut self, game: &mut Game<'_>, player: PlayerId, slot: u8);
+    fn entity_bounced(&mut self, game: &mut Game<'_>, bounce: &Bounce);
+    fn entity_damage(&mut self, game: &mut Game<'_>, wound: &EntityWound) -> Option<f32>;
+    fn entity_destroyed(&mut self, game: &mut Game<'_>, entity: &Entity, attacker: Option<PlayerId>);
     fn heard(&mut self, game: &mut Game<'_>, player: PlayerId, note: &[u8]);
     fn chose(&mut self, game: &mut Game<'_>, player: PlayerId, menu: u16, item: usize);
     fn chat(&mut self, game: &mut Game<'_>, chat: &Chat<'_>) -> Audience;
@@ -133,6 +147,10 @@ impl<R: Rules> DynRules for R {
 
     fn ends_match(&self) -> bool {
         R::ENDS_MATCH
+    }
+
+    fn max_entities(&self) -> usize {
+        R::MAX_ENTITIES
     }
 
     fn clone_box(&self) -> Box<dyn DynRules> {
@@ -167,6 +185,9 @@ impl<R: Rules> DynRules for R {
         fn struck(strike: &Strike);
         fn part_broken(part: MoverId, shooter: Option<PlayerId>);
         fn asked_to_drop(player: PlayerId, slot: u8);
+        fn entity_bounced(bounce: &Bounce);
+        fn entity_damage(wound: &EntityWound) -> Option<f32>;
+        fn entity_destroyed(entity: &Entity, attacker: Option<PlayerId>);
         fn heard(player: PlayerId, note: &[u8]);
         fn chose(player: PlayerId, menu: u16, item: usize);
         fn chat(chat: &Chat<'_>) -> Audience;

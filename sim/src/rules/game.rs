@@ -7,6 +7,7 @@ use glam::Vec3;
 use super::{Projectile, TimeLimit};
 use crate::audience::{Audience, FieldAudience, FieldAudiences, VisibilityOverride};
 use crate::client_tables::ClientTables;
+use crate::entity::Entities;
 use crate::event::Event;
 use crate::grid::MAX_TARGETS;
 use crate::input::{JoinId, PlayerId};
@@ -40,6 +41,7 @@ pub(crate) struct RoundState {
     pub since: Tick,
     pub time_limit: TimeLimit,
     pub clients: ClientTables,
+    pub entities: Entities,
     pub queued_projectiles: Vec<QueuedProjectile>,
     /// How many random numbers the rules have drawn.
     pub random_draws: u64,
@@ -58,6 +60,7 @@ impl RoundState {
             since: tick,
             time_limit: TimeLimit::Configured,
             clients: ClientTables::new(max_players),
+            entities: Entities::new(0),
             queued_projectiles: Vec::with_capacity(MAX_PROJECTILES_PER_TICK),
             random_draws: 0,
             projectiles_refused: 0,
@@ -73,6 +76,7 @@ impl RoundState {
         self.since = other.since;
         self.time_limit = other.time_limit;
         self.clients.copy_from(&other.clients);
+        self.entities.copy_from(&other.entities);
         self.random_draws = other.random_draws;
         self.projectiles_refused = other.projectiles_refused;
         self.map.copy_from(&other.map);

@@ -6,6 +6,7 @@
 
 mod clients;
 mod dyn_rules;
+mod entities;
 mod game;
 mod inventory;
 mod match_flow;
@@ -14,9 +15,15 @@ mod movement;
 mod movers;
 mod queries;
 mod types;
+mod volume_queries;
 
 pub use crate::audience::{Audience, FieldAudience};
 pub use crate::chat::{Chat, MAX_CHAT_BYTES};
+pub use crate::entity::{
+    Bounce, ENTITY_FIELDS, Entity, EntityAudience, EntityError, EntityHitbox, EntityId, EntityPhysics,
+    EntityShape, EntitySpec, EntityWound, MAX_ENTITIES, MAX_ENTITY_HITBOXES, MAX_ENTITY_SIZE_M,
+    MAX_HITTABLE_ENTITIES, MAX_SMOKES, Rotation, SMOKE_SIGHT_M, Transform,
+};
 pub use crate::hud::{HudError, MAX_MENU_ITEMS, MAX_MENU_TEXT_BYTES, MAX_PROMPT_BYTES, Menu};
 pub use crate::identity::USER_DATA_BYTES;
 pub use crate::note::{MAX_NOTE_BYTES, Note};
@@ -27,6 +34,7 @@ pub use crate::use_key::USE_REACH_M;
 pub use crate::weapon::InventoryError;
 pub(crate) use dyn_rules::DynRules;
 pub use dyn_rules::Rulebook;
+pub use entities::EntityIds;
 pub use game::{Game, MAX_NOTES_PER_TICK, MAX_PROJECTILES_PER_TICK};
 pub(crate) use game::{QueuedProjectile, RoundState};
 pub(crate) use match_flow::TimeLimit;
@@ -34,6 +42,7 @@ pub use match_flow::{ClockError, MAX_ROUND_CLOCK_S, NoSuchTeam};
 pub use modes::{Deathmatch, Elimination, TeamDeathmatch};
 pub use movers::MoverError;
 pub use types::{Life, PlayerState, Projectile, Strike, Struck, Traced, Wound};
+pub use volume_queries::{ExplosionHit, ExplosionHits, Swept, Victim};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -46,8 +55,9 @@ use crate::map::MoverId;
 ///
 /// Each tick starts with `round_started`; then `left`, `joined`, `went_away` and `came_back`; and then
 /// `spawn`. After players have moved and bullets have flown, it continues with `damage`, `struck`, `part_broken`,
-/// `asked_to_drop`, `heard`, `chose`, `chat`, `tick` and `time_up`, in that order. `died` is called right after
-/// the call that caused the death. A panic in any of these methods ends the server.
+/// `entity_bounced`, `entity_damage`, `asked_to_drop`, `heard`, `chose`, `chat`, `tick` and `time_up`, in that
+/// order. `died` and `entity_destroyed` are called right after the call that caused them. A panic in any of these
+/// methods ends the server.
 ///
 /// # Determinism
 ///
@@ -71,6 +81,10 @@ pub trait Rules: Clone + Serialize + DeserializeOwned + Send + Sync + 'static {
     /// Whether these rules end their matches with [`Game::end_match`]. A rotation then waits for that call, instead
     /// of moving on after a map's number of rounds.
     const ENDS_MATCH: bool = false;
+
+    /// The number of entities that these rules can have at once, up to [`MAX_ENTITIES`]. Memory for them is reserved
+    /// when a match starts, so rules that use none pay nothing.
+    const MAX_ENTITIES: usize = 0;
 
     /// Called when a round starts, while nobody is alive and after the movers have been reset. By default it clears
     /// the scores.
@@ -117,6 +131,19 @@ pub trait Rules: Clone + Serialize + DeserializeOwned + Send + Sync + 'static {
     /// Called when a bullet breaks a part of the map, right after [`Self::struck`] for that bullet. `shooter` is
     /// `None` if nobody owns the bullet, or if that player has left.
     fn part_broken(&mut self, game: &mut Game<'_>, part: MoverId, shooter: Option<PlayerId>) {}
+
+    /// Called when an entity that has physics hits the map or a mover, at most once in a tick for each entity.
+    fn entity_bounced(&mut self, game: &mut Game<'_>, bounce: &Bounce) {}
+
+    /// Called when a bullet hits an entity. Returns the damage, which is then rounded to an integer, or `None` if
+    /// the hit does not count.
+    fn entity_damage(&mut self, game: &mut Game<'_>, wound: &EntityWound) -> Option<f32> {
+        Some(wound.damage)
+    }
+
+    /// Called when an entity has lost all its health or fallen out of the map. It has already been removed, and
+    /// `entity` is its last state. `attacker` is the player who gets the credit, if there is one.
+    fn entity_destroyed(&mut self, game: &mut Game<'_>, entity: &Entity, attacker: Option<PlayerId>) {}
 
     /// Called when a living player asks to drop the weapon that they carry in `slot`. Nothing is dropped unless
     /// this calls [`Game::take_weapon`].

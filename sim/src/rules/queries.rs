@@ -8,10 +8,11 @@ use crate::ammo::AmmoId;
 use crate::bullets::{Attachment, Encounter, NoTargets, Scene};
 use crate::character::{ArmourSet, CharacterId};
 use crate::content::Content;
+use crate::entity::{MAX_SMOKES, Smoke};
 use crate::hitbox::{Hitboxes, MAX_HITBOXES, Shape, Span};
 use crate::input::PlayerId;
 use crate::line_of_sight::LineOfSight;
-use crate::map::{Blocks, Marker, Spawn};
+use crate::map::{Blocks, Bounds, Marker, Spawn};
 use crate::player::Player;
 use crate::scoreboard::{Players, Scoreboard};
 use crate::time::TICK_HZ;
@@ -147,8 +148,8 @@ impl<'a> Game<'a> {
         Some(Traced { point: hit.point, normal: hit.normal, struck: Struck::Map(material), mover: hit.mover })
     }
 
-    /// Casts a ray between two points, and returns the first thing that it hits: the map, a mover, or a limb of
-    /// a living player other than `ignored`. As with bullets, a part of a body that the map cuts off from the
+    /// Casts a ray between two points, and returns the first thing that it hits: the map, a mover, an entity's hitbox,
+    /// or a limb of a living player other than `ignored`. As with bullets, a part of a body that the map cuts off from the
     /// torso cannot be hit.
     pub fn trace(&self, from: Vec3, to: Vec3, ignored: Option<PlayerId>) -> Option<Traced> {
         let normal = (from - to).normalize_or_zero();
@@ -159,6 +160,19 @@ impl<'a> Game<'a> {
             if let Some((limb, point)) = self.trace_player(player, from, path, &mut hitboxes) {
                 nearest =
                     Some(Traced { point, normal, struck: Struck::Player(player.id, limb), mover: None });
+            }
+        }
+        for body in self.entities_touching(Bounds::of([from, to])) {
+            for (hitbox, index) in body.hitboxes.iter().zip(0..) {
+                let path = nearest.map_or(to, |nearest| nearest.point) - from;
+                if let Some(along) = hitbox.shape.sweep_sphere(from - body.root, path, 0.0) {
+                    nearest = Some(Traced {
+                        point: from + path * along,
+                        normal,
+                        mover: None,
+                        struck: body.victim.struck(index),
+                    });
+                }
             }
         }
         nearest
@@ -203,7 +217,8 @@ impl<'a> Game<'a> {
     /// Whether any part of `target`'s hitboxes is in line of sight of `viewer`'s eye. It is false unless both are
     /// alive.
     ///
-    /// Only surfaces that block sight count, including those of movers. The direction in which the viewer looks,
+    /// Only smoke and the surfaces that block sight count, including those of movers.
+    /// The direction in which the viewer looks,
     /// other players' bodies, latency, [`Self::reveal`] and [`Self::conceal`] make no difference. As with bullets, a
     /// part of a body that the map cuts off from the torso is ignored.
     pub fn sees(&self, viewer: PlayerId, target: PlayerId) -> bool {
@@ -211,7 +226,12 @@ impl<'a> Game<'a> {
         let (Some(viewer), Some(target)) = (living(viewer), living(target)) else { return false };
         let at = self.tick.moment();
         let map = self.map();
-        let sight = LineOfSight { map, at, eye: viewer.body().eye(viewer.movement(self.content()), map, at) };
+        let sight = LineOfSight {
+            map,
+            at,
+            eye: viewer.body().eye(viewer.movement(self.content()), map, at),
+            smokes: &[],
+        };
         let feet = self.feet(target);
         let figure = target.body().pose(target.life).figure();
         let bound = self.assets.poser.bound(&figure);
@@ -224,6 +244,8 @@ impl<'a> Game<'a> {
         let shapes: ArrayVec<Shape, MAX_HITBOXES> = hitboxes.iter().map(|hitbox| hitbox.shape).collect();
         let scene = Scene { map: self.map(), ..self.assets.scene(&NoTargets) };
         let torso = self.content().movement_of(figure.character).torso(figure.stance);
+        let smokes: ArrayVec<Smoke, MAX_SMOKES> = self.round_state.entities.smokes().collect();
+        let sight = LineOfSight { smokes: &smokes, ..sight };
         shapes.iter().enumerate().any(|(limb, shape)| {
             sight.sees_shape(shape, feet, &|point| {
                 let encounter = Encounter { path: [point; 2], roots: [feet; 2], bound, mover_times: [at; 2] };

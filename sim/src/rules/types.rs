@@ -6,6 +6,7 @@ use crate::aim::Aim;
 use crate::ammo::AmmoId;
 use crate::character::{ArmourSet, CharacterId};
 use crate::content::Content;
+use crate::entity::EntityId;
 use crate::input::PlayerId;
 use crate::map::MoverId;
 use crate::material::MaterialId;
@@ -137,6 +138,8 @@ pub enum Struck {
     Map(MaterialId),
     /// A player, with the index of the hitbox in the rig.
     Player(PlayerId, u8),
+    /// An entity, with the index of its hitbox.
+    Entity(EntityId, u8),
 }
 
 /// A player's state in the current tick. For a player who is not alive, the positions are the last that they

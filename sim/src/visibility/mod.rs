@@ -10,6 +10,7 @@
 
 mod broad_phase;
 mod cell;
+mod entities;
 mod gaps;
 mod movers;
 mod narrow_phase;
@@ -21,11 +22,15 @@ mod scene;
 mod schedule;
 mod search;
 mod shaft;
+mod smoke;
 mod subdivision;
 #[cfg(test)]
 mod tests;
 mod travel;
+mod umbra;
 mod walls;
+
+pub use entities::EntityCulling;
 
 use std::sync::Arc;
 
@@ -74,6 +79,10 @@ pub struct OcclusionCulling {
     last_seen: Vec<Option<(LifeId, u8, Vec3)>>,
     broad_phase: BroadPhase,
     narrow_phase: NarrowPhase,
+    /// The players who spawned or were teleported in the last tick.
+    teleported: PlayerSet,
+    /// The players whose results a mover made stale in the last tick.
+    stale: PlayerSet,
 }
 
 /// What both phases read in one tick.
@@ -101,6 +110,8 @@ impl OcclusionCulling {
             last_seen: vec![None; max_players],
             broad_phase: BroadPhase::new(max_players),
             narrow_phase: NarrowPhase::new(max_players),
+            teleported: PlayerSet::EMPTY,
+            stale: PlayerSet::EMPTY,
         }
     }
 
@@ -120,7 +131,9 @@ impl OcclusionCulling {
         workers: Workers,
     ) {
         let map = assets.map_in(map_state);
-        let teleported = self.find_teleports(subjects, map) | self.movers.update(map, tick, subjects);
+        self.teleported = self.find_teleports(subjects, map);
+        self.stale = self.movers.update(map, tick, subjects);
+        let teleported = self.teleported | self.stale;
         let context = Context {
             tick,
             subjects,
@@ -134,6 +147,29 @@ impl OcclusionCulling {
         };
         self.broad_phase.update(&context, |viewer| self.narrow_phase.visible_to(viewer));
         self.narrow_phase.update(&context, &self.broad_phase);
+    }
+
+    /// The context of the last update. Its `teleported` leaves out the players whose results a mover made stale.
+    fn last_context<'a>(
+        &'a self,
+        tick: Tick,
+        subjects: &'a [Option<Subject>],
+        assets: &'a MatchAssets,
+        map_state: &'a MapState,
+        workers: Workers,
+    ) -> Context<'a> {
+        let Self { ref occluders, ref movers, margin_m, teleported, .. } = *self;
+        Context {
+            tick,
+            subjects,
+            teleported,
+            assets,
+            map: assets.map_in(map_state),
+            occluders,
+            movers,
+            margin_m,
+            workers,
+        }
     }
 
     /// Returns the players who have spawned or been teleported since the last tick. Any other change that the rules

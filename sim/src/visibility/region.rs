@@ -69,7 +69,7 @@ impl Region {
             && self.bounds().touches(&polygon.bounds())
     }
 
-    fn vertices(&self) -> impl Iterator<Item = Vec3> {
+    pub fn vertices(&self) -> impl Iterator<Item = Vec3> {
         (0..VERTICES).map(|vertex| self.center + self.offset(vertex))
     }
 }

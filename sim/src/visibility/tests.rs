@@ -2,15 +2,16 @@
 
 use glam::{Mat3, Vec2, Vec3Swizzles, vec3};
 
-use super::polygon::merge_triangles;
+use super::polygon::{Polygon, merge_triangles};
 use super::reach::{DIRECTIONS, Reach, SIDES};
 use super::region::Region;
 use super::search::RaySearch;
 use super::subdivision::OccluderCache;
+use super::umbra::{BoxList, Umbra};
 use super::*;
-use crate::map::{Blocks, Geometry, Mesh, Surface};
+use crate::map::{Blocks, Bounds, Geometry, Mesh, Surface, Triangle};
 use crate::random::Random;
-use crate::simd::Simd;
+use crate::simd::{Kernel, Lanes, Simd};
 
 /// Searches between squares at z = 0 and at `distance_m` on every instruction set, first with an empty cache and then
 /// with a full one. Returns whether every search found a clear ray.
@@ -155,4 +156,51 @@ fn among_random_tilted_boxes_the_search_agrees_with_many_random_rays() {
     }
     // The search also finds gaps that the random rays miss, and counts a doubtful case as visible.
     assert!((150..450).contains(&hidden) && leaked * 3 < hidden, "{leaked} of {hidden}");
+}
+
+#[test]
+fn an_umbra_holds_a_box_exactly_if_its_triangle_blocks_every_ray_between_their_corners() {
+    struct Check<'a>(&'a Polygon, &'a Region, Bounds);
+
+    impl Kernel for Check<'_> {
+        type Output = [bool; 2];
+
+        fn run<L: Lanes>(self) -> [bool; 2] {
+            let Self(polygon, eye, bounds) = self;
+            let Some(umbra) = Umbra::new::<L>(polygon, eye) else { return [false; 2] };
+            let mut list = BoxList::default();
+            list.set(11, Some(bounds));
+            [umbra.contains(&bounds, eye.center), umbra.cull::<L>(&mut list, eye.center) == 1]
+        }
+    }
+
+    let mut random = Random::new(3);
+    let mut point =
+        |center: Vec3, reach_m: f32| center + Vec3::from([(); 3].map(|()| random.range(-reach_m, reach_m)));
+    let mut hidden = 0;
+    for case in 0..3_000 {
+        let corners =
+            [vec3(-6.0, -4.0, 5.0), vec3(6.0, -4.0, 5.0), vec3(0.0, 7.0, 5.0)].map(|at| point(at, 4.0));
+        let corners = if case % 2 == 0 { corners } else { [corners[2], corners[1], corners[0]] };
+        let triangle = Triangle { corners, surface: Surface(0) };
+        let geometry = Geometry::new(&Mesh { triangles: vec![triangle] }).unwrap();
+        let eye = Region { center: point(Vec3::ZERO, 1.0), ..square(0.0) };
+        let center = point(Vec3::Z * 9.0, 5.0);
+        let bounds = Bounds::of([center, point(center, 1.0)]);
+        let corner = |bits: u8| {
+            Vec3::select([bits & 1 != 0, bits & 2 != 0, bits & 4 != 0].into(), bounds.max, bounds.min)
+        };
+        let is_hidden = eye
+            .vertices()
+            .all(|from| (0..8).all(|bits| geometry.is_blocked(from, corner(bits), Blocks::SIGHT)));
+        for simd in Simd::available() {
+            assert_eq!(
+                simd.run(Check(&Polygon::of_triangle(corners, true), &eye, bounds)),
+                [is_hidden; 2],
+                "case {case}"
+            );
+        }
+        hidden += usize::from(is_hidden);
+    }
+    assert!((300..2_700).contains(&hidden), "{hidden}");
 }

@@ -12,6 +12,7 @@ use super::WorldSettings;
 use super::emitters::Emitters;
 use crate::bullets::Bullets;
 use crate::client_tables::ClientTables;
+use crate::entity::{Entities, index_count};
 use crate::grid::MAX_TARGETS;
 use crate::input::PlayerId;
 use crate::map::MapState;
@@ -38,19 +39,21 @@ pub struct Checkpoint {
 impl Checkpoint {
     pub(super) fn new(tick: Tick, assets: &MatchAssets, settings: &WorldSettings) -> Self {
         let slots = settings.max_players.min(MAX_TARGETS);
+        let max_entities = settings.rules.max_entities();
         let emitter_bullets = settings.projectiles + Emitters::max_per_tick(settings.projectiles);
         Self {
             tick,
             players: (0..slots).map(|index| Player::vacant(PlayerId(index as u8))).collect(),
             attempts: vec![ShotAttempts::new(); slots],
             emitters: Emitters::default(),
-            bullets: Bullets::for_targets(settings.max_bullets + emitter_bullets, slots),
-            round_state: RoundState::new(
-                tick,
-                slots,
-                assets.content.air.wind_mps,
-                MapState::new(&assets.map),
+            bullets: Bullets::for_targets(
+                settings.max_bullets + emitter_bullets,
+                slots + index_count(max_entities),
             ),
+            round_state: RoundState {
+                entities: Entities::new(max_entities),
+                ..RoundState::new(tick, slots, assets.content.air.wind_mps, MapState::new(&assets.map))
+            },
             rules: settings.rules.clone(),
             rewound_subticks: 0,
         }
@@ -92,6 +95,11 @@ impl Checkpoint {
         &self.round_state.map
     }
 
+    /// The entities.
+    pub fn entities(&self) -> &Entities {
+        &self.round_state.entities
+    }
+
     /// Copies `other` into this checkpoint's existing allocations.
     pub(super) fn copy_from(&mut self, other: &Self) {
         self.tick = other.tick;
@@ -109,6 +117,9 @@ impl Checkpoint {
         let mut hasher = xxhash_rust::xxh3::Xxh3Default::new();
         (self.tick, &self.players, self.emitters, self.bullets.hash()).hash(&mut hasher);
         self.hash_round_state(&mut hasher);
+        for slot in self.entities().saved().1 {
+            hasher.write(postcard::to_slice(&slot, &mut [0; 1_024]).expect("an entity has under 600 bytes"));
+        }
         self.rules.0.save(&mut |bytes| hasher.write(bytes));
         hasher.finish()
     }
@@ -128,7 +139,7 @@ impl Checkpoint {
             let fired = attempt.outcome.map(|shot| (bits(shot.origin), shot.aim, shot.seed));
             (shooter, attempt.rewind_view, fired).hash(&mut hasher);
         }
-        for hit in self.bullets.hits() {
+        for hit in self.bullets.hits().iter().chain(self.bullets.entity_hits()) {
             (hit.shot, hit.target, hit.hitbox, bits(hit.point), hit.damage.to_bits()).hash(&mut hasher);
         }
         for impact in self.bullets.impacts() {
@@ -151,7 +162,8 @@ impl Checkpoint {
     fn hash_round_state(&self, hasher: &mut impl Hasher) {
         let RoundState { scoreboard, since, random_draws, queued_projectiles, field_audiences, .. } =
             &self.round_state;
-        let tables = scoreboard::digest(scoreboard) ^ self.round_state.clients.digest();
+        let tables =
+            scoreboard::digest(scoreboard) ^ self.round_state.clients.digest() ^ self.entities().digest();
         (tables, since, random_draws, queued_projectiles.len(), field_audiences).hash(hasher);
         if self.round_state.time_limit != TimeLimit::Configured {
             self.round_state.time_limit.hash(hasher);
@@ -163,7 +175,7 @@ impl Checkpoint {
 /// A hasher that costs one multiplication for each field. A player has about 70 small fields, and a streaming
 /// hash would copy each of them into a buffer.
 #[derive(Default)]
-struct MultiplyHasher(u64);
+pub(crate) struct MultiplyHasher(u64);
 
 impl Hasher for MultiplyHasher {
     fn write_u64(&mut self, word: u64) {

@@ -8,15 +8,18 @@ mod bullet_source;
 mod checkpoint;
 mod doors;
 mod emitters;
+mod entity_phases;
 mod fire;
 mod kill_volumes;
 mod player_phases;
 mod rules_dispatch;
 mod serialize;
+mod serialize_entities;
 mod settings;
 
 pub use bullet_source::BulletSource;
 pub use checkpoint::Checkpoint;
+pub(crate) use checkpoint::MultiplyHasher;
 pub use settings::WorldSettings;
 
 pub use crate::event::{Event, Void};
@@ -33,6 +36,7 @@ use self::player_phases::{record_poses, run_commands, update_poses};
 use self::rules_dispatch::RulesDispatch;
 use crate::audience::FieldAudiences;
 use crate::bullets::{Bullets, RESERVED_EVENTS, Scene, Shot, Workers};
+use crate::entity::{self, EntityHistory, EntitySet, EntityTarget};
 use crate::history::History;
 use crate::input::{MAX_COMMANDS, PlayerId, ShotNumber, TickInput};
 use crate::map::{MapState, MapView};
@@ -75,6 +79,9 @@ pub struct WorldStats {
 /// Maps a player and their simulated pose to the pose that clients were sent for that tick.
 pub type SentPoseFn<'a> = &'a dyn Fn(PlayerId, Option<Pose>) -> Option<Pose>;
 
+/// Maps an entity index and its simulated target to the target that clients were sent for that tick.
+pub type SentTargetFn<'a> = &'a dyn Fn(usize, Option<EntityTarget>) -> Option<EntityTarget>;
+
 /// One match: its assets, its current state, and the pose history that lag compensation reads.
 pub struct World {
     assets: Arc<MatchAssets>,
@@ -82,6 +89,9 @@ pub struct World {
     workers: Workers,
     state: Checkpoint,
     history: History,
+    entity_history: EntityHistory,
+    /// See [`Self::take_changed_entities`].
+    changed_entities: EntitySet,
     /// The bullets that the last step fired.
     shots: Vec<Shot>,
 }
@@ -95,6 +105,8 @@ impl World {
         Self {
             state: Checkpoint::new(tick, &assets, &settings),
             history: settings.new_history(),
+            entity_history: settings.new_entity_history(),
+            changed_entities: EntitySet::EMPTY,
             shots: Vec::with_capacity(max_shots),
             assets,
             settings,
@@ -104,10 +116,10 @@ impl World {
 
     /// Runs the next tick, with one input for each player slot, and replaces `events` with that tick's events.
     pub fn step(&mut self, inputs: &[TickInput], events: &mut Vec<Event>, clock: &mut PhaseClock) {
-        self.step_with_sent_poses(inputs, &|_, pose| pose, events, clock);
+        self.step_with_sent_poses(inputs, &|_, pose| pose, None, events, clock);
     }
 
-    /// Like [`Self::step`], but the history stores the poses that `sent_pose` returns.
+    /// Like [`Self::step`], but the history stores what `sent_pose` and `sent_target` return.
     ///
     /// Replay uses this. Given the poses from the first time that the server ran a tick and the inputs from the
     /// last time, one step reproduces the result that rollback reached in several.
@@ -115,6 +127,7 @@ impl World {
         &mut self,
         inputs: &[TickInput],
         sent_pose: SentPoseFn<'_>,
+        sent_target: Option<SentTargetFn<'_>>,
         events: &mut Vec<Event>,
         clock: &mut PhaseClock,
     ) {
@@ -122,7 +135,8 @@ impl World {
         self.shots.clear();
         self.state.tick += 1;
 
-        let Self { assets, settings, workers, state, history, shots } = self;
+        let Self { assets, settings, workers, state, history, entity_history, changed_entities, shots } =
+            self;
         let Checkpoint { tick, players, attempts, emitters, bullets, round_state, rules, rewound_subticks } =
             state;
         let tick = *tick;
@@ -153,6 +167,20 @@ impl World {
             starts.victims(context, map, players)
         });
 
+        // Move the entities that are carried or falling, and publish all that have changed.
+        if round_state.entities.capacity() > 0 {
+            let map = assets.map_in(&round_state.map);
+            clock.time(Phase::Move, || {
+                entity::simulate(&mut round_state.entities, players, assets, map, tick)
+            });
+            clock.time(Phase::History, || {
+                round_state.entities.publish(changed_entities);
+                if is_first_run {
+                    entity_phases::record_targets(tick, &round_state.entities, sent_target, entity_history);
+                }
+            });
+        }
+
         // Store this tick's poses and broadphase for lag compensation, unless rollback is re-simulating it.
         clock.time(Phase::History, || {
             update_poses(players);
@@ -177,7 +205,7 @@ impl World {
         });
 
         // Fly all bullets. The pipeline times its own phases: integrate, trace, rewind and resolve.
-        let rewind = history.rewind(assets);
+        let rewind = history.rewind(assets).with_entities(entity_history);
         let map = assets.map_in(&round_state.map);
         let targets = rewind.with_map(map);
         let scene = Scene { map, wind_mps: round_state.scoreboard.wind_mps(), ..assets.scene(&targets) };
@@ -194,7 +222,14 @@ impl World {
                 events,
                 &mut notes_left,
             )
-            .end_tick(inputs, bullets.hits(), bullets.impacts(), &in_kill_volumes, &rewind);
+            .end_tick(
+                inputs,
+                bullets.hits(),
+                bullets.entity_hits(),
+                bullets.impacts(),
+                &in_kill_volumes,
+                &rewind,
+            );
         });
     }
 
@@ -231,6 +266,20 @@ impl World {
     /// The poses that clients were sent for recent ticks.
     pub fn history(&self) -> &History {
         &self.history
+    }
+
+    /// The entities with hitboxes that clients were sent for recent ticks.
+    pub fn entity_history(&self) -> &EntityHistory {
+        &self.entity_history
+    }
+
+    /// Returns the entity indices whose published state may have changed since the last call.
+    pub fn take_changed_entities(&mut self) -> EntitySet {
+        std::mem::take(&mut self.changed_entities)
+    }
+
+    fn mark_every_entity_changed(&mut self) {
+        self.changed_entities = (0..entity::index_count(self.state.entities().capacity())).collect();
     }
 
     /// The SIMD path that steps use, and whether they run in parallel.
@@ -310,5 +359,6 @@ impl World {
     /// Rolls back to `checkpoint`, which must be no more than `rollback_ticks` old.
     pub fn restore(&mut self, checkpoint: &Checkpoint) {
         self.state.copy_from(checkpoint);
+        self.mark_every_entity_changed();
     }
 }

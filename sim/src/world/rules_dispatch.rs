@@ -22,9 +22,9 @@ use crate::weapon::MAX_LOADOUT;
 
 /// A game's rules, together with the [`Game`] that they act on during one phase.
 pub(super) struct RulesDispatch<'a> {
-    rules: &'a mut dyn DynRules,
-    game: Game<'a>,
-    settings: &'a WorldSettings,
+    pub rules: &'a mut dyn DynRules,
+    pub game: Game<'a>,
+    pub settings: &'a WorldSettings,
 }
 
 impl<'a> RulesDispatch<'a> {
@@ -72,6 +72,7 @@ impl<'a> RulesDispatch<'a> {
         &mut self,
         inputs: &[TickInput],
         hits: &[Hit],
+        entity_hits: &[Hit],
         impacts: &[Impact],
         in_kill_volumes: &[PlayerId],
         rewind: &Rewind<'_>,
@@ -82,6 +83,7 @@ impl<'a> RulesDispatch<'a> {
         for impact in impacts {
             self.report_impact(impact);
         }
+        self.update_entities(entity_hits);
         self.kill_players_out_of_bounds(in_kill_volumes);
         self.deliver_drop_requests();
         self.deliver_notes(inputs);
@@ -91,13 +93,16 @@ impl<'a> RulesDispatch<'a> {
         self.update_round_clock();
     }
 
-    /// Runs `action`, and then calls `died` for each death that it caused, directly or through `died` itself.
-    fn call<T>(&mut self, action: impl FnOnce(&mut dyn DynRules, &mut Game<'a>) -> T) -> T {
+    /// Runs `action`, and then calls `died` and `entity_destroyed` for whatever it killed, directly or through those.
+    pub fn call<T>(&mut self, action: impl FnOnce(&mut dyn DynRules, &mut Game<'a>) -> T) -> T {
         let result = action(self.rules, &mut self.game);
-        while let Some((victim, killer)) = self.game.pending_deaths.pop_at(0) {
-            self.rules.died(&mut self.game, victim, killer);
+        loop {
+            if let Some((victim, killer)) = self.game.pending_deaths.pop_at(0) {
+                self.rules.died(&mut self.game, victim, killer);
+            } else if !self.destroy_next_entity() {
+                return result;
+            }
         }
-        result
     }
 
     /// Starts the first round, or the next one once the intermission is over. After the end of a match, that is the
@@ -114,6 +119,7 @@ impl<'a> RulesDispatch<'a> {
             game.round_state.scoreboard.next_round();
             game.round_state.time_limit = TimeLimit::Configured;
             game.round_state.since = game.tick;
+            game.round_state.entities.clear();
             for player in game.players.iter_mut() {
                 player.reset_for_round();
             }
@@ -136,6 +142,7 @@ impl<'a> RulesDispatch<'a> {
             }
             self.game.round_state.scoreboard.remove_player(id);
             self.game.round_state.field_audiences.remove_player(id);
+            self.game.round_state.entities.remove_player(id);
             self.game.players[id.index()].reassign(input.join_id);
         }
         match (input.join_id, &input.identity) {
@@ -178,7 +185,7 @@ impl<'a> RulesDispatch<'a> {
     }
 
     /// Returns what fired a bullet, and its owner if they are still in the match.
-    fn source_and_owner(&self, id: ShotId) -> (BulletSource, Option<PlayerId>) {
+    pub fn source_and_owner(&self, id: ShotId) -> (BulletSource, Option<PlayerId>) {
         let (source, owner) = BulletSource::of(id);
         let Some((owner, join_id)) = owner else { return (source, None) };
         let slot = self.game.players.get(owner.index());

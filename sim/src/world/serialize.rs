@@ -32,6 +32,7 @@ impl World {
         let mut writer = StateWriter(postcard::Serializer { output: Slice::new(out) });
         write_state(state, &mut writer)?;
         self.write_history(state, &mut writer)?;
+        self.write_entities(state, &mut writer)?;
         // A match that restarts takes a new copy of the initial rules, so they are stored too.
         writer.write_rules(&self.settings.rules)?;
         writer.write_rules(&state.rules)?;
@@ -46,12 +47,15 @@ impl World {
         let mut state = self.checkpoint();
         let is_complete = self.read_state(&mut state, &mut reader)?;
         let history = self.read_history(&state, &mut reader)?;
+        let entity_history = self.read_entities(&mut state, &mut reader)?;
         let mut initial_rules = self.settings.rules.clone();
         reader.read_rules(&mut initial_rules)?;
         reader.read_rules(&mut state.rules)?;
         self.settings.rules = initial_rules;
         self.state = state;
         self.history = history;
+        self.entity_history = entity_history;
+        self.mark_every_entity_changed();
         self.shots.clear();
         Ok(is_complete)
     }
@@ -157,15 +161,15 @@ fn write_state(state: &Checkpoint, writer: &mut StateWriter<'_>) -> Option<()> {
 }
 
 /// Writes postcard values to a slice. Its methods return `None` once the slice is full.
-struct StateWriter<'a>(postcard::Serializer<Slice<'a>>);
+pub(super) struct StateWriter<'a>(postcard::Serializer<Slice<'a>>);
 
 impl StateWriter<'_> {
-    fn write(&mut self, value: &impl Serialize) -> Option<()> {
+    pub fn write(&mut self, value: &impl Serialize) -> Option<()> {
         value.serialize(&mut self.0).ok()
     }
 
     /// Writes each item as a `Some`, followed by one `None`, and returns the number of items.
-    fn write_list<T: Serialize>(&mut self, items: impl Iterator<Item = T>) -> Option<usize> {
+    pub fn write_list<T: Serialize>(&mut self, items: impl Iterator<Item = T>) -> Option<usize> {
         let mut count = 0;
         for item in items {
             self.write(&Some(item))?;
@@ -187,16 +191,16 @@ impl StateWriter<'_> {
 }
 
 /// Reads postcard values from the start of a slice. An error names the `key` of the value that was being read.
-struct StateReader<'a>(&'a [u8]);
+pub(super) struct StateReader<'a>(&'a [u8]);
 
 impl StateReader<'_> {
-    fn read<T: DeserializeOwned>(&mut self, key: &str) -> Result<T, Invalid> {
+    pub fn read<T: DeserializeOwned>(&mut self, key: &str) -> Result<T, Invalid> {
         let (value, rest) = postcard::take_from_bytes(self.0).map_err(|_| corrupt(key))?;
         self.0 = rest;
         Ok(value)
     }
 
-    fn read_checked<T: DeserializeOwned>(
+    pub fn read_checked<T: DeserializeOwned>(
         &mut self,
         key: &str,
         is_valid: impl Fn(&T) -> bool,
@@ -206,7 +210,7 @@ impl StateReader<'_> {
     }
 
     /// Passes each item of a list to `accept`, and fails as soon as that returns false.
-    fn read_list<T: DeserializeOwned>(
+    pub fn read_list<T: DeserializeOwned>(
         &mut self,
         key: &str,
         mut accept: impl FnMut(T) -> bool,
@@ -242,6 +246,6 @@ impl StateReader<'_> {
     }
 }
 
-fn corrupt(key: &str) -> Invalid {
+pub(super) fn corrupt(key: &str) -> Invalid {
     Invalid::new(key, "has an invalid stored value")
 }

@@ -1,5 +1,6 @@
 //! The settings of a world, which do not change during its lifetime.
 
+use crate::entity::{EntityHistory, MAX_HITTABLE_ENTITIES};
 use crate::grid::MAX_TARGETS;
 use crate::history::History;
 use crate::rules::Rulebook;
@@ -46,6 +47,12 @@ impl WorldSettings {
     /// How many ticks of history one step may read.
     pub(super) fn max_rewind_ticks(&self) -> i64 {
         self.rewind_cap_subticks.unwrap_or(0) / SUBTICKS + 3 + View::MAX_GAP_TICKS
+    }
+
+    /// Like [`Self::new_history`], for the entities that have hitboxes.
+    pub(super) fn new_entity_history(&self) -> EntityHistory {
+        let ticks = (self.max_rewind_ticks() + self.rollback_ticks) as usize;
+        EntityHistory::new(ticks, self.rules.max_entities().min(MAX_HITTABLE_ENTITIES))
     }
 
     /// Allocates a history that is long enough for both lag compensation and rollback.

@@ -30,7 +30,7 @@ const RECORDING_TIMEOUT: Duration = Duration::from_secs(90);
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
 pub struct Args {
-    /// duel, peek, platform, course, sight, or a scenario file
+    /// duel, peek, platform, course, props, sight, or a scenario file
     #[arg(default_value = "duel")]
     scenario: PathBuf,
     /// The distance from the shooter to the target [default: 20]
@@ -181,7 +181,7 @@ impl Args {
             Some(kind) => Ok(Scenario::new(kind, settings)),
             None if self.scenario.extension().is_none() && !self.scenario.exists() => {
                 bail!(
-                    "there is no scenario {:?}: use duel, peek, platform, course, sight or a TOML file",
+                    "there is no scenario {:?}: use duel, peek, platform, course, props, sight or a TOML file",
                     self.scenario
                 )
             }

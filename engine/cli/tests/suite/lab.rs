@@ -385,7 +385,7 @@ fn an_impossible_flag_is_named_with_its_range() {
         ("--seconds 0", "--seconds is 0, but must be from 0.1 to 36000"),
         ("--buffer-ticks 40", "--buffer-ticks is 40, but must be from 0 to 32"),
         ("--drive fast", "`buffered`, `arrival`, `lockstep`, `rollback`"),
-        ("peak", "use duel, peek, platform, course, sight or a TOML file"),
+        ("peak", "use duel, peek, platform, course, props, sight or a TOML file"),
         ("--report /no/such/folder/lab.html", "/no/such/folder/lab.html"),
     ] {
         let error = tickshot(["lab"].into_iter().chain(args.split(' '))).refused();

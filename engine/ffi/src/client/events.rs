@@ -59,6 +59,12 @@ pub const TICKSHOT_EVENT_MATCH_OVER: u32 = 19;
 /// `player`, who may be the local player, sent a chat message. It may be too long for `bytes`, so read it with
 /// `tickshot_client_chat` before you poll the next event.
 pub const TICKSHOT_EVENT_CHAT: u32 = 20;
+/// The local player's `shot` hit the hitbox `limb` of an entity at `point`, as drawn. `victim` is the entity's id. This
+/// is a prediction, which `TICKSHOT_EVENT_ENTITY_HIT` confirms.
+pub const TICKSHOT_EVENT_ENTITY_HIT_SEEN: u32 = 21;
+/// The server confirmed that the local player's `shot` hit the hitbox `limb` of an entity, which lost `damage` of its
+/// health. `victim` is the entity's id.
+pub const TICKSHOT_EVENT_ENTITY_HIT: u32 = 22;
 
 /// A shot from `weapon`.
 pub const TICKSHOT_SOUND_SHOT: u32 = 1;
@@ -175,6 +181,18 @@ impl TickshotEvent {
                 Self { player, team, ..of_kind(TICKSHOT_EVENT_MATCH_OVER) }
             }
             Event::Chat { player, .. } => Self::new(TICKSHOT_EVENT_CHAT, Some(player), None, None),
+            Event::EntityHitSeen { shot, entity, hitbox, point, .. } => Self {
+                victim: entity.0,
+                limb: hitbox.into(),
+                point: point.into(),
+                ..Self::new(TICKSHOT_EVENT_ENTITY_HIT_SEEN, None, None, Some(shot))
+            },
+            Event::EntityHit { shot, entity, hitbox, damage, .. } => Self {
+                victim: entity.0,
+                limb: hitbox.into(),
+                damage: damage.into(),
+                ..Self::new(TICKSHOT_EVENT_ENTITY_HIT, None, None, Some(shot))
+            },
             Event::MatchEnded => of_kind(TICKSHOT_EVENT_MATCH_ENDED),
             Event::NeedsMap(map) => of_kind(TICKSHOT_EVENT_NEEDS_MAP).with_bytes(map.name.as_str()),
             Event::Said(text) => of_kind(TICKSHOT_EVENT_SAID).with_bytes(text),

@@ -1,6 +1,7 @@
 //! The client functions. This file creates a client, updates it and destroys it.
 
 mod chat_and_menu;
+mod entities;
 mod equipment;
 mod events;
 mod intent;

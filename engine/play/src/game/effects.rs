@@ -113,13 +113,16 @@ impl Effects {
                 self.add_impact(me, ImpactEffect { point, normal: Vec3::Y, material: None }, now);
                 self.markers.add(now, HitMarker::Seen);
             }
+            Event::EntityHitSeen { .. } => self.markers.add(now, HitMarker::Seen),
             Event::Hit(hit) if Some(hit.victim) == me => {
                 self.damage_sources.add(now, position_of(hit.shooter))
             }
             Event::Hurt { victim, attacker, .. } if Some(victim) == me => {
                 self.damage_sources.add(now, position_of(attacker))
             }
-            Event::Hit(_) | Event::Hurt { .. } => self.markers.add(now, HitMarker::Confirmed),
+            Event::Hit(_) | Event::Hurt { .. } | Event::EntityHit { .. } => {
+                self.markers.add(now, HitMarker::Confirmed)
+            }
             Event::Died { victim, killer, .. } if Some(victim) != me => {
                 if let Some(figure) = last_seen(victim) {
                     self.corpses.add(now, (victim, figure));

@@ -1,5 +1,6 @@
 //! Turns the game's state into triangles, without using the graphics library.
 
+mod entities;
 mod players;
 mod sprites;
 mod weapon;
@@ -13,6 +14,7 @@ use crate::graphics::shapes::{Solids, Sprites};
 /// The geometry of one frame, apart from the map and the HUD.
 #[derive(Default)]
 pub struct SceneGeometry {
+    /// The other players, and the entities.
     pub players: Solids,
     pub effects: Sprites,
     /// The rewound hitboxes, which show through walls.
@@ -28,6 +30,7 @@ impl SceneGeometry {
         sprites::add_holes(&mut scene.effects, game);
         players::add(&mut scene.players, &mut scene.effects, game, client, camera);
         sprites::add_gunfire(&mut scene.effects, game, client, camera);
+        entities::add(&mut scene.players, &mut scene.effects, client, camera);
         sprites::add_rewind(&mut scene.rewind, game, client, camera);
         weapon::add(&mut scene.weapon, &mut scene.weapon_flash, game, client, camera);
         scene

@@ -4,6 +4,7 @@
 //! starting corpus of inputs that reach deep into the code. `run` reports how far an input got, so that tests can
 //! check that the seeds still do.
 
+mod entity_rules;
 pub mod maps;
 pub mod packets;
 pub mod recordings;

@@ -6,6 +6,7 @@
 
 use tickshot::client::Intent;
 use tickshot::control::When;
+use tickshot::rules::Rulebook;
 use tickshot::settings::{Burst, Drive, Mode, Settings};
 use tickshot::simulated::{Conditions, Simulation, SimulationSettings};
 use tickshot::{Aim, PlayerId, ServerStats};
@@ -15,6 +16,7 @@ use tickshot_net::simulated::PathId;
 use tickshot_sim::movement::Buttons;
 use tickshot_sim::time::SUBTICKS;
 
+use super::entity_rules::{self, EntityRules};
 use super::{leading, parts, push_part};
 use crate::fixtures::{LIGHT_CONTENT, MAPS};
 use crate::raw_client::{Incoming, RawClient};
@@ -57,6 +59,9 @@ fn settings(choice: u8) -> Settings {
     settings.drive.burst = [Burst::All, Burst::Latest, Burst::Merge, Burst::Drop][pick(2)];
     settings.drive.rollback_window_ticks = 3;
     settings.rules.mode = [Mode::Deathmatch, Mode::TeamDeathmatch, Mode::Elimination][pick(4) % 3];
+    if choice & entity_rules::CHOICE == entity_rules::CHOICE {
+        settings.rules.own = Some(Rulebook::new(EntityRules));
+    }
     settings.lag_compensation.trades = pick(6) & 1 == 1;
     settings.rules.blocking = pick(6) > 1;
     settings.rules.health = 20;

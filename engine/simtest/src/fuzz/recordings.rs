@@ -5,7 +5,9 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use tickshot::recording::{ReadError, Reader, Recorder, Replay, pack_chunks, unpack_chunks};
+use tickshot::rules::Rulebook;
 
+use super::entity_rules::{self, EntityRules};
 use super::packets::TestServer;
 use super::{leading, parts, patched, push_part};
 use crate::fixtures::{LIGHT_CONTENT, MAPS};
@@ -45,7 +47,7 @@ fn read(file: &[u8]) -> Result<(usize, usize), ReadError> {
     if server.max_bullets + server.projectiles > MAX_BULLETS {
         return Ok((entries, 0));
     }
-    let mut replay = Replay::new(Reader::new(file)?, None, false)?;
+    let mut replay = Replay::new(Reader::new(file)?, Some(Rulebook::new(EntityRules)), false)?;
     let mut matching_ticks = 0;
     for _ in 0..MAX_TICKS {
         if !replay.step()? {
@@ -59,7 +61,8 @@ fn read(file: &[u8]) -> Result<(usize, usize), ReadError> {
     Ok((entries, matching_ticks))
 }
 
-/// Returns a short fight in two drive modes. Each recording starts while a bullet is in flight.
+/// Returns a short fight in two drive modes, and another among entities. Each recording
+/// starts while a bullet is in flight.
 pub fn seeds() -> Vec<Vec<u8>> {
     let record = |choice: u8| {
         let mut server = TestServer::new(choice, &mut |_| {});
@@ -96,6 +99,6 @@ pub fn seeds() -> Vec<Vec<u8>> {
         }
         input
     };
-    let files = [0x00, 0x53].map(record);
+    let files = [0x00, 0x53, entity_rules::CHOICE | 3].map(record);
     files.iter().map(to_parts).chain([[&[RAW_FILE; 9], &files[0][..]].concat()]).collect()
 }

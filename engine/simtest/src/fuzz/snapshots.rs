@@ -14,7 +14,7 @@ use tickshot_net::{Event, Outbox};
 
 use super::packets::{CHANGE_MATCH, JOINING_TICKS, KICK, SAY, TestServer};
 use super::tokens::{ADDRESS, BareServer, KEY};
-use super::{leading, parts, patched, push_part};
+use super::{entity_rules, leading, parts, patched, push_part};
 use crate::fixtures::{CONTENT, LIGHT_CONTENT, MAPS};
 use crate::raw_client::{Incoming, send_raw};
 use crate::raw_messages;
@@ -135,6 +135,11 @@ fn draw(client: &mut Client) {
     black_box((client.tracers().last(), client.mover_offsets().last(), client.abilities().last()));
     black_box((client.movers().last(), client.door_in_reach(Aim::default())));
     black_box(client.cast_ray(Vec3::new(0.0, 1.0, -20.0), Vec3::new(0.0, 1.0, 20.0), Blocks::SIGHT));
+    for entity in client.entities() {
+        assert!(entity.position.is_finite() && client.entity(entity.id) == Some(entity), "{entity:?}");
+        black_box(client.entity_hitboxes(&entity));
+    }
+    black_box(client.smoke_hides(Vec3::ZERO, Vec3::X * 9.0));
     black_box(client.prompt());
     if let Some((menu, items)) = client.menu().map(|menu| (menu.id(), menu.items().len())) {
         let _ = client.choose(menu, items - 1);
@@ -234,7 +239,8 @@ fn push_roster_changes(input: &mut Vec<u8>) {
             write_door(&mut out);
         }
         out.bool(false);
-        // There are no sounds, and no tracers of hidden shooters.
+        // There are no changes to entities, no sounds, and no tracers of hidden shooters.
+        out.bool(false);
         out.golomb(0, 0);
         out.golomb(0, 0);
         if index == 1 {
@@ -317,7 +323,10 @@ pub fn seeds() -> Vec<Vec<u8>> {
             Incoming::Message(message) => push_part(&mut input, MESSAGE, message),
             Incoming::Frame(frame) => push_part(&mut input, FRAME, frame),
         };
-        let mut server = TestServer::new(choice, &mut on_incoming);
+        let mut server = TestServer::new(
+            if choice < 2 { choice | entity_rules::CHOICE } else { choice },
+            &mut on_incoming,
+        );
         for count in 0..20 {
             server.tick(&server.playing_frame(count), &mut on_incoming);
         }

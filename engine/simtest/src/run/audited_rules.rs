@@ -7,9 +7,10 @@
 
 use serde::{Deserialize, Serialize};
 use tickshot::PlayerId;
-use tickshot::rules::{Game, Life, Menu, MoverId, Rulebook, Rules, Team, Winner, Wound};
+use tickshot::rules::{Entity, EntityWound, Game, Life, Menu, MoverId, Rulebook, Rules, Team, Winner, Wound};
 use tickshot::settings::{Drive, DriveSettings};
 
+use super::entity_audit::{self, EntityAudit};
 use super::inventory_audit::{self, InventoryAudit};
 use super::movement_audit::MovementAudit;
 use super::{InjectedBug, MAX_SLOTS};
@@ -47,6 +48,7 @@ struct ExpectedPlayer {
 #[derive(Clone, Serialize, Deserialize)]
 struct AuditedRules<R> {
     inner: R,
+    entities: EntityAudit,
     records: [ExpectedPlayer; MAX_SLOTS as usize],
     /// The most input time that the drive mode may run for a player in one tick.
     slack_s: f32,
@@ -60,6 +62,7 @@ pub(super) fn audited(inner: impl Rules, drive: &DriveSettings, bug: Option<Inje
     let runs_inputs_on_arrival = drive.mode == Drive::Arrival || drive.buffer_ticks == Some(0);
     Rulebook::new(AuditedRules {
         inner,
+        entities: EntityAudit::default(),
         records: Default::default(),
         slack_s: if runs_inputs_on_arrival { 0.36 } else { 0.0 },
         doubles_speed: bug == Some(InjectedBug::DoubledSpeed),
@@ -138,9 +141,11 @@ fn command_mover(game: &mut Game<'_>) {
 
 impl<R: Rules> Rules for AuditedRules<R> {
     const NAME: &'static str = R::NAME;
+    const MAX_ENTITIES: usize = entity_audit::MAX_ENTITIES;
 
     fn round_started(&mut self, game: &mut Game<'_>) {
         self.inner.round_started(game);
+        self.entities.round_started();
         let has_no_score =
             |id| game.scoreboard().standing(id).is_some_and(|score| score.kills == 0 && score.deaths == 0);
         if game.players().all(has_no_score) {
@@ -197,6 +202,14 @@ impl<R: Rules> Rules for AuditedRules<R> {
         self.records[player.index()].inventory.drop(game, player, slot);
     }
 
+    fn entity_damage(&mut self, game: &mut Game<'_>, wound: &EntityWound) -> Option<f32> {
+        self.entities.damage(game, wound)
+    }
+
+    fn entity_destroyed(&mut self, _: &mut Game<'_>, entity: &Entity, _: Option<PlayerId>) {
+        self.entities.destroyed(entity);
+    }
+
     fn heard(&mut self, game: &mut Game<'_>, player: PlayerId, note: &[u8]) {
         if note.len() == ECHO_BYTES {
             game.send(player, note);
@@ -211,6 +224,7 @@ impl<R: Rules> Rules for AuditedRules<R> {
 
     fn tick(&mut self, game: &mut Game<'_>) {
         self.inner.tick(game);
+        self.entities.tick(game);
         for id in game.players() {
             self.audit(game, id);
             if self.doubles_speed {

@@ -14,7 +14,7 @@ use tickshot_sim::world::Event;
 use crate::run::audited_rules::{BEACON_BYTES, ECHO_BYTES};
 use crate::run::inventory_audit::may_change;
 use crate::run::server_log::{EventCursor, ServerLog, present_movers};
-use crate::run::{InjectedBug, RunStats};
+use crate::run::{InjectedBug, RunStats, entity_check};
 
 /// How many ticks behind the newest snapshot to look for others, since snapshots can arrive out of order.
 const REORDER_WINDOW_TICKS: i64 = 32;
@@ -103,16 +103,16 @@ impl DeliveryCheck {
                 (Some(progress), _) => {
                     if progress.expect_next(&received, client_id, server_log) {
                         stats.events += 1;
+                        stats.entity_hits += u64::from(matches!(received, ClientEvent::EntityHit { .. }));
                     }
                 }
                 (None, _) => {}
             }
         }
         if let Some(progress) = &mut self.progress {
-            let skew_ticks = (self.bug == Some(InjectedBug::WrongSnapshot)).into();
             let mover_skew_ticks = (self.bug == Some(InjectedBug::StaleMover)).into();
             progress.compare_movers(client, server_log, mover_skew_ticks);
-            stats.snapshots += progress.compare_snapshots(client, server_log, skew_ticks);
+            progress.compare_snapshots(client, server_log, self.bug, stats);
         }
     }
 }
@@ -177,6 +177,15 @@ impl CheckProgress {
             ClientEvent::Hit(tickshot::Hit { shooter, shot, victim, limb, damage, point, .. }) => {
                 Event::Hit { shooter, shot, victim, limb, damage, point, at: Tick::default() }
             }
+            ClientEvent::EntityHit { shot, entity, hitbox, damage, .. } => Event::EntityHit {
+                shooter: Some(shooter),
+                shot,
+                entity,
+                hitbox,
+                damage,
+                pellet: 0,
+                point: Vec3::ZERO,
+            },
             ClientEvent::Died { victim, killer, .. } => Event::Died { victim, killer },
             ClientEvent::Note(ref bytes) => Event::Note { to: Audience::Everyone, note: Note::new(bytes)? },
             ClientEvent::RoundStarted { round, .. } => Event::RoundStarted { round },
@@ -201,6 +210,9 @@ impl CheckProgress {
                 let point = if lacks_point { Vec3::ZERO } else { point };
                 Some(Event::Hit { shooter, shot, victim, limb, damage, point, at: Tick::default() })
             }
+            Event::EntityHit { shooter, shot, entity, hitbox, damage, .. } if shooter == Some(me) => {
+                Some(Event::EntityHit { shooter, shot, entity, hitbox, damage, pellet: 0, point: Vec3::ZERO })
+            }
             Event::Note { to, note } if [Audience::Everyone, Audience::Player(me)].contains(&to) => {
                 Some(Event::Note { to: Audience::Everyone, note })
             }
@@ -223,9 +235,16 @@ impl CheckProgress {
         );
     }
 
-    /// Checks the snapshots that have arrived since the previous frame, and returns how many there were.
-    fn compare_snapshots(&mut self, client: &Client, server_log: &ServerLog, skew_ticks: i64) -> u64 {
-        let Some(newest) = client.newest_snapshot_tick().map(Tick) else { return 0 };
+    /// Checks the snapshots that have arrived since the previous frame.
+    fn compare_snapshots(
+        &mut self,
+        client: &Client,
+        server_log: &ServerLog,
+        bug: Option<InjectedBug>,
+        stats: &mut RunStats,
+    ) {
+        let skew_ticks = i64::from(bug == Some(InjectedBug::WrongSnapshot));
+        let Some(newest) = client.newest_snapshot_tick().map(Tick) else { return };
         let before = self.checked_mask.unbounded_shl((newest - self.checked_tick) as u32);
         let mut checked = before;
         for age in (0..REORDER_WINDOW_TICKS).filter(|age| before >> age & 1 == 0) {
@@ -238,10 +257,17 @@ impl CheckProgress {
             let sent_poses = slots.map(|((pose, ..), id)| pose.filter(|_| known.contains(PlayerId(id))));
             let is_same = sent_poses.eq(poses.iter().copied()) && (health, body) == (sent_health, sent_body);
             assert!(is_same, "the snapshot of {:?} was not decoded as it was sent", newest - age);
+            let stale_ticks = i64::from(bug == Some(InjectedBug::StaleEntity));
+            let mut entities = client.held_entities(newest - age - stale_ticks).unwrap_or_default();
+            if bug == Some(InjectedBug::LostEntity) {
+                entities.pop();
+            }
+            entity_check::check(&entities, &entry.entities, self.player);
+            stats.entities += entities.len() as u64;
+            stats.snapshots += 1;
             checked |= 1 << age;
         }
         self.checked_tick = newest;
         self.checked_mask = checked;
-        (checked ^ before).count_ones().into()
     }
 }

@@ -8,6 +8,8 @@
 mod audited_rules;
 mod cheater;
 mod delivery_check;
+mod entity_audit;
+mod entity_check;
 mod honest_client;
 mod inventory_audit;
 mod movement_audit;
@@ -60,6 +62,8 @@ enum InjectedBug {
     NoCulling,
     WithheldPlayer,
     AllSeeingDead,
+    StaleEntity,
+    LostEntity,
 }
 
 /// A broken invariant or a panic, with the seed that reproduces it.
@@ -98,6 +102,10 @@ pub struct RunStats {
     pub chats: u64,
     /// Matches that the rules ended.
     pub matches_won: u64,
+    /// Entities in snapshots that were compared with what was published.
+    pub entities: u64,
+    /// Hits on entities that were confirmed to their shooters.
+    pub entity_hits: u64,
     /// Ticks re-simulated from a recording.
     pub replayed: u64,
 }

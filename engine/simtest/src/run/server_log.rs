@@ -15,6 +15,7 @@ use tickshot_sim::rules::Winner;
 use tickshot_sim::time::Tick;
 use tickshot_sim::world::{Event, World};
 
+use super::entity_check::{self, LoggedEntity};
 use super::{InjectedBug, MAX_SLOTS, RunStats, visibility_check};
 use crate::fixtures::CONTENT;
 
@@ -36,6 +37,7 @@ pub(super) struct LogEntry {
     pub known: Vec<PlayerSet>,
     /// The state of each mover, without its past.
     pub movers: Vec<MoverHistory>,
+    pub entities: Vec<LoggedEntity>,
     /// The id of the client that owns each player slot.
     pub owners: [Option<u64>; MAX_SLOTS as usize],
     pub events: Vec<Event>,
@@ -123,8 +125,19 @@ impl ServerLog {
         let events = sim.announced().to_vec();
         let known: Vec<_> = (0..world.players().len() as u8).map(|id| sim.known_to(PlayerId(id))).collect();
         self.check_visibility(world, known.clone(), stats);
+        let entities = entity_check::log(world, &known);
         let movers = present_movers(&world.map_state().histories, world.tick()).collect();
-        let entry = LogEntry { match_number, tick: world.tick(), players, known, movers, owners, events, at };
+        let entry = LogEntry {
+            match_number,
+            tick: world.tick(),
+            players,
+            known,
+            movers,
+            entities,
+            owners,
+            events,
+            at,
+        };
         self.check_fire_rates(&entry);
         self.check_chat_rates(&entry);
         check_results(sim, &entry, stats);

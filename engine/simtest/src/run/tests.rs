@@ -6,6 +6,8 @@ use super::*;
 fn a_few_seeds_keep_every_invariant_through_real_fights() {
     let mut deaths = 0;
     let mut withheld = 0;
+    let mut entities = 0;
+    let mut entity_hits = 0;
     let mut forged = 0;
     let mut malformed = 0;
     let mut chats = 0;
@@ -22,12 +24,15 @@ fn a_few_seeds_keep_every_invariant_through_real_fights() {
         chats += stats.chats;
         matches_won += stats.matches_won;
         withheld += stats.withheld;
+        entities += stats.entities;
+        entity_hits += stats.entity_hits;
         forged += server_stats.views_forged;
         malformed += server_stats.payloads_malformed;
     }
     assert!(deaths > 20 && forged > 20 && malformed > 20, "{deaths}, {forged}, {malformed}");
     assert!(chats > 50 && matches_won > 1, "{chats}, {matches_won}");
     assert!(withheld > 10_000, "{withheld}");
+    assert!(entities > 10_000 && entity_hits > 20, "{entities}, {entity_hits}");
 }
 
 #[test]
@@ -59,6 +64,8 @@ fn each_invariant_detects_its_injected_bug() {
         (InjectedBug::NoCulling, "in another sealed room"),
         (InjectedBug::WithheldPlayer, "in plain view"),
         (InjectedBug::AllSeeingDead, "whom no team mate is"),
+        (InjectedBug::StaleEntity, "not as it was published"),
+        (InjectedBug::LostEntity, "lacks the entity"),
     ] {
         let mut failures = (0..16).filter_map(|seed| {
             Run::with(seed, Some(ClientCounts { honest: 2, cheaters: 1 }), Some(bug)).cycle().err()

@@ -10,7 +10,7 @@ use tickshot_sim::map::Blocks;
 use tickshot_sim::player_set::PlayerSet;
 use tickshot_sim::world::World;
 
-use super::RunStats;
+use super::{RunStats, entity_check};
 use crate::fixtures::is_in_cellar;
 
 /// A player is in plain view if the lines to their eye, and to the points this far around it, are all clear.
@@ -57,7 +57,7 @@ pub(super) fn check(world: &World, viewer: PlayerId, sent: &[PlayerSet], stats: 
     }
 }
 
-fn eye(world: &World, player: PlayerId) -> Vec3 {
+pub(super) fn eye(world: &World, player: PlayerId) -> Vec3 {
     let player = &world.players()[player.index()];
     player.body().eye(player.movement(&world.assets().content), world.map(), world.tick().moment())
 }
@@ -65,6 +65,12 @@ fn eye(world: &World, player: PlayerId) -> Vec3 {
 fn is_in_plain_view(world: &World, viewer: PlayerId, target: PlayerId) -> bool {
     let from = eye(world, viewer);
     let to = eye(world, target);
+    if entity_check::published(world)
+        .filter_map(|entity| entity.state.smoke())
+        .any(|smoke| smoke.hides(from, to))
+    {
+        return false;
+    }
     let mut offsets = Vec3::AXES.into_iter().flat_map(|axis| [axis, -axis]);
     offsets.all(|offset| {
         !world.map().is_blocked(from, to + offset * PLAIN_VIEW_M, world.tick().moment(), Blocks::SIGHT)

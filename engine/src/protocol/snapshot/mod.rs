@@ -1,15 +1,17 @@
-//! Encodes and decodes snapshots. Each is made for one client, and is a single bit string with six parts:
+//! Encodes and decodes snapshots. Each is made for one client, and is a single bit string with seven parts:
 //!
 //! 1. The client's own part, in this file: [`SnapshotHeader`], [`InputTiming`] and [`LocalPlayerState`].
 //! 2. The [`roster`], which says who is absent, dead, hidden or known to this client.
 //! 3. The [`poses`] of the known players.
 //! 4. The [`movers`] that have changed.
-//! 5. Sounds and the tracers of hidden shooters, in [`effects`].
-//! 6. Recent [`shots`].
+//! 5. The changes to the client's [`entities`].
+//! 6. Sounds and the tracers of hidden shooters, in [`effects`].
+//! 7. Recent [`shots`].
 //!
 //! `server/snapshot_encoder` writes them, and `client/snapshot_buffer.rs` reads them.
 
 pub(crate) mod effects;
+pub(crate) mod entities;
 pub(crate) mod movers;
 pub(crate) mod poses;
 pub(crate) mod roster;
@@ -42,6 +44,17 @@ const _: () = assert!(
 
 // If the movers are at their largest too, only shots are left out.
 const _: () = assert!(movers::MAX_BYTES <= shots::MAX_SHOTS * 8);
+
+/// The space that entities' records may take in a snapshot whose poses have this size. It leaves room for the largest
+/// form of every other part, and for a hundred shots.
+pub(crate) fn entity_room_bytes(pose_bytes: usize) -> usize {
+    let fixed_bytes = MAX_OWN_PART_BYTES
+        + roster::MAX_BYTES
+        + movers::MAX_BYTES
+        + entities::MAX_LIST_BYTES
+        + effects::MAX_BYTES;
+    MAX_FRAME_BYTES.saturating_sub(fixed_bytes + pose_bytes + 100 * 60 / 8)
+}
 
 /// The resolution of [`InputTiming::spare_subticks`] on the wire: half a millisecond.
 const SPARE_STEP_SUBTICKS: i64 = 16;

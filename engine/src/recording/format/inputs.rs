@@ -4,6 +4,9 @@
 //! each tick is stored once with its final inputs. The log also stores the difference between the poses that
 //! clients were first sent and the poses that the final inputs produce.
 
+use std::collections::BTreeMap;
+
+use tickshot_sim::entity::EntityTarget;
 use tickshot_sim::identity::ClientIdentity;
 use tickshot_sim::input::{
     Command, JoinId, Move, PlayerId, ShotNumber, TickInput, TimedAction, WeaponAction,
@@ -91,6 +94,20 @@ pub fn put_sent_pose(rows: &mut impl RowSink, player: u8, sent: Option<Pose>, fi
     }
 }
 
+/// Writes the target that clients were sent for an entity index, if it differs from the one after rollback.
+pub fn put_sent_target(
+    rows: &mut impl RowSink,
+    index: u8,
+    sent: Option<&EntityTarget>,
+    final_target: Option<&EntityTarget>,
+) {
+    if sent != final_target {
+        let mut buffer = [0; MAX_LONG_BYTES];
+        let bytes = postcard::to_slice(&sent, &mut buffer).expect("it has under 200 bytes");
+        long_bytes::put(rows, kind::SENT_TARGET, index, 0, bytes);
+    }
+}
+
 /// Ends a tick with the digests that a replay must reproduce.
 pub fn put_step(rows: &mut impl RowSink, digest: u32, load_digest: u16) {
     rows.put(kind::STEP, 0, &[digest.into(), load_digest.into()]);
@@ -113,6 +130,7 @@ pub struct InputDecoder {
     /// For each player slot, any identity that the world must be given before this tick.
     pub earlier_identities: Vec<Option<ClientIdentity>>,
     sent_pose_deltas: Vec<Option<[i64; POSE_FIELDS]>>,
+    sent_targets: BTreeMap<usize, Option<EntityTarget>>,
     messages: LongBytesDecoder,
 }
 
@@ -123,6 +141,7 @@ impl InputDecoder {
             tick_inputs: players.iter().map(Player::idle_input).collect(),
             earlier_identities: vec![None; players.len()],
             sent_pose_deltas: vec![None; players.len()],
+            sent_targets: BTreeMap::new(),
             messages: LongBytesDecoder::default(),
         }
     }
@@ -130,6 +149,7 @@ impl InputDecoder {
     /// Clears the commands, messages and poses for the next tick. The occupant of each slot carries over.
     pub fn clear(&mut self) {
         self.sent_pose_deltas.fill(None);
+        self.sent_targets.clear();
         for input in &mut self.tick_inputs {
             input.commands.clear();
             input.note = None;
@@ -146,9 +166,21 @@ impl InputDecoder {
         codec::decode_pose(std::array::from_fn(|index| final_pose[index].wrapping_add(delta[index])))
     }
 
+    /// Like [`Self::sent_pose`], for the entity with hitboxes at `index`.
+    pub fn sent_target(&self, index: usize, final_target: Option<EntityTarget>) -> Option<EntityTarget> {
+        self.sent_targets.get(&index).copied().unwrap_or(final_target)
+    }
+
     /// Decodes one row of `tick`. If it is the tick's last row, this returns how the tick ended.
     pub fn decode(&mut self, row: DecodedRow<'_>, tick: Tick) -> Result<Option<TickEnd>, FormatError> {
         let DecodedRow { kind, player, fields: row } = row;
+        if kind == kind::SENT_TARGET {
+            if let Some(bytes) = self.messages.push(row)? {
+                let target = postcard::from_bytes(&bytes).map_err(|_| "an input has an invalid entity")?;
+                self.sent_targets.insert(player.into(), target);
+            }
+            return Ok(None);
+        }
         let input =
             self.tick_inputs.get_mut(usize::from(player)).ok_or("an input has an invalid player id")?;
         match kind {

@@ -37,6 +37,7 @@ pub mod kind {
     pub const PANICKED: u8 = 22;
     pub const MATCH_OVER: u8 = 23;
     pub const CHAT: u8 = 24;
+    pub const ENTITY_HIT: u8 = 30;
     pub const MOVER_STATE: u8 = 32;
     /// This kind belongs to the map.
     pub const MOVER_NAME: u8 = 33;
@@ -52,6 +53,8 @@ pub mod kind {
     /// A player's identity, menu choice and chat message, encoded with postcard.
     pub const CLIENT_MESSAGES: u8 = 55;
     pub const EARLIER_IDENTITY: u8 = 56;
+    /// An entity with hitboxes as clients were sent it, encoded with postcard. The row's player is its index.
+    pub const SENT_TARGET: u8 = 60;
 
     pub const COUNT: usize = 64;
 }

@@ -10,6 +10,7 @@ use glam::Vec3;
 use tickshot_sim::ammo::MAX_PELLETS;
 use tickshot_sim::character::CharacterId;
 use tickshot_sim::chat::MAX_CHAT_BYTES;
+use tickshot_sim::entity::EntityId;
 use tickshot_sim::input::{PlayerId, ShotNumber};
 use tickshot_sim::map::MoverId;
 use tickshot_sim::material::MaterialId;
@@ -177,7 +178,7 @@ impl EventDecoder {
         let DecodedRow { kind, player: id, fields: row } = row;
         match kind {
             kind::TICK => self.late_tick = row[0],
-            kind::MAP_HIT | kind::BODY_HIT => {
+            kind::MAP_HIT | kind::BODY_HIT | kind::ENTITY_HIT => {
                 if !Tick(self.late_tick).is_valid() || self.late_tick < self.ticks.end {
                     return Err("a late crossing is not after the last tick");
                 }
@@ -237,9 +238,15 @@ impl EventDecoder {
                 }
                 _ => return Err("a pellet belongs to no shot"),
             },
-            kind::MAP_HIT | kind::BODY_HIT => {
+            kind::MAP_HIT | kind::BODY_HIT | kind::ENTITY_HIT => {
                 let met = if kind == kind::MAP_HIT {
                     decode_map_hit(row)?
+                } else if kind == kind::ENTITY_HIT {
+                    Met::Entity {
+                        entity: EntityId(row[11] as u32),
+                        hitbox: row[12] as u8,
+                        damage: row[13] as u16,
+                    }
                 } else {
                     decode_body_hit(self.player(row[11])?, row)?
                 };

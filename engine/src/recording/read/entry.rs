@@ -4,6 +4,7 @@ use glam::Vec3;
 use tickshot_sim::aim::Aim;
 use tickshot_sim::bullets::Outcome;
 use tickshot_sim::character::CharacterId;
+use tickshot_sim::entity::EntityId;
 use tickshot_sim::input::{PlayerId, ShotNumber};
 use tickshot_sim::map::{MoverHistory, MoverId};
 use tickshot_sim::material::MaterialId;
@@ -179,7 +180,7 @@ impl Shot {
     }
 }
 
-/// A bullet's hit on one solid or sheet of the map, or on one player.
+/// A bullet's hit on one solid or sheet of the map, or on one player or entity.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Crossing {
@@ -232,5 +233,15 @@ pub enum Met {
         killed: bool,
         /// The victim's character.
         character: CharacterId,
+    },
+    /// An entity. A hit that did not count is not recorded.
+    #[non_exhaustive]
+    Entity {
+        /// The entity that was hit.
+        entity: EntityId,
+        /// The index of its hitbox.
+        hitbox: u8,
+        /// The health that it lost.
+        damage: u16,
     },
 }

@@ -148,6 +148,7 @@ impl<R: Read> Replay<R> {
         world.step_with_sent_poses(
             &inputs.tick_inputs,
             &|player, pose| inputs.sent_pose(player, pose),
+            Some(&|index, target| inputs.sent_target(index, target)),
             events,
             &mut PhaseClock::default(),
         );

@@ -86,6 +86,7 @@ pub(super) fn put_events(rows: &mut impl RowSink, closed: &ClosedTick<'_>) {
     }
     put_map_hits(rows, closed);
     put_body_hits_and_other_events(rows, closed);
+    put_entity_hits(rows, closed);
 }
 
 fn put_map_hits(rows: &mut impl RowSink, &ClosedTick { state, .. }: &ClosedTick<'_>) {
@@ -99,6 +100,29 @@ fn put_map_hits(rows: &mut impl RowSink, &ClosedTick { state, .. }: &ClosedTick<
                 [impact.material.0.into(), codec::encode_variant(codec::OUTCOMES, Some(impact.outcome))];
             let normal = impact.normal.to_array().map(|part| codec::encode_fixed(part, PER_NORMAL));
             rows.put(kind::MAP_HIT, shooter, &join::<15>(&[&crossing, &surface, &normal]));
+        }
+    }
+}
+
+/// Writes the hits of players' bullets on entities that counted.
+fn put_entity_hits(rows: &mut impl RowSink, &ClosedTick { world, state, events, .. }: &ClosedTick<'_>) {
+    // The events are in the order of the hits, but a hit that did not count has none.
+    let mut hits = state.bullets().entity_hits().iter();
+    for event in events {
+        let Event::EntityHit { shot, entity, hitbox, damage, pellet, point, .. } = *event else { continue };
+        let is_same = |hit: &&Hit| {
+            let key = (BulletSource::of(hit.shot).0, hit.shot.pellet, usize::from(hit.target.0), hit.point);
+            key == (BulletSource::Weapon(shot), pellet, entity.index(), point)
+        };
+        let Some(hit) = hits.find(is_same) else { return };
+        let subticks = hit.at - state.tick().moment();
+        let energies_j = [hit.energy_before_j, hit.energy_after_j];
+        if let Some((shooter, crossing)) =
+            crossing_fields(hit.shot, subticks, point, hit.thickness_m, energies_j)
+        {
+            let target =
+                [world.assets().content.flesh.0.into(), entity.0.into(), hitbox.into(), damage.into()];
+            rows.put(kind::ENTITY_HIT, shooter, &join::<14>(&[&crossing, &target]));
         }
     }
 }
@@ -210,6 +234,10 @@ fn put_event(rows: &mut impl RowSink, event: &Event, inputs: &[TickInput]) {
         }
         // The start of round 1 follows.
         Event::MatchRestarted => {}
-        Event::Fired { .. } | Event::Refused { .. } | Event::Hit { .. } | Event::Voided { .. } => {}
+        Event::Fired { .. }
+        | Event::Refused { .. }
+        | Event::Hit { .. }
+        | Event::Voided { .. }
+        | Event::EntityHit { .. } => {}
     }
 }

@@ -38,7 +38,9 @@ impl LateCrossings {
             kind::SHOT if fields[REFUSAL_FIELD] == 0 => {
                 self.new_shots.insert((player, fields[0], fields[1]));
             }
-            kind::MAP_HIT | kind::BODY_HIT if !self.new_shots.contains(&(player, fields[0], fields[1])) => {
+            kind::MAP_HIT | kind::BODY_HIT | kind::ENTITY_HIT
+                if !self.new_shots.contains(&(player, fields[0], fields[1])) =>
+            {
                 self.rows.put(kind::TICK, 0, &[self.tick]);
                 self.rows.put(row_kind, player, fields);
             }

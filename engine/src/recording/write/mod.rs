@@ -452,6 +452,19 @@ impl Recorder {
                 inputs::put_sent_pose(buffers, id, sent, final_pose);
             }
         }
+        if world.tick() > tick {
+            let history = world.entity_history();
+            for index in 0..history.capacity() {
+                let final_target =
+                    state.entities().published(index).and_then(|published| published.state.target());
+                inputs::put_sent_target(
+                    buffers,
+                    index as u8,
+                    history.target(tick, index),
+                    final_target.as_ref(),
+                );
+            }
+        }
         inputs::put_step(buffers, state.digest(), if self.has_emitters { state.load_digest() } else { 0 });
         encode_events::put_movers(buffers, &state.map_state().histories, &mut self.movers);
         encode_events::put_events(buffers, closed);

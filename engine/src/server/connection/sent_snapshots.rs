@@ -13,17 +13,20 @@ pub(in crate::server) struct SentSnapshots {
     /// A ring, indexed by tick.
     ring: Box<[Option<(Tick, PlayerSet)>]>,
     acked: Option<Tick>,
+    /// The tick and the selection of the newest snapshot.
+    newest: Option<(Tick, Selection)>,
 }
 
 impl SentSnapshots {
     pub fn new() -> Self {
-        Self { ring: vec![None; BASELINE_TICKS].into(), acked: None }
+        Self { ring: vec![None; BASELINE_TICKS].into(), acked: None, newest: None }
     }
 
     /// Starts again for a new connection or match, without allocating.
     pub fn reset(&mut self) {
         self.ring.fill(None);
         self.acked = None;
+        self.newest = None;
     }
 
     /// The players whose poses the client was sent at `tick`, or `None` if it was sent no such snapshot recently.
@@ -45,13 +48,19 @@ impl SentSnapshots {
     }
 
     /// Records that `viewer` is sent the newest of `snapshots` with the poses of `known`, and chooses its baseline.
-    /// A snapshot that is resent keeps its first set, because the client may hold either copy.
+    /// A snapshot that is resent keeps its first selection, because the client may hold either copy.
     pub fn select(&mut self, viewer: PlayerId, known: PlayerSet, snapshots: &SnapshotEncoder) -> Selection {
         let tick = snapshots.newest_tick();
-        let known = self.known_at(tick).unwrap_or(known);
+        if let Some((newest_tick, selection)) = self.newest
+            && newest_tick == tick
+        {
+            return selection;
+        }
         self.ring[tick.slot(BASELINE_TICKS)] = Some((tick, known));
         let baseline = self.acked.filter(|&acked| snapshots.can_be_baseline(acked));
         let known_in_baseline = baseline.and_then(|baseline| self.known_at(baseline)).unwrap_or_default();
-        Selection { viewer, known, baseline, known_in_baseline }
+        let selection = Selection { viewer, known, baseline, known_in_baseline };
+        self.newest = Some((tick, selection));
+        selection
     }
 }

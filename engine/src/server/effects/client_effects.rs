@@ -115,7 +115,10 @@ impl ClientEffects {
             let shot = &effects.shots[index];
             let is_visible = |point: Vec3| {
                 self.ray_credit = self.ray_credit.checked_sub(1)?;
-                Some(!map.is_blocked(eye, point, now, Blocks::SIGHT))
+                Some(
+                    !map.is_blocked(eye, point, now, Blocks::SIGHT)
+                        && !world.state().entities().smoke_hides(eye, point),
+                )
             };
             let muzzle = MuzzleRegion { center: shot.coarse_feet, half_m };
             if let Some(start) = find_tracer_start(effects.paths.get(index), muzzle, eye, is_visible) {

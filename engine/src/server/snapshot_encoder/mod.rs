@@ -10,6 +10,7 @@
 //! A pose's bits depend only on that player, so a player whom a client has not selected has no effect on its snapshot.
 //! The bit layout is defined in `protocol`.
 
+mod entities;
 mod mover_changes;
 mod pose_table;
 mod recent_shots;
@@ -18,9 +19,11 @@ mod tests;
 
 use std::time::{Duration, Instant};
 
+use glam::Vec3;
 use rayon::prelude::*;
 use tickshot_net::bits::BitWriter;
 use tickshot_profiling::zone;
+use tickshot_sim::entity::EntitySet;
 use tickshot_sim::input::PlayerId;
 use tickshot_sim::movement::Movement;
 use tickshot_sim::player_set::PlayerSet;
@@ -28,6 +31,7 @@ use tickshot_sim::pose::Pose;
 use tickshot_sim::time::{TICK_HZ, Tick};
 use tickshot_sim::world::Player;
 
+pub(super) use self::entities::EntityEncoder;
 use self::mover_changes::MoverChanges;
 use self::pose_table::{PoseTable, splice_poses};
 use self::recent_shots::RecentShots;
@@ -35,7 +39,9 @@ use crate::protocol::BASELINE_TICKS;
 use crate::protocol::snapshot::effects::Effects;
 use crate::protocol::snapshot::poses::PoseCodec;
 use crate::protocol::snapshot::roster::Roster;
-use crate::protocol::snapshot::{InputTiming, LocalPlayerState, SnapshotHeader, movers, shots};
+use crate::protocol::snapshot::{
+    InputTiming, LocalPlayerState, SnapshotHeader, entity_room_bytes, movers, shots,
+};
 
 const TABLES_PER_JOB: usize = 4;
 /// With fewer poses than this to encode, waking a worker costs more than it saves.
@@ -106,6 +112,7 @@ pub(super) struct SnapshotEncoder {
     tables_in_use: usize,
     pub shots: RecentShots,
     pub movers: MoverChanges,
+    pub entities: EntityEncoder,
 }
 
 impl SnapshotEncoder {
@@ -124,7 +131,13 @@ impl SnapshotEncoder {
             tables_in_use: 0,
             shots: RecentShots::new(max_players, interval_ticks(snapshot_hz)),
             movers: MoverChanges::new(),
+            entities: EntityEncoder::default(),
         }
+    }
+
+    /// Makes room for `capacity` entities.
+    pub fn with_entities(self, capacity: usize) -> Self {
+        Self { entities: EntityEncoder::new(self.stored[0].poses.len(), capacity), ..self }
     }
 
     /// Whether `tick` gets a snapshot. Snapshots are spread as evenly as whole ticks allow.
@@ -210,6 +223,18 @@ impl SnapshotEncoder {
         }
     }
 
+    /// Chooses the entities of one client's snapshot from those that it is `allowed`, to fit the space that its poses
+    /// leave. [`Self::encode_shared`] must have been given `selection`.
+    pub fn select_entities(&mut self, selection: &Selection, allowed: EntitySet, eye: impl FnOnce() -> Vec3) {
+        let &Selection { known, baseline, known_in_baseline, .. } = selection;
+        let known = known & self.at(self.newest_tick).alive;
+        let in_baseline = baseline.map(|tick| known_in_baseline & self.at(tick).alive).unwrap_or_default();
+        let deltas = &self.tables[self.table_index(baseline).expect("every client's baseline has a table")];
+        let pose_bits = deltas.bits_of(known & in_baseline) + self.tables[0].bits_of(known - in_baseline);
+        let room_bits = 8 * entity_room_bytes(pose_bits.div_ceil(8));
+        self.entities.select(self.newest_tick, selection, allowed, room_bits, eye);
+    }
+
     /// Encodes one client's snapshot into `buffer`, which has the size of the largest frame.
     /// [`Self::encode_shared`] must have been given `selection`. Shots and tracers are added only while the snapshot is within
     /// `max_bits`. Everything else is always written.
@@ -237,6 +262,7 @@ impl SnapshotEncoder {
         roster.write(&mut out, &base_roster);
         splice_poses(&mut out, roster.known, base_roster.known, &self.tables[0], deltas);
         movers::write(&mut out, self.movers.since(baseline), header.tick, viewer);
+        self.entities.write(&mut out, header.tick, selection);
         let own_body = &newest.own_states[viewer.index()].body;
         effects.write(&mut out, header.tick, own_body, roster.known, max_bits);
         let has_all_shots = shots::write(&mut out, self.shots.select(viewer, roster.known), max_bits);

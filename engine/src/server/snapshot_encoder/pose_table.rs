@@ -41,6 +41,11 @@ impl PoseTable {
         self.needed = self.needed | players;
     }
 
+    /// The size of the poses of `players`, who must have been encoded.
+    pub fn bits_of(&self, players: PlayerSet) -> usize {
+        players.iter().map(|player| self.ranges[player.index()].len()).sum()
+    }
+
     /// Encodes the needed `poses`. `base_poses` is empty if there is no baseline.
     pub fn encode(&mut self, codec: &PoseCodec, poses: &[Option<Pose>], base_poses: &[Option<Pose>]) {
         let mut out = BitWriter::new(&mut self.bytes);

@@ -2,6 +2,7 @@
 
 mod audiences;
 mod doors;
+mod entities;
 mod equipment;
 mod files;
 mod full_server;

@@ -9,6 +9,9 @@ mod dash;
 #[allow(dead_code, reason = "its `main` is not run")]
 #[path = "../../../examples/grenade.rs"]
 mod grenade;
+#[allow(dead_code, reason = "its `main` is not run")]
+#[path = "../../../examples/pickup.rs"]
+mod pickup;
 
 use tickshot::Aim;
 use tickshot::glam::Vec3;
@@ -101,4 +104,24 @@ fn a_dash_is_predicted_and_knocks_back_the_player_in_its_way_once() {
     assert!((flown_m - 4.64).abs() < 0.1, "{flown_m}");
     let charges: Vec<_> = harness.sim.client(0).abilities().map(|(_, status)| status.charges).collect();
     assert_eq!(charges, [1, 1]);
+}
+
+#[test]
+fn a_dead_player_drops_a_health_pack_that_heals_whoever_walks_over_it() {
+    let mut setup = with_rules(MatchSetup::duel(4.0), pickup::HealthPacks::default());
+    setup.simulation.settings.rules.damage_scale = 0.5;
+    setup.simulation.settings.rules.respawn_s = 60.0;
+    let mut harness = setup.start(clean_link(20));
+    harness.shoot(1, 0);
+    while harness.is_alive(1) {
+        harness.shoot(0, 1);
+    }
+    harness.wait(1.5);
+    let client = harness.sim.client(0);
+    let [pack] = client.entities().collect::<Vec<_>>()[..] else { panic!("no pack was dropped") };
+    assert!(pack.kind == pickup::HEALTH_PACK && pack.position.abs_diff_eq(Vec3::new(0.0, 0.15, -4.0), 0.1));
+    assert!(client.me().unwrap().health < 100);
+    harness.run(1.2, |_, _, _| intent(|intent| intent.forward = 1.0));
+    let client = harness.sim.client(0);
+    assert_eq!((client.me().unwrap().health, client.entities().count()), (100, 0));
 }

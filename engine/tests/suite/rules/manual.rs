@@ -108,3 +108,22 @@ fn page_on_matches_shows_the_real_signatures() {
         assert_eq!(members(page, header), members(source, header), "{header}");
     }
 }
+
+#[test]
+fn page_on_entities_shows_the_real_signatures_and_fields() {
+    let page = include_str!("../../../../docs/entities.md");
+    let (entities, queries) = page.split_once("## Sweeps and explosions").unwrap();
+    let types = include_str!("../../../../sim/src/entity/types.rs");
+    let volume_queries = include_str!("../../../../sim/src/rules/volume_queries.rs");
+    let game = "impl Game<'_> {";
+    assert_eq!(members(entities, game), members(include_str!("../../../../sim/src/rules/entities.rs"), game));
+    for header in [game, "pub struct Swept {", "pub struct ExplosionHit {"] {
+        assert_eq!(members(queries, header), members(volume_queries, header), "{header}");
+    }
+    for name in ["EntitySpec", "Entity", "EntityPhysics", "Bounce", "EntityHitbox", "EntityWound"] {
+        let header = format!("pub struct {name} {{");
+        let mut public = members(types, &header);
+        public.retain(|member| member.starts_with("pub "));
+        assert_eq!(members(page, &header), public, "{header}");
+    }
+}

@@ -3,6 +3,7 @@
 pub mod characters;
 mod chat;
 mod connections;
+mod entities;
 mod examples;
 mod game_api;
 mod identity;

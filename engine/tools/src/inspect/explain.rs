@@ -224,6 +224,7 @@ fn crossings(result: &BulletResult, shot: &Shot, names: &Names) -> Vec<page_data
                 format!("{}: {}", names.name(victim.0, crossing.tick), names.limb(character, limb)),
                 Some(damage),
             ),
+            Met::Entity { entity, .. } => (format!("entity {}", entity.0), None),
             _ => ("the map".into(), None),
         };
         // The recorded time is rounded, and the marker must not appear after the bullet has passed it.

@@ -112,16 +112,16 @@ pub fn inspect(options: &InspectOptions) -> Result<Inspection> {
     };
 
     let last = Tick(reader.ticks().end - 1);
-    let replayed =
-        Replay::new(open()?, options.rules.cloned(), true).map_err(anyhow::Error::from).and_then(|replay| {
-            explain_and_pack(
-                &shots,
-                PoseSource::Replay { replay: Box::new(replay), last },
-                &assets,
-                players,
-                &context,
-            )
-        });
+    let rules = crate::lab::rules_named(&header.rules).or_else(|| options.rules.cloned());
+    let replayed = Replay::new(open()?, rules, true).map_err(anyhow::Error::from).and_then(|replay| {
+        explain_and_pack(
+            &shots,
+            PoseSource::Replay { replay: Box::new(replay), last },
+            &assets,
+            players,
+            &context,
+        )
+    });
     let PackedShots { rows, regions, blocks } = replayed.or_else(|cause| {
         notices.push(format!(
             "The recording {}. Hits, crossings, damage and refusals are exact, as recorded. \

@@ -39,7 +39,7 @@ pub struct Measurements {
     pub seconds: f64,
     /// The number of shots fired.
     pub shots: u64,
-    /// Shots that hit a player on the shooter's screen.
+    /// Shots that hit a player or an entity on the shooter's screen.
     pub hits_seen: u64,
     /// Shots for which the server sent the shooter a hit.
     pub hits_confirmed: u64,
@@ -72,7 +72,7 @@ pub struct Measurements {
     pub shots_refused: u64,
     /// Shots whose rewind the server clamped, because it exceeded the cap or what the link's latency explains.
     pub views_clamped: u64,
-    /// Bullets that hit a player, by the server's own count.
+    /// Bullets that hit a player or an entity, by the server's own count.
     pub server_hits: u64,
     /// Shots that the server never answered.
     pub events_missing: u64,

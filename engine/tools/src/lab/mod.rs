@@ -23,4 +23,5 @@ pub use report::report;
 pub use run::{run, run_recorded};
 pub use scenario::{RunLength, Scenario, ScenarioKind};
 pub use scripts::SURFACES;
+pub(crate) use scripts::rules_named;
 pub use sight::{MissingEnemy, SightMeasurements};

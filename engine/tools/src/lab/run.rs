@@ -15,7 +15,7 @@ use tickshot_sim::rules::Rulebook;
 use super::client_meter::ClientMeter;
 use super::measurements::Mean;
 use super::scenario::MAX_SECONDS;
-use super::scripts::{self, PlayerView, Script, TimedLives};
+use super::scripts::{self, MovingProps, PlayerView, Script, TimedLives};
 use super::shot_log::HitCounts;
 use super::sight::SightMeter;
 use super::{ClientMeasurements, Measurements, RunLength, Scenario, ScenarioKind};
@@ -52,7 +52,7 @@ pub fn run_recorded(
     simulation.record(start_recorder(&setup.settings, &map, content)?);
     let sight = match scenario.kind {
         ScenarioKind::Peek | ScenarioKind::Sight => Some(SightMeter::new(simulation.world())?),
-        ScenarioKind::Duel | ScenarioKind::Platform | ScenarioKind::Course => None,
+        ScenarioKind::Duel | ScenarioKind::Platform | ScenarioKind::Course | ScenarioKind::Props => None,
     };
     let mut run = LabRun {
         simulation,
@@ -111,6 +111,8 @@ fn simulation_settings(scenario: &Scenario) -> SimulationSettings {
     setup.settings.rules.damage_scale = 0.0;
     if scenario.kind == ScenarioKind::Sight {
         setup.settings.rules.own = Some(Rulebook::new(TimedLives { players: scenario.clients.len() }));
+    } else if scenario.kind == ScenarioKind::Props {
+        setup.settings.rules.own = Some(Rulebook::new(MovingProps { range_m: scenario.range_m }));
     }
     setup
 }

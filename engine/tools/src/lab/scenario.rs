@@ -38,6 +38,8 @@ pub enum ScenarioKind {
     Platform,
     /// Three players fire at each other while they climb, swim, dash and double jump.
     Course,
+    /// Two players fire at entities that run, tumble and bounce.
+    Props,
     /// Players roam any map and peek round its corners, to measure the fog of war.
     Sight,
 }
@@ -45,7 +47,7 @@ pub enum ScenarioKind {
 impl ScenarioKind {
     /// Returns the kind with this name, ignoring letter case.
     pub fn named(name: &str) -> Option<Self> {
-        [Self::Duel, Self::Peek, Self::Platform, Self::Course, Self::Sight]
+        [Self::Duel, Self::Peek, Self::Platform, Self::Course, Self::Props, Self::Sight]
             .into_iter()
             .find(|kind| kind.name().eq_ignore_ascii_case(name))
     }
@@ -57,6 +59,7 @@ impl ScenarioKind {
             Self::Peek => "peek",
             Self::Platform => "platform",
             Self::Course => "course",
+            Self::Props => "props",
             Self::Sight => "sight",
         }
     }
@@ -68,13 +71,14 @@ impl ScenarioKind {
             Self::Peek => &["peeker", "holder"],
             Self::Platform => &["lift", "shuttle", "piston"],
             Self::Course => &["runner", "runner", "runner"],
+            Self::Props => &["shooter", "shooter"],
             Self::Sight => &["roamer"],
         }
     }
 
     fn min_range_m(self) -> f32 {
         match self {
-            Self::Duel | Self::Peek | Self::Course | Self::Sight => 5.0,
+            Self::Duel | Self::Peek | Self::Course | Self::Props | Self::Sight => 5.0,
             Self::Platform => 15.0,
         }
     }

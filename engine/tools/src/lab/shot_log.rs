@@ -6,12 +6,18 @@ use std::time::Duration;
 
 use glam::Vec3;
 use tickshot::client::Event;
-use tickshot::{PlayerId, ShotNumber};
+use tickshot::{EntityId, PlayerId, ShotNumber};
 
 use super::measurements::Mean;
 
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Target {
+    Player(PlayerId),
+    Entity(EntityId),
+}
+
 /// A victim, and the index of the limb that was hit.
-type LimbHit = (PlayerId, u8);
+type LimbHit = (Target, u8);
 
 #[derive(Default)]
 struct LoggedShot {
@@ -83,9 +89,17 @@ impl ShotLog {
     pub fn handle_event(&mut self, event: &Event, me: PlayerId, now: Duration) {
         match *event {
             Event::Fired { shot: Some(number), .. } => self.on_fired(number, now),
-            Event::HitSeen { shot, victim, limb, .. } => self.on_hit_seen(shot, (victim, limb)),
+            Event::HitSeen { shot, victim, limb, .. } => {
+                self.on_hit_seen(shot, (Target::Player(victim), limb))
+            }
+            Event::EntityHitSeen { shot, entity, hitbox, .. } => {
+                self.on_hit_seen(shot, (Target::Entity(entity), hitbox))
+            }
+            Event::EntityHit { shot, entity, hitbox, .. } => {
+                self.on_hit_confirmed(shot, (Target::Entity(entity), hitbox), Vec3::ZERO)
+            }
             Event::Hit(hit) if hit.shooter == Some(me) => {
-                self.on_hit_confirmed(hit.shot, (hit.victim, hit.limb), hit.point)
+                self.on_hit_confirmed(hit.shot, (Target::Player(hit.victim), hit.limb), hit.point)
             }
             Event::Hit(_) => self.hits_taken += 1,
             Event::ShotAccepted(number) => self.on_answer(number, now),
@@ -122,7 +136,7 @@ impl ShotLog {
 
     fn on_hit_confirmed(&mut self, number: ShotNumber, hit: LimbHit, point: Vec3) {
         match self.index_of(number).map(|index| &mut self.shots[index].confirmed) {
-            // Hits on a hidden player have no point, so two pellets may give the same values.
+            // Hits on an entity or a hidden player have no point, so two pellets may give the same values.
             Some(confirmed) if point == Vec3::ZERO || !confirmed.contains(&(hit, point)) => {
                 confirmed.push((hit, point))
             }
@@ -144,9 +158,9 @@ impl ShotLog {
 mod tests {
     use super::*;
 
-    const HEAD: LimbHit = (PlayerId(1), 0);
-    const ARM: LimbHit = (PlayerId(1), 4);
-    const OTHER_HEAD: LimbHit = (PlayerId(2), 0);
+    const HEAD: LimbHit = (Target::Player(PlayerId(1)), 0);
+    const ARM: LimbHit = (Target::Player(PlayerId(1)), 4);
+    const OTHER_HEAD: LimbHit = (Target::Player(PlayerId(2)), 0);
 
     #[test]
     fn shot_agrees_only_if_both_ends_hit_the_same_player_and_limb_even_when_numbers_wrap() {

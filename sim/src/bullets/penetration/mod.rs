@@ -22,12 +22,12 @@ use arrayvec::ArrayVec;
 use glam::Vec3;
 
 use super::block::BulletState;
+use super::body_id::{BodyId, BodySet, MAX_BODIES};
 use super::events::JobEvents;
 use super::resolve::Resolver;
 use super::segment::{FaceList, LaterFaces, LimbCrossing, LimbList, Segment, TOUCHING_M};
 use super::{Hit, Outcome, Scene};
 use crate::ammo::Ammo;
-use crate::grid::{MAX_TARGETS, TargetId, TargetSet};
 use crate::map::MoverId;
 use crate::material::{MaterialId, Resistance};
 use crate::simd::Simd;
@@ -90,7 +90,7 @@ pub(super) struct Penetration<'a> {
     simd: Simd,
     ammo: &'a Ammo,
     state: &'a mut BulletState,
-    targets_hit: &'a mut TargetSet,
+    targets_hit: &'a mut BodySet,
     events: &'a mut JobEvents,
     segment: &'a Segment,
     direction: Vec3,
@@ -106,8 +106,8 @@ pub(super) struct Penetration<'a> {
     /// While the bullet enters or glances off a mover's face, that mover.
     entered_mover: Option<MoverId>,
     flesh_until_m: f32,
-    armoured_until_m: Option<(TargetId, f32)>,
-    passes: &'a mut ArrayVec<BodyPass, MAX_TARGETS>,
+    armoured_until_m: Option<(BodyId, f32)>,
+    passes: &'a mut ArrayVec<BodyPass, MAX_BODIES>,
     /// The hitboxes that have been fetched. `next_limb` is the index of the next one to enter.
     limbs: &'a mut LimbList,
     next_limb: usize,
@@ -322,7 +322,7 @@ impl Penetration<'_> {
         if is_first_touch {
             self.events.counters.hit_target += u64::from(!self.state.hit_target);
             self.state.hit_target = true;
-            *self.targets_hit = *self.targets_hit | TargetSet::only(limb.target);
+            self.targets_hit.insert(limb.target);
             self.passes.push(BodyPass {
                 unshielded_j,
                 worst: self.hit(limb, unshielded_j),
@@ -331,7 +331,7 @@ impl Penetration<'_> {
                 flesh_m: (exit_m - self.at_m).max(0.0),
                 until_m: exit_m,
             });
-        } else if let Some(index) = self.passes.iter().position(|pass| pass.worst.target == limb.target) {
+        } else if let Some(index) = self.passes.iter().position(|pass| pass.worst.body() == limb.target) {
             let hit = self.hit(limb, self.passes[index].unshielded_j);
             let pass = &mut self.passes[index];
             if hit.damage > pass.worst.damage {
@@ -349,7 +349,8 @@ impl Penetration<'_> {
         Hit {
             shot: self.state.id,
             ammo: self.state.ammo,
-            target: limb.target,
+            target: limb.target.target,
+            is_entity: limb.target.is_entity,
             life: limb.life,
             hitbox: limb.hitbox,
             at: self.segment.moment(self.along()),

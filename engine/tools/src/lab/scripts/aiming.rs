@@ -100,7 +100,23 @@ impl Aimer {
         if let Some(figure) = &figure {
             self.aim = self.aim_at(view, target, figure, aim_point);
         }
-        let wants_to_fire = fire && figure.is_some();
+        self.pull_trigger(view, fire && figure.is_some())
+    }
+
+    /// Like [`Self::aim_and_fire`], at a point that has a velocity.
+    pub fn fire_at_point(
+        &mut self,
+        view: &PlayerView<'_>,
+        target: Option<(Vec3, Vec3)>,
+        fire: bool,
+    ) -> Intent {
+        if let Some((point, velocity_mps)) = target {
+            self.aim = self.lead(view, point, velocity_mps);
+        }
+        self.pull_trigger(view, fire && target.is_some())
+    }
+
+    fn pull_trigger(&mut self, view: &PlayerView<'_>, wants_to_fire: bool) -> Intent {
         // Pressing on every other frame works for every fire mode.
         self.is_pressing = !self.is_pressing && (wants_to_fire || view.me.rounds == 0) && !view.me.reloading;
         let mut intent = Intent::default();
@@ -111,14 +127,19 @@ impl Aimer {
     }
 
     fn aim_at(&mut self, view: &PlayerView<'_>, target: usize, figure: &Figure, aim_point: AimPoint) -> Aim {
+        let velocity_mps = self.smoothed_positions[target]
+            .map_or(Vec3::ZERO, |smoothed| (figure.position - smoothed) / TRACK_S);
+        self.lead(view, aim_point.position_on(figure, view), velocity_mps)
+    }
+
+    /// The aim with which a bullet meets a moving point, allowing for drop and recoil.
+    fn lead(&mut self, view: &PlayerView<'_>, point: Vec3, velocity_mps: Vec3) -> Aim {
         if view.own_shot().is_some() {
             self.ballistic_solution = None;
         }
-        let to_aim_point = aim_point.position_on(figure, view) - view.me.eye;
+        let to_aim_point = point - view.me.eye;
         let (flight_s, drop) = self.ballistic_solution.unwrap_or_else(|| self.solve_flight(to_aim_point));
         self.ballistic_solution = Some((flight_s, drop));
-        let velocity_mps = self.smoothed_positions[target]
-            .map_or(Vec3::ZERO, |smoothed| (figure.position - smoothed) / TRACK_S);
         let barrel = Aim::along(to_aim_point + velocity_mps.with_y(0.0) * flight_s - drop);
         let recoil_rad = view.me.recoil_rad;
         Aim::from_radians(barrel.yaw_rad() - recoil_rad.x, barrel.pitch_rad() - recoil_rad.y - self.zero_rad)

@@ -7,9 +7,11 @@ mod course;
 mod duel;
 mod peek;
 mod platform;
+mod props;
 mod sight;
 mod strafing;
 
+pub(super) use props::MovingProps;
 pub(super) use sight::TimedLives;
 
 use std::sync::Arc;
@@ -18,6 +20,7 @@ use anyhow::{Context, Result};
 use glam::{Vec3, vec3};
 use tickshot::assets::map::LoadedMap;
 use tickshot::client::{Client, Event, Intent, Me};
+use tickshot::rules::Rulebook;
 use tickshot::simulated::Simulation;
 use tickshot::{Aim, Content, ShotNumber};
 use tickshot_sim::map::{Mesh, Spawn, Surface};
@@ -71,6 +74,13 @@ pub(super) fn content_for(scenario: &Scenario, content: &Content) -> Content {
     content
 }
 
+/// Returns the rules of the scenario that has rules with this name, so that its recordings can be re-simulated. A
+/// recording holds their state.
+pub(crate) fn rules_named(name: &str) -> Option<Rulebook> {
+    let all = [Rulebook::new(MovingProps { range_m: 0.0 }), Rulebook::new(TimedLives { players: 0 })];
+    all.into_iter().find(|rules| rules.name() == name)
+}
+
 /// Builds the map and the script of `scenario`.
 pub(super) fn set_up(scenario: &Scenario, content: &Content) -> Result<(Arc<LoadedMap>, Box<dyn Script>)> {
     let range_m = scenario.range_m;
@@ -80,6 +90,7 @@ pub(super) fn set_up(scenario: &Scenario, content: &Content) -> Result<(Arc<Load
         ScenarioKind::Peek => peek::set_up(range_m, content, random)?,
         ScenarioKind::Platform => platform::set_up(range_m, content, random)?,
         ScenarioKind::Course => course::set_up(range_m, content, random)?,
+        ScenarioKind::Props => props::set_up(range_m, content, random)?,
         ScenarioKind::Sight => {
             let map = scenario.map.clone().context("the sight scenario needs a map")?;
             return Ok((map, sight::set_up(scenario.clients.len(), random)));
