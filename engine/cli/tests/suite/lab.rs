@@ -141,6 +141,15 @@ fn players_who_climb_swim_and_use_abilities_are_not_corrected_in_any_drive_mode(
 }
 
 #[test]
+fn shots_agree_past_swinging_doors_and_through_breaking_glass() {
+    for (link, min_agreement) in [("--rtt-ms 150", 0.999), ("--rtt-ms 150 --loss-percent 5", 0.99)] {
+        let output = LabOutput::of(&format!("props --shots 500 {link}"));
+        output.assert("agreement", min_agreement..).assert("hits_seen", 50.0..);
+        output.assert("door_commands", 20.0..).assert("panes_broken", 10.0..);
+    }
+}
+
+#[test]
 fn each_fog_of_war_figure_gets_worse_without_culling_or_without_look_ahead() {
     let sight = |flags: &str| {
         LabOutput::of(&format!(

@@ -65,6 +65,9 @@ pub struct Measurements {
     /// The measurements that only the `course` scenario makes.
     #[serde(flatten)]
     pub course: Option<CourseMeasurements>,
+    /// The measurements that only the `props` scenario makes.
+    #[serde(flatten)]
+    pub props: Option<PropsMeasurements>,
     /// The measurements of the fog of war, which `peek` and `sight` make.
     #[serde(flatten)]
     pub sight: Option<SightMeasurements>,
@@ -129,6 +132,15 @@ impl CourseMeasurements {
     }
 }
 
+/// How the map changed on the server in the `props` scenario.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct PropsMeasurements {
+    /// The number of times that the rules opened, closed or stopped a door.
+    pub door_commands: u64,
+    /// The number of times that bullets broke a pane.
+    pub panes_broken: u64,
+}
+
 /// One client's part of the [`Measurements`]. Fields with the same names have the same meanings.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[allow(missing_docs, reason = "the other fields are documented in `Measurements`")]
@@ -174,6 +186,10 @@ impl Measurements {
             rows.push(("peeks", peek.peeks.to_string()));
             rows.push(("peeker_advantage_ms", format_value(peek.peeker_advantage_ms, 1)));
             rows.push(("peeker_lead_ms", format_value(peek.peeker_lead_ms, 1)));
+        }
+        if let Some(props) = &self.props {
+            rows.push(("door_commands", props.door_commands.to_string()));
+            rows.push(("panes_broken", props.panes_broken.to_string()));
         }
         if let Some(course) = &self.course {
             rows.extend(course.rows().map(|(name, count)| (name, count.to_string())));

@@ -18,7 +18,9 @@ mod sight;
 mod sweep;
 
 pub use client_setup::{ClientSetup, LinkSetup};
-pub use measurements::{ClientMeasurements, CourseMeasurements, Measurements, PeekMeasurements};
+pub use measurements::{
+    ClientMeasurements, CourseMeasurements, Measurements, PeekMeasurements, PropsMeasurements,
+};
 pub use report::report;
 pub use run::{run, run_recorded};
 pub use scenario::{RunLength, Scenario, ScenarioKind};

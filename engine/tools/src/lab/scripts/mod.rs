@@ -3,6 +3,7 @@
 //! On the maps that are built here, the line of fire runs along +X from the origin, on flat ground inside four walls.
 
 mod aiming;
+mod changing_cover;
 mod course;
 mod duel;
 mod peek;
@@ -29,8 +30,9 @@ use tickshot_sim::random::Random;
 use super::{Measurements, Scenario, ScenarioKind};
 
 /// The names of the surfaces of every map that the lab builds.
-pub const SURFACES: [&str; 1] = ["concrete"];
+pub const SURFACES: [&str; 2] = ["concrete", "glass"];
 const CONCRETE: Surface = Surface(0);
+const GLASS: Surface = Surface(1);
 /// The distance from the spawn points to the walls.
 const MARGIN_M: f32 = 40.0;
 

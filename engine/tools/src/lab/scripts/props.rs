@@ -1,4 +1,5 @@
-//! The `props` scenario. Two players strafe, and fire at entities that run to and fro, tumble and bounce.
+//! The `props` scenario. Two players strafe, and fire at entities that run to and fro, tumble and bounce. The
+//! shots pass swinging doors and go through breaking glass.
 
 use std::f32::consts::TAU;
 
@@ -10,12 +11,15 @@ use tickshot::client::Intent;
 use tickshot::rules::{
     EntityError, EntityHitbox, EntityId, EntityPhysics, EntityShape, EntitySpec, Game, Rotation, Rules,
 };
+use tickshot::simulated::Simulation;
 use tickshot::{Content, Entity, TICK};
+use tickshot_sim::map::MoverHistory;
 use tickshot_sim::random::Random;
 
 use super::aiming::Aimer;
 use super::strafing::{Lane, Strafer};
-use super::{PlayerView, SURFACES, Script, walled_ground};
+use super::{PlayerView, SURFACES, Script, changing_cover, walled_ground};
+use crate::lab::{Measurements, PropsMeasurements};
 
 const SHOOTERS: usize = 2;
 /// The distance from the line of fire to each shooter's lane, and half the length of a lane.
@@ -35,7 +39,7 @@ const KINDS: [u16; 6] = [RUNNER, TUMBLER, BALL, RUNNER, TUMBLER, BALL];
 const SPEED_FIELD: usize = 0;
 const MAX_SPEED_MPS: f32 = 8.0;
 
-/// The rules that move the entities.
+/// The rules that move the entities and the doors.
 #[derive(Clone, Serialize, Deserialize)]
 pub(in crate::lab) struct MovingProps {
     pub range_m: f32,
@@ -53,6 +57,7 @@ impl Rules for MovingProps {
     }
 
     fn tick(&mut self, game: &mut Game<'_>) {
+        changing_cover::change(game).expect("each mover takes the commands for its kind");
         for id in game.entities() {
             let entity = game.entity(id).expect("it has just been listed");
             let moved = if entity.kind == BALL { kick(game, &entity) } else { steer(game, &entity) };
@@ -119,7 +124,12 @@ struct Shooter {
     target: Option<(EntityId, usize, [f32; 2])>,
 }
 
-struct Props(Vec<Shooter>);
+struct Props {
+    shooters: Vec<Shooter>,
+    /// Each mover on the server after the previous tick.
+    previous: Vec<MoverHistory>,
+    counts: PropsMeasurements,
+}
 
 pub(super) fn set_up(
     range_m: f32,
@@ -139,7 +149,9 @@ pub(super) fn set_up(
             target: None,
         });
     }
-    Ok((LoadedMap::from_mesh("props", &mesh, Vec::new(), spawns, &SURFACES)?, Box::new(Props(shooters))))
+    let map = LoadedMap::from_mesh("props", &mesh, changing_cover::build(range_m)?, spawns, &SURFACES)?;
+    let previous = vec![MoverHistory::default(); map.map.movers.len()];
+    Ok((map, Box::new(Props { shooters, previous, counts: PropsMeasurements::default() })))
 }
 
 impl Shooter {
@@ -160,7 +172,7 @@ impl Shooter {
 
 impl Script for Props {
     fn play(&mut self, view: &PlayerView<'_>) -> Intent {
-        let shooter = &mut self.0[view.index];
+        let shooter = &mut self.shooters[view.index];
         shooter.choose_target(view);
         let target = shooter.target.and_then(|(id, hitbox, [sideways_m, up_m])| {
             let entity = view.client.entity(id)?;
@@ -172,5 +184,17 @@ impl Script for Props {
         let mut intent = shooter.aimer.fire_at_point(view, target, view.measuring);
         shooter.strafer.strafe(view.me.feet, shooter.lane, view.now_s, &mut intent);
         intent
+    }
+
+    fn observe_server(&mut self, simulation: &Simulation) {
+        for (previous, mover) in self.previous.iter_mut().zip(&simulation.world().map_state().histories) {
+            self.counts.door_commands += u64::from(mover.newest_motion() != previous.newest_motion());
+            self.counts.panes_broken += u64::from(mover.is_broken && !previous.is_broken);
+            previous.clone_from(mover);
+        }
+    }
+
+    fn add_measurements(&self, measurements: &mut Measurements) {
+        measurements.props = Some(self.counts.clone());
     }
 }
