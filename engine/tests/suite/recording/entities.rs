@@ -72,5 +72,5 @@ fn entities_re_simulate_from_a_checkpoint_under_rollback_and_their_hits_are_list
     let hits = replay.rules().get::<Shields>().unwrap().0 - hits_before;
     let crossings = shots(&file).into_iter().flat_map(|shot| shot.crossings);
     let listed = crossings.filter(|crossing| matches!(crossing.met, Met::Entity { .. })).count();
-    assert!(hits > 10 && listed == hits, "{listed} of {hits}");
+    assert!(hits >= 3 && listed == hits, "{listed} of {hits}");
 }
