@@ -296,7 +296,7 @@ fn built_in_materials_block_what_their_kind_does() {
     let found =
         ["Brick_Wall", "Glass", "Water", "Chainlink_Fence", "Oak_Leaves", "slot1"].map(default_blocks);
     let clear = Blocks::PLAYERS | Blocks::BULLETS;
-    assert_eq!(found, [Blocks::ALL, clear, Blocks::BULLETS, Blocks::PLAYERS, Blocks::NONE, Blocks::ALL]);
+    assert_eq!(found, [Blocks::ALL, clear, clear, Blocks::PLAYERS, Blocks::NONE, Blocks::ALL]);
 }
 
 #[test]

@@ -183,6 +183,7 @@ impl Outcome {
         let passes = self.blocks.clear;
         match self.marker {
             Some(_) if self.is_left_out || passes == Blocks::NONE => Action::Marker,
+            Some(MarkerKind::Water) if passes == Blocks::PLAYERS => Action::Marker,
             _ if self.is_left_out => Action::LeftOut,
             _ if passes == Blocks::ALL => Action::NonSolid,
             _ if passes.contains(Blocks::PLAYERS) => Action::PlayersPass,
@@ -213,13 +214,16 @@ impl Context<'_> {
         }
     }
 
-    /// What the conventions make of a submesh. They do not apply to a built-in map.
+    /// What the conventions make of a submesh. A built-in map brings its own markers, and needs only its water opened.
     fn outcome(&self, submesh: &Submesh) -> Outcome {
-        if self.nodes[submesh.node].is_generated {
-            Outcome::default()
-        } else {
-            Outcome::of(&self.facts(submesh))
+        if !self.nodes[submesh.node].is_generated {
+            return Outcome::of(&self.facts(submesh));
         }
+        let mut outcome = Outcome::default();
+        if self.material(submesh.material).is_water {
+            outcome.blocks.clear = Blocks::PLAYERS;
+        }
+        outcome
     }
 
     fn material(&self, surface: Surface) -> &MaterialTraits {

@@ -80,6 +80,7 @@ pub(super) const CONVENTIONS: &[Convention] = {
         row("a transparent material", |it| it.material.is_transparent, LetThrough(Blocks::SIGHT)),
         row("a func_illusionary brush", |it| it.node.is_illusionary, LetThrough(PLAYERS_AND_BULLETS)),
         row("its collision hull shapes movement", |it| it.node.has_hull, LetThrough(Blocks::PLAYERS)),
+        row("players swim in it", |it| it.is_water(), LetThrough(Blocks::PLAYERS)),
         row("Godot's -col suffix", |it| it.node.collides, AlsoBlock(Blocks::PLAYERS)),
         row("a lava texture", |it| it.has(ToolTexture::Lava), AddMarker(|_| Kill)),
         row("visible water", |it| it.is_water(), AddMarker(|_| Water)),

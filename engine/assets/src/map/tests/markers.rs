@@ -133,7 +133,8 @@ fn visible_water_ladders_and_site_floors_stay_and_mark_the_space_at_them() {
         object("Tank", "Steel_WaterTank", &cuboid([9., 0., -9.], [10., 1., -8.])),
     ]);
     assert_eq!((model.markers().len(), model.fixed.triangles.len(), blocked(&model)), (3, 50, ALL));
-    assert!(blocked_between(&model, [5., 4., 6.], [5., 2., 6.]).contains(BULLETS));
+    let pool = blocked_between(&model, [5., 4., 6.], [5., 2., 6.]);
+    assert!(pool.contains(BULLETS) && !pool.contains(PLAYERS));
     for (name, kind, inside, outside) in [
         ("Pool", MarkerKind::Water, [5., 2., 6.], [5., 3.1, 6.]),
         ("Wood_Ladder", MarkerKind::Ladder, [0., 1., -4.7], [0., 1., -4.]),
