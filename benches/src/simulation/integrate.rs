@@ -24,8 +24,10 @@ pub fn run(options: &Options) -> Result<Table> {
     let content = &workload::builtin()?.content;
     let integrator = Integrator::new(&content.ammo, &content.air);
     let mut random = Random::new(1);
+    let flies_long_enough = |&ammo: &AmmoId| content.cartridge(ammo).max_flight_s > STEPS as f32 * TICK_S;
+    let cartridges: Vec<_> = (0..content.ammo.len() as u8).map(AmmoId).filter(flies_long_enough).collect();
     let mut bullet = |_| {
-        let ammo = AmmoId(random.below(content.ammo.len()) as u8);
+        let ammo = cartridges[random.below(cartridges.len())];
         let direction = Vec3::from([(); 3].map(|()| random.range(-1.0, 1.0))).normalize();
         (ammo, Vec3::ZERO, direction * content.cartridge(ammo).muzzle_mps * random.range(0.3, 1.0))
     };

@@ -58,7 +58,7 @@ fn info_accepts_the_word_builtin() {
 fn info_lists_markers() {
     let info: Value =
         serde_json::from_str(&tickshot(["map", "info", "builtin:depot", "--json"]).done()).unwrap();
-    let site = &info["markers"][1];
+    let site = info["markers"].as_array().unwrap().last().unwrap();
     assert_eq!(
         [&site["name"], &site["kind"], &site["properties"], &site["max"]],
         [&json!("Site_B"), &json!("site"), &json!({"label": "B"}), &json!([35., 3., -18.])]

@@ -31,7 +31,7 @@ fn it_is_a_kilometre_of_ground_with_every_material_and_kind_of_mover() {
 /// Changing the map changes this hash. Changing the platform must not.
 #[test]
 fn it_is_the_same_on_every_platform() {
-    assert_eq!(VILLAGE.hash, 0x0410_49a7_4b46_ebc5, "{:#x}", VILLAGE.hash);
+    assert_eq!(VILLAGE.hash, 0xc09a_6044_f3bb_7b7f, "{:#x}", VILLAGE.hash);
 }
 
 #[test]

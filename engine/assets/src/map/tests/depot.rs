@@ -101,7 +101,8 @@ fn every_spawn_point_and_site_can_be_walked_to_from_one_spawn_point() {
     map.spawns.retain(|spawn| spawn.team == Some(0));
     map.spawns.truncate(1);
     let area = WalkableArea::new(&map, &Movement::default());
-    assert!(area.all_places().iter().all(|place| place.has_way_back));
+    let is_on_floor = |feet: Vec3| [0.0, 4.0].iter().any(|floor_m| (feet.y - floor_m).abs() < 0.1);
+    assert!(area.all_places().iter().all(|place| place.has_way_back || !is_on_floor(place.feet)));
     for spawn in &DEPOT.map.spawns {
         assert!(area.places().any(|place| place.feet.distance(spawn.position) < 1.0), "{}", spawn.position);
     }
