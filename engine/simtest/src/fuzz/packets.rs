@@ -166,7 +166,7 @@ impl TestServer {
             keys: [127, -60],
             buttons: u32::from(count / 4)
                 | Buttons::AIM.bits()
-                | if count % 8 == 0 { Buttons::USE.bits() | Buttons::USE_PRESSED.bits() } else { 0 },
+                | if count.is_multiple_of(8) { Buttons::USE.bits() | Buttons::USE_PRESSED.bits() } else { 0 },
             aim: Aim::along(feet(target) - feet(own) - glam::Vec3::Y * 0.4).steps(),
             action: kind.map(|kind| RawAction { before_subticks: 9, life, kind }),
         };
