@@ -9,7 +9,7 @@ pub const MAX_DATAGRAM_BYTES: usize = 1200;
 /// The largest payload that we send. Netcode adds up to 25 bytes.
 pub const MAX_PAYLOAD_BYTES: usize = MAX_DATAGRAM_BYTES - 25;
 /// The largest unreliable frame.
-pub const MAX_FRAME_BYTES: usize = 16 << 10;
+pub const MAX_FRAME_BYTES: usize = 17 << 10;
 /// The largest reliable message.
 pub const MAX_MESSAGE_BYTES: usize = 1 << 20;
 /// The largest reliable message that is queued without allocating.

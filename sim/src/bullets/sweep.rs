@@ -35,7 +35,8 @@ impl Resolver<'_> {
             let segment =
                 Segment { from: shot.origin, to: shot.origin + direction * reach_m, step, times: [0.0; 2] };
             self.search(&segment, &mut faces, &mut limbs);
-            let map_along = faces.iter().fold(1.0, |nearest: f32, face| nearest.min(face.along));
+            let solids = faces.iter().filter(|face| !self.scene.physics.is_liquid(face));
+            let map_along = solids.fold(1.0, |nearest: f32, face| nearest.min(face.along));
             if let Some(limb) = limbs.first().filter(|limb| limb.span.enter < map_along) {
                 return (direction, length_m(limb.span.enter));
             }

@@ -7,7 +7,8 @@ use glam::Vec3;
 
 use super::state::MAX_POSITION_M;
 use super::{Bounce, Carry, Entities, EntityPhysics, Record, Transform};
-use crate::map::MapView;
+use crate::content::Content;
+use crate::map::{Blocks, MapView};
 use crate::match_assets::MatchAssets;
 use crate::player::Player;
 use crate::time::{TICK_S, Tick};
@@ -47,7 +48,7 @@ pub(crate) fn simulate(
             continue;
         };
         let Ok(record) = entities.get_mut(id) else { continue };
-        follow_carrier(record, players, map, tick);
+        follow_carrier(record, players, &assets.content, map, tick);
         if record.carry.is_none()
             && let Some(physics) = record.physics
         {
@@ -62,21 +63,35 @@ pub(crate) fn simulate(
 }
 
 /// Moves a carried entity with its carrier, or drops it if that life has ended.
-fn follow_carrier(record: &mut Record, players: &[Player], map: MapView<'_>, tick: Tick) {
+fn follow_carrier(record: &mut Record, players: &[Player], content: &Content, map: MapView<'_>, tick: Tick) {
     let Some(carry) = record.carry else { return };
     match players.get(carry.player.index()) {
         Some(player) if player.is_alive() && player.life == carry.life => {
-            record.transform = carry.in_world(player, map, tick);
+            record.transform = carry.in_world(record.physics, player, content, map, tick);
         }
         _ => record.drop_from_carrier(),
     }
 }
 
 impl Carry {
-    /// Where `player` holds the entity at `tick`.
-    pub(crate) fn in_world(&self, player: &Player, map: MapView<'_>, tick: Tick) -> Transform {
-        let body = player.body();
-        self.offset.carried_by(body.feet(map, tick.moment()), body.pose(player.life).figure().yaw_rad)
+    /// Where `player` holds an entity at `tick`. It stays on their side of any wall, so that it can be dropped there.
+    pub(crate) fn in_world(
+        &self,
+        physics: Option<EntityPhysics>,
+        player: &Player,
+        content: &Content,
+        map: MapView<'_>,
+        tick: Tick,
+    ) -> Transform {
+        let feet = player.body().feet(map, tick.moment());
+        let figure = player.body().pose(player.life).figure();
+        let mut held = self.offset.carried_by(feet, figure.yaw_rad);
+        let torso = feet + player.movement(content).torso(figure.stance).center;
+        if let Some(wall) = map.cast_ray(torso, held.position, tick.moment(), Blocks::PLAYERS) {
+            let radius_m = physics.map_or(0.0, |physics| physics.radius_m);
+            held.position = wall.point.move_towards(torso, radius_m + 4.0 * GAP_M);
+        }
+        held
     }
 }
 

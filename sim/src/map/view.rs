@@ -137,7 +137,7 @@ impl<'a> MapView<'a> {
         self.history(id).is_locked
     }
 
-    fn history(&self, id: MoverId) -> &'a MoverHistory {
+    pub(crate) fn history(&self, id: MoverId) -> &'a MoverHistory {
         self.histories.get(id.index()).unwrap_or(&UNCHANGED)
     }
 

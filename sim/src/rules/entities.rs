@@ -196,7 +196,8 @@ impl Game<'_> {
             record.count_teleport();
         }
         record.carry = Some(carry);
-        record.transform = carry.in_world(player, self.assets.map_in(&self.round_state.map), self.tick);
+        let map = self.assets.map_in(&self.round_state.map);
+        record.transform = carry.in_world(record.physics, player, &self.assets.content, map, self.tick);
         record.velocity_mps = Vec3::ZERO;
         Ok(())
     }

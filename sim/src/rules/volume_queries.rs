@@ -6,9 +6,10 @@ use glam::Vec3;
 use super::{Game, Struck};
 use crate::entity::{EntityId, MAX_HITTABLE_ENTITIES};
 use crate::grid::MAX_TARGETS;
-use crate::hitbox::Hitboxes;
+use crate::hitbox::{Hitboxes, Torso};
 use crate::input::PlayerId;
-use crate::map::{Blocks, Bounds};
+use crate::map::{Blocks, Bounds, MoverId};
+use crate::movement::mover_overlaps;
 
 const MAX_BODIES: usize = MAX_TARGETS + MAX_HITTABLE_ENTITIES;
 const MAX_SWEEP_RADIUS_M: f32 = 32.0;
@@ -83,6 +84,8 @@ pub(super) struct PosedBody {
     pub root: Vec3,
     /// A point of the body that is on its own side of any wall.
     core: Vec3,
+    /// A player's torso, in world space.
+    torso: Option<Torso>,
     pub hitboxes: Hitboxes,
 }
 
@@ -170,7 +173,7 @@ impl Game<'_> {
             }
             let hitboxes = record.state.hitboxes.pose(record.transform.rotation);
             let core = root + hitboxes.first()?.shape.center();
-            Some(PosedBody { victim: Victim::Entity(record.state.id), root, core, hitboxes })
+            Some(PosedBody { victim: Victim::Entity(record.state.id), root, core, torso: None, hitboxes })
         })
     }
 
@@ -184,14 +187,26 @@ impl Game<'_> {
             }
             let mut hitboxes = Hitboxes::new();
             self.assets.poser.pose(&figure, &mut hitboxes);
-            let core = root + player.movement(self.content()).torso(figure.stance).center;
-            Some(PosedBody { victim: Victim::Player(player.id), root, core, hitboxes })
+            let torso = player.movement(self.content()).torso(figure.stance);
+            let core = root + torso.center;
+            let torso = Some(Torso { center: core, ..torso });
+            Some(PosedBody { victim: Victim::Player(player.id), root, core, torso, hitboxes })
         })
     }
 
-    /// Whether `point` is on the same side of every wall as the core of `body`.
+    /// Whether `point` is on the same side of every wall as the core of `body`. As for a bullet, a mover that is passing
+    /// through the torso is no wall.
     fn is_joined(&self, body: &PosedBody, point: Vec3) -> bool {
-        !self.map().is_blocked(body.core, point, self.tick.moment(), Blocks::PLAYERS)
+        let map = self.map();
+        let now = self.tick.moment();
+        let is_in_torso = |id: MoverId| {
+            let mover = &map.movers[id.index()];
+            body.torso.is_some_and(|torso| mover_overlaps(id, mover, map.position(id, now), &torso))
+        };
+        !map.parts_near(body.core, point, now).any(|(mover, geometry, placement)| {
+            geometry.is_blocked(placement.to_local(body.core), placement.to_local(point), Blocks::PLAYERS)
+                && !mover.is_some_and(is_in_torso)
+        })
     }
 
     fn is_clear(&self, from: Vec3, to: Vec3) -> bool {

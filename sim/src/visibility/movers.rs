@@ -14,7 +14,7 @@ use super::region::Region;
 use super::scene::Scene;
 use super::{Subject, broad_phase, players};
 use crate::input::PlayerId;
-use crate::map::{Blocks, Bounds, MAX_MOVERS, Map, MapView, MoverId, Operator, Placement};
+use crate::map::{Blocks, Bounds, MAX_MOVERS, Map, MapView, Motion, MoverId, Operator, Placement};
 use crate::player_set::PlayerSet;
 use crate::time::{SUBTICKS, Tick};
 use crate::use_key::USE_REACH_M;
@@ -69,6 +69,8 @@ pub(super) struct Movers {
     at_rest: MoverSet,
     /// The doors that were locked in the last tick.
     locked: MoverSet,
+    /// The newest motion of each mover in the last tick.
+    motions: Vec<Motion>,
     occluding: Vec<RestingMover>,
     reliance: Vec<Reliance>,
 }
@@ -85,13 +87,14 @@ impl Movers {
             opaque,
             at_rest: MoverSet::EMPTY,
             locked: MoverSet::EMPTY,
+            motions: vec![Motion::default(); map.movers.len()],
             occluding: Vec::with_capacity(map.movers.len()),
             reliance: (0..max_players).map(|_| Reliance::default()).collect(),
         }
     }
 
     /// Finds the movers that rest while the results of `tick` are drawn. Returns the players who must be tested again
-    /// at once, because a mover that they relied on or stand near has ceased to rest or been unlocked.
+    /// at once, because a mover that they relied on or stand near has ceased to rest, changed course or been unlocked.
     pub fn update(&mut self, map: MapView<'_>, tick: Tick, subjects: &[Option<Subject>]) -> PlayerSet {
         let living = || subjects.iter().flatten();
         let oldest = living().map(|subject| subject.body_time).fold(tick.moment(), Ord::min);
@@ -104,6 +107,10 @@ impl Movers {
         let mut stale = PlayerSet::EMPTY;
         self.occluding.clear();
         for (id, mover) in map.all_movers() {
+            let motion = map.history(id).newest_motion();
+            if std::mem::replace(&mut self.motions[id.index()], motion) != motion {
+                stale = stale | self.dependants(id, map, subjects);
+            }
             if map.is_locked(id) {
                 self.locked = self.locked.union(MoverSet::only(id));
             } else if were_locked.contains(id) {

@@ -47,7 +47,7 @@ impl DoorHandling {
 
         // The middle of the body goes through a doorway, but either shoulder can catch on a leaf.
         let step = (next - me.feet).with_y(0.0).normalize_or_zero();
-        let side = step.cross(Vec3::Y) * content.movement.radius_m;
+        let side = step.cross(Vec3::Y) * content.movement_of(me.character).radius_m;
         let mut close = [Vec3::ZERO, side, -side].into_iter().map(|offset| (offset, step * AVOID_M));
         self.obstacle =
             close.find_map(|(offset, ray)| find_obstacle(perception, offset, ray)).or_else(|| {
@@ -101,7 +101,8 @@ fn find_obstacle(
     let bounds = mover.geometry.bounds();
     let half_leaf = (state.placement.to_world(bounds.min.midpoint(bounds.max)) - hinge.point).with_y(0.0);
     let along = half_leaf.try_normalize()?;
-    let past_end = hinge.point + 2.0 * half_leaf + along * (content.movement.radius_m + CLEARANCE_M);
+    let past_end =
+        hinge.point + 2.0 * half_leaf + along * (content.movement_of(me.character).radius_m + CLEARANCE_M);
     let remaining_m = (past_end - me.feet).dot(along);
     (remaining_m > 0.0).then(|| Obstacle::Leaf { detour: (along + ray * 0.5).normalize_or(along) })
 }

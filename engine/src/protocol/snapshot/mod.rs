@@ -31,29 +31,20 @@ use crate::settings::{MAX_BUFFER_TICKS, MAX_PLAYERS};
 /// The maximum size of the client's own part.
 const MAX_OWN_PART_BYTES: usize = 64 + weapons::MAX_BYTES + 8 * Body::FIELDS;
 
-// The largest poses and effects of a full server fit in a frame, and leave room for 360 shots of the typical
-// size, which is 60 bits. With typical poses there is room for a full list.
-const _: () = assert!(
-    MAX_OWN_PART_BYTES
-        + roster::MAX_BYTES
-        + MAX_PLAYERS * poses::MAX_POSE_BYTES
-        + effects::MAX_BYTES
-        + 360 * 60 / 8
-        <= MAX_FRAME_BYTES
-);
+/// The maximum size of the parts that do not grow with the number of poses, entities or shots.
+const MAX_FIXED_BYTES: usize = MAX_OWN_PART_BYTES
+    + roster::MAX_BYTES
+    + movers::MAX_BYTES
+    + entities::MAX_LIST_BYTES
+    + effects::MAX_BYTES;
 
-// If the movers are at their largest too, only shots are left out.
-const _: () = assert!(movers::MAX_BYTES <= shots::MAX_SHOTS * 8);
+// A full server's snapshot always fits in a frame, because entities' records and shots can be left out.
+const _: () = assert!(MAX_FIXED_BYTES + MAX_PLAYERS * poses::MAX_POSE_BYTES <= MAX_FRAME_BYTES);
 
 /// The space that entities' records may take in a snapshot whose poses have this size. It leaves room for the largest
 /// form of every other part, and for a hundred shots.
 pub(crate) fn entity_room_bytes(pose_bytes: usize) -> usize {
-    let fixed_bytes = MAX_OWN_PART_BYTES
-        + roster::MAX_BYTES
-        + movers::MAX_BYTES
-        + entities::MAX_LIST_BYTES
-        + effects::MAX_BYTES;
-    MAX_FRAME_BYTES.saturating_sub(fixed_bytes + pose_bytes + 100 * 60 / 8)
+    MAX_FRAME_BYTES.saturating_sub(MAX_FIXED_BYTES + pose_bytes + 100 * 60 / 8)
 }
 
 /// The resolution of [`InputTiming::spare_subticks`] on the wire: half a millisecond.

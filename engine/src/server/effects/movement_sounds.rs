@@ -17,6 +17,8 @@ pub(super) struct MovementSounds {
     teleports: u8,
     stride: u8,
     fall_mps: f32,
+    /// The charges that all their abilities had left.
+    charges: u32,
 }
 
 impl MovementSounds {
@@ -34,15 +36,16 @@ impl MovementSounds {
             teleports: pose.teleports,
             stride: pose.stride,
             fall_mps: -velocity_mps.y,
+            charges: body.abilities(movement).map(|ability| u32::from(ability.charges)).sum(),
         };
         if before.life != pose.life || before.teleports != pose.teleports {
             return None;
         }
 
         // A drop that is no higher than a stair is silent. A player who lands and jumps again within one tick is
-        // never seen on the ground, so this looks for the end of the fall instead.
+        // never seen on the ground, so this looks for the end of the fall instead. A double jump also ends a fall.
         let loud_fall_mps = (2.0 * movement.gravity_mps2 * movement.step_m).sqrt();
-        if before.fall_mps > loud_fall_mps && self.fall_mps <= 0.0 {
+        if before.fall_mps > loud_fall_mps && self.fall_mps <= 0.0 && self.charges >= before.charges {
             return Some(SoundKind::Landing);
         }
 

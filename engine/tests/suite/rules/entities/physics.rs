@@ -128,3 +128,20 @@ fn a_carried_entity_follows_its_carrier_on_every_screen_and_falls_when_they_die(
     let entity = harness.sim.client(0).entities().next().unwrap();
     assert!(entity.carrier.is_none() && entity.position.x < -3.0 && (entity.position.y - 0.25).abs() < 0.01);
 }
+
+#[test]
+fn an_entity_that_is_held_through_a_wall_is_dropped_on_the_side_of_its_carrier() {
+    let mut setup = MatchSetup::solo();
+    setup.mesh.add_box(vec3(-5.0, 0.0, -0.55), vec3(5.0, 3.0, -0.5), WOOD);
+    let mut harness = start(setup, quick_link(20), |rules, game, ticks| match ticks {
+        0 => {
+            let id = rules.spawn(game, &falling_ball(Vec3::Y, Vec3::ZERO, 0.0, 0.6));
+            game.carry_entity(id, PlayerId(0), Transform::at(vec3(0.0, 1.2, -1.0))).unwrap();
+        }
+        16 => game.drop_entity(rules.ids[0]).unwrap(),
+        _ => {}
+    });
+    harness.wait(1.2);
+    let position = harness.drawn_position(0);
+    assert!(position.abs_diff_eq(vec3(0.0, 0.25, -0.25), 0.02), "{position}");
+}
