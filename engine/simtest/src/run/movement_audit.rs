@@ -74,8 +74,13 @@ impl MovementAudit {
             0 => {
                 let index = (game.random() * game.spawns().len() as f32) as usize;
                 let position = game.spawns()[index].position;
+                let result = game.teleport(id, position);
+                // A mover may be over the spawn point. The player must then stay where they are.
+                if result == Err(MoveError::NoRoom) {
+                    return;
+                }
                 self.feet = Some(position.xz());
-                game.teleport(id, position)
+                result
             }
             1 => {
                 // A push during a dash ends it, and leaves the player with the dash's speed.

@@ -4,6 +4,8 @@
 //! to the set or has changed since the baseline. An entity's state has six groups. A record holds the groups that have
 //! changed, each with its new value, so an entity that does not change costs nothing.
 
+use std::ops::Range;
+
 use glam::IVec3;
 use tickshot_net::bits::{BitReader, BitWriter};
 use tickshot_sim::entity::{
@@ -16,8 +18,8 @@ use crate::protocol::read_bounded;
 
 /// The maximum size of the two lists of indices. An index costs each of them at most three bits.
 pub(crate) const MAX_LIST_BYTES: usize = 2 * (4 + INDEX_LIMIT * 3 / 8);
-/// The maximum size of one group.
-pub(crate) const MAX_GROUP_BYTES: usize = 128;
+/// The maximum size of all the groups of one entity.
+const MAX_RECORD_BYTES: usize = 224;
 
 /// A position is split into a cell of 4 m, which rarely changes, and this many bits of offset along each axis.
 const OFFSET_BITS: u32 = 10;
@@ -73,7 +75,7 @@ impl Group {
     }
 
     #[inline]
-    pub fn write(self, out: &mut BitWriter<'_>, state: &EntityState) {
+    fn write(self, out: &mut BitWriter<'_>, state: &EntityState) {
         match self {
             Self::Identity => {
                 out.golomb(state.id.generation(), 1);
@@ -156,6 +158,36 @@ impl Group {
     }
 }
 
+/// All the groups of one state. They are encoded once, and then spliced into each client's snapshot.
+#[derive(Clone, Copy)]
+pub(crate) struct EncodedGroups {
+    /// The bit at which each group starts, and then the end of the last.
+    starts: [u16; Group::ALL.len() + 1],
+    bytes: [u8; MAX_RECORD_BYTES],
+}
+
+impl EncodedGroups {
+    pub fn new(state: &EntityState) -> Self {
+        let mut encoded = Self { starts: [0; _], bytes: [0; _] };
+        let mut out = BitWriter::new(&mut encoded.bytes);
+        for group in Group::ALL {
+            group.write(&mut out, state);
+            encoded.starts[group as usize + 1] = out.bits_written() as u16;
+        }
+        out.finish().expect("every state fits in a record");
+        encoded
+    }
+
+    /// The size of a record of the groups in `mask`, apart from its index.
+    pub fn record_bits(&self, mask: u32) -> usize {
+        Group::ALL.len() + Group::in_mask(mask).map(|group| self.bits_of(group).len()).sum::<usize>()
+    }
+
+    fn bits_of(&self, group: Group) -> Range<usize> {
+        self.starts[group as usize].into()..self.starts[group as usize + 1].into()
+    }
+}
+
 fn cell(state: &EntityState) -> IVec3 {
     state.transform.position >> OFFSET_BITS
 }
@@ -171,21 +203,21 @@ pub(crate) fn write<'a>(
     base: &EntitySet,
     removed: &EntitySet,
     recorded: &EntitySet,
-    record: impl Fn(usize) -> (&'a EntityState, u32),
+    record: impl Fn(usize) -> (&'a EncodedGroups, u32),
 ) {
     let has_changes = !removed.is_empty() || !recorded.is_empty();
     out.bool(has_changes);
     if has_changes {
         write_list(out, removed, |_, _| {});
         write_list(out, recorded, |out, index| {
-            let (state, mut mask) = record(index);
+            let (groups, mask) = record(index);
             if base.contains(index) {
                 out.bits(mask, Group::ALL.len() as u32);
+                for group in Group::in_mask(mask) {
+                    out.splice(&groups.bytes, groups.bits_of(group));
+                }
             } else {
-                mask = Group::FULL_MASK;
-            }
-            for group in Group::in_mask(mask) {
-                group.write(out, state);
+                out.splice(&groups.bytes, 0..groups.starts[Group::ALL.len()].into());
             }
         });
     }

@@ -11,7 +11,7 @@ use tickshot_sim::time::Tick;
 
 use super::Selection;
 use crate::protocol::BASELINE_TICKS;
-use crate::protocol::snapshot::entities::{self, Group, MAX_GROUP_BYTES};
+use crate::protocol::snapshot::entities::{self, EncodedGroups, Group};
 
 /// The most entities in a snapshot that are not in its baseline. They are repeated until one is acknowledged, so a
 /// client gains this many in each round trip.
@@ -20,9 +20,9 @@ const MAX_ENTERING: usize = 128;
 /// One entity's newest state.
 #[derive(Clone, Copy)]
 struct Tracked {
-    /// For each group, the tick of its last change and its size in bits.
+    /// For each group, the tick of its last change.
     changed_at: [Tick; Group::ALL.len()],
-    group_bits: [u16; Group::ALL.len()],
+    encoded: EncodedGroups,
     state: EntityState,
 }
 
@@ -30,12 +30,6 @@ impl Tracked {
     /// The mask of the groups that have changed since `baseline`.
     fn changes_since(&self, baseline: Tick) -> u32 {
         self.changed_at.iter().rfold(0, |mask, &tick| mask << 1 | u32::from(tick > baseline))
-    }
-
-    /// The size of a record of the groups in `mask`, apart from its index.
-    fn record_bits(&self, mask: u32) -> usize {
-        Group::ALL.len()
-            + Group::in_mask(mask).map(|group| usize::from(self.group_bits[group as usize])).sum::<usize>()
     }
 }
 
@@ -106,22 +100,19 @@ impl EntityEncoder {
             *slot = None;
             return;
         };
-        let is_new = slot.is_none();
-        let tracked =
-            slot.get_or_insert(Tracked { changed_at: [tick; _], group_bits: [0; _], state: *state });
-        for group in Group::ALL {
-            if is_new || group.differs(&tracked.state, state) {
-                let mut bytes = [0; MAX_GROUP_BYTES];
-                let mut out = BitWriter::new(&mut bytes);
-                group.write(&mut out, state);
-                tracked.group_bits[group as usize] = out.bits_written() as u16;
-                tracked.changed_at[group as usize] = tick;
-                self.last_change[index] = tick;
-                self.recent.insert(index);
+        let mut changed_at = [tick; Group::ALL.len()];
+        if let Some(old) = slot {
+            for group in Group::ALL.into_iter().filter(|group| !group.differs(&old.state, state)) {
+                changed_at[group as usize] = old.changed_at[group as usize];
             }
         }
-        tracked.state = *state;
-        self.full_bits[index] = tracked.record_bits(Group::FULL_MASK) as u16;
+        if changed_at.contains(&tick) {
+            self.last_change[index] = tick;
+            self.recent.insert(index);
+        }
+        let encoded = EncodedGroups::new(state);
+        self.full_bits[index] = encoded.record_bits(Group::FULL_MASK) as u16;
+        *slot = Some(Tracked { changed_at, encoded, state: *state });
     }
 
     /// The entities in the snapshot of `tick`, which must be a recent one that `viewer` was sent.
@@ -130,8 +121,7 @@ impl EntityEncoder {
     }
 
     /// Chooses the entities of a client's snapshot of `tick` from those that it is `allowed`. If their records exceed
-    /// `room_bits`,
-    /// those nearest to `eye` go first. A snapshot that is resent keeps its first choice.
+    /// `room_bits`, those nearest to `eye` go first. A snapshot that is resent keeps its first choice.
     pub fn select(
         &mut self,
         tick: Tick,
@@ -175,7 +165,7 @@ impl EntityEncoder {
         entities::write(out, base, &removed, &client.recorded, |index| {
             let tracked = self.tracked[index].as_ref().expect("only entities that exist are allowed");
             (
-                &tracked.state,
+                &tracked.encoded,
                 selection.baseline.map_or(Group::FULL_MASK, |baseline| tracked.changes_since(baseline)),
             )
         });
@@ -212,7 +202,7 @@ impl EntityEncoder {
         for index in self.queue.iter().map(|&(_, index)| usize::from(index)) {
             let (bits, is_entering) = match (&self.tracked[index], selection.baseline) {
                 (Some(tracked), Some(baseline)) if base.contains(index) => {
-                    (tracked.record_bits(tracked.changes_since(baseline)), false)
+                    (tracked.encoded.record_bits(tracked.changes_since(baseline)), false)
                 }
                 _ => (self.full_bits[index].into(), true),
             };
