@@ -7,6 +7,7 @@ use tickshot::control::When;
 use tickshot::simulated::{Conditions, Machine, Simulation, SimulationSettings};
 
 use crate::fixtures::{CONTENT, MAPS};
+use crate::run::Run;
 
 #[test]
 fn inputs_of_the_last_match_are_not_run_in_the_next() {
@@ -28,4 +29,10 @@ fn inputs_of_the_last_match_are_not_run_in_the_next() {
     sim.run(second * 3, holding(false));
     assert!(shots > 0 && sim.server_stats().players == 1);
     assert_eq!(sim.server_stats().shots, shots);
+}
+
+/// In this seed, a player's session changes while they are away.
+#[test]
+fn a_recording_follows_a_change_of_session_alone() {
+    Run::new(178).cycle().unwrap_or_else(|failure| panic!("{failure}"));
 }

@@ -22,7 +22,7 @@ use super::codec::{self, POSE_FIELDS};
 use super::long_bytes::{self, LongBytesDecoder, MAX_LONG_BYTES};
 use super::rows::{DecodedRow, Row, RowSink, fields, kind};
 
-/// Writes a change in who occupies a player slot, or in whether that player is disconnected.
+/// Writes a change in who occupies a player slot, in whether that player is disconnected, or in their session.
 pub fn put_slot(rows: &mut impl RowSink, player: u8, input: &TickInput) {
     let join_id = codec::encode_option(input.join_id.map(|join_id| join_id.0));
     rows.put(kind::SLOT, player, &[join_id, input.away.into(), input.session.into()]);

@@ -110,11 +110,12 @@ enum FilePolicy {
     Rolling,
 }
 
-/// Who occupies a player slot, and whether they are disconnected.
+/// Who occupies a player slot, whether they are disconnected, and which of their connections this is.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 struct SlotOccupant {
     join_id: Option<JoinId>,
     away: bool,
+    session: u32,
 }
 
 /// Describes the file that a [rolling](Recorder::rolling) recorder is about to start.
@@ -434,11 +435,14 @@ impl Recorder {
         let has_read_tokens = state.clients().has_read_tokens();
         self.withheld.record_tick(buffers, inputs, has_read_tokens);
         for ((input, slot), id) in inputs.iter().zip(&mut self.slots).zip(0..) {
-            let before = std::mem::replace(slot, SlotOccupant { join_id: input.join_id, away: input.away });
+            let TickInput { join_id, away, session, .. } = *input;
+            let before = std::mem::replace(slot, SlotOccupant { join_id, away, session });
             // The first tick writes every slot, because the checkpoint may hold a player who leaves in that very
             // tick.
             if is_first_tick || before != *slot {
                 inputs::put_slot(buffers, id, input);
+            }
+            if is_first_tick || (before.join_id, before.away) != (join_id, away) {
                 let (name, _) = (closed.client)(PlayerId(id));
                 encode_events::put_slot(buffers, id, before.join_id, input, name);
             }
