@@ -31,6 +31,12 @@ fn inputs_of_the_last_match_are_not_run_in_the_next() {
     assert_eq!(sim.server_stats().shots, shots);
 }
 
+/// In this seed, the rules reset a door onto a player.
+#[test]
+fn a_player_inside_a_door_sees_out_of_it() {
+    Run::new(413).cycle().unwrap_or_else(|failure| panic!("{failure}"));
+}
+
 /// In this seed, a player's session changes while they are away.
 #[test]
 fn a_recording_follows_a_change_of_session_alone() {

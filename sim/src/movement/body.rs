@@ -220,6 +220,11 @@ impl Body {
         &self.abilities
     }
 
+    /// Whether `mover` may be passing through the player, because it would otherwise have crushed them.
+    pub(crate) fn ignores(&self, mover: MoverId) -> bool {
+        self.ignored_movers.includes(mover)
+    }
+
     /// The mover that the player stands on.
     pub fn riding(&self) -> Option<MoverId> {
         self.riding

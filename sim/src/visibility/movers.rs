@@ -116,7 +116,9 @@ impl Movers {
             } else if were_locked.contains(id) {
                 stale = stale | self.dependants(id, map, subjects);
             }
-            if map.is_broken(id) || !map.rests_throughout(id, start, end) {
+            // A player inside a mover shows on both sides of it.
+            let holds_player = living().any(|subject| subject.body.ignores(id));
+            if holds_player || map.is_broken(id) || !map.rests_throughout(id, start, end) {
                 if were_at_rest.contains(id) {
                     stale = stale | self.dependants(id, map, subjects);
                 }
