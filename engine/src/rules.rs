@@ -25,6 +25,9 @@
 //! settings.rules.own = Some(Rulebook::new(Vampires));
 //! ```
 
+pub mod defuse;
+
+pub use self::defuse::{Defuse, DefuseSettings};
 pub use tickshot_sim::map::{MoverId, MoverState};
 pub use tickshot_sim::movement::MoveError;
 pub use tickshot_sim::rules::{

@@ -12,6 +12,9 @@ use serde::{Deserialize, Serialize};
 use tickshot_sim::invalid::Invalid;
 use tickshot_sim::rules::{Deathmatch, Elimination, Rulebook, TeamDeathmatch};
 
+use crate::assets::map::LoadedMap;
+use crate::rules::{Defuse, DefuseSettings};
+
 /// The maximum number of players in one match.
 pub const MAX_PLAYERS: usize = 254;
 const _: () = assert!(MAX_PLAYERS <= tickshot_sim::grid::MAX_TARGETS);
@@ -255,6 +258,8 @@ pub enum Mode {
     TeamDeathmatch,
     /// [`Elimination`].
     Elimination,
+    /// [`Defuse`].
+    Defuse,
 }
 
 /// The game mode, its rounds, health and respawning.
@@ -268,9 +273,10 @@ pub struct RuleSettings {
     #[serde(skip)]
     pub own: Option<Rulebook>,
     /// The score that wins a round, up to 1,000,000. In elimination, it is the number of rounds that wins a match. 0
-    /// means no limit.
+    /// means no limit. In defuse it is that number too, and 0 means 13.
     pub score_limit: u32,
-    /// How long a round may last, from 1 to 86,400. 0 means no limit.
+    /// How long a round may last, from 1 to 86,400. 0 means no limit. In defuse it is the time to plant the bomb, and 0
+    /// means 115.
     pub round_s: f32,
     /// The time from the end of a round to the start of the next, from 0.3 to 600.
     pub intermission_s: f32,
@@ -309,6 +315,17 @@ impl RuleSettings {
         self.rulebook().ends_match()
     }
 
+    /// Checks that the rules can be played on `map`. A server makes this check before it starts a match.
+    pub fn check_map(&self, map: &LoadedMap) -> Result<(), Invalid> {
+        let rules = self.rulebook();
+        rules.check_map(&map.map).map_err(|cause| {
+            Invalid::new(
+                "rules",
+                format!("named {:?} cannot be played on the map {:?}: {cause}", rules.name(), map.name),
+            )
+        })
+    }
+
     /// The rules that these settings choose, in their initial state.
     pub(crate) fn rulebook(&self) -> Rulebook {
         let Self { score_limit, friendly_fire, .. } = *self;
@@ -316,7 +333,23 @@ impl RuleSettings {
             Mode::Deathmatch => Rulebook::new(Deathmatch::new(score_limit)),
             Mode::TeamDeathmatch => Rulebook::new(TeamDeathmatch::new(score_limit, friendly_fire)),
             Mode::Elimination => Rulebook::new(Elimination::new(score_limit, friendly_fire)),
+            Mode::Defuse => Rulebook::new(Defuse::new(self.defuse_settings())),
         })
+    }
+
+    fn defuse_settings(&self) -> DefuseSettings {
+        let mut defuse = DefuseSettings::default();
+        if self.score_limit > 0 {
+            defuse.rounds_to_win = self.score_limit;
+        }
+        if self.round_s > 0.0 {
+            defuse.round_s = self.round_s;
+            // Short rounds get a short freeze time.
+            defuse.freeze_s = (self.round_s / 6.0).clamp(2.0, defuse.freeze_s);
+        }
+        defuse.friendly_fire = self.friendly_fire;
+        defuse.explosion_damage_scale = self.damage_scale;
+        defuse
     }
 }
 

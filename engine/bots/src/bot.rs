@@ -97,6 +97,11 @@ impl Bot {
     pub fn play(&mut self, client: &mut Client, now: Duration) -> Intent {
         self.handle_events(client, now);
         let frame = now.saturating_sub(std::mem::replace(&mut self.last_frame, now));
+        if let Behaviour::FairBehaviour(fair) = &self.behaviour
+            && now >= self.next_think
+        {
+            fair.answer_menu(client, &mut self.random);
+        }
         let mut intent = Intent::default();
         let (Some(me), Some(content)) = (client.me(), client.content()) else { return intent };
         let perception =

@@ -52,6 +52,8 @@ impl Playlist {
                 Some(same_map) => same_map.loaded.clone(),
                 None => Arc::new(map_config.prepare()?),
             };
+            let file = source.file.as_deref().unwrap_or(MapSettings::BUILTIN.as_ref());
+            config.settings.rules.check_map(&loaded.map).map_err(|invalid| LoadError::new(file, invalid))?;
             let new_warnings: Vec<_> =
                 loaded.warnings.iter().filter(|&line| !warnings.contains(line)).cloned().collect();
             warnings.extend(new_warnings);
@@ -163,5 +165,8 @@ fn is_public(server: &ServerSettings) -> bool {
 
 /// Whether a round can end under these settings. A game's own rules are assumed to end their rounds.
 pub fn rounds_can_end(Settings { rules, .. }: &Settings) -> bool {
-    rules.round_s > 0.0 || rules.score_limit > 0 || rules.mode == Mode::Elimination || rules.own.is_some()
+    rules.round_s > 0.0
+        || rules.score_limit > 0
+        || matches!(rules.mode, Mode::Elimination | Mode::Defuse)
+        || rules.own.is_some()
 }

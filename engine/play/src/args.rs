@@ -13,6 +13,7 @@ const EXAMPLES: &str = "\
 Examples:
   tickshot-play                                   a local match with bots
   tickshot-play --teams --bots 31 --map town.glb
+  tickshot-play --mode defuse --bots 9
   tickshot-play --connect 127.0.0.1               join `tickshot serve`
   tickshot-play --connect https://play.example.com --password-file password.txt
 
@@ -21,7 +22,7 @@ Exit codes: 0 you quit; 1 the connection had ended; 2 bad input, or no display."
 /// Play tickshot: a local match with bots, or on a server. F1 shows the keys.
 #[derive(clap::Parser)]
 #[command(name = "tickshot-play", version, after_help = EXAMPLES)]
-#[command(group(clap::ArgGroup::new("remote").conflicts_with_all(["bots", "skill", "teams"])))]
+#[command(group(clap::ArgGroup::new("remote").conflicts_with_all(["bots", "skill", "teams", "mode"])))]
 pub struct Args {
     /// Join this server: an address or host name, or the URL that hands out its tokens
     #[arg(long, value_name = "ADDR|URL", group = "remote")]
@@ -53,6 +54,9 @@ pub struct Args {
     /// Play the local match as team deathmatch
     #[arg(long)]
     pub teams: bool,
+    /// The mode of a local match: deathmatch, team-deathmatch, elimination or defuse
+    #[arg(long, value_name = "NAME", conflicts_with = "teams", value_parser = mode)]
+    mode: Option<Mode>,
     /// The config file: a local match's settings, or where to find a server's maps
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
@@ -88,19 +92,29 @@ impl Args {
     pub fn config(&self) -> Result<Config, LoadError> {
         let mut config = self.config.as_ref().map_or_else(|| Ok(Config::default()), Config::load)?;
         let rules = &mut config.settings.rules;
-        if self.config.is_none() {
+        rules.mode = if self.teams { Mode::TeamDeathmatch } else { self.mode.unwrap_or(rules.mode) };
+        if rules.mode == Mode::Defuse {
+            config.map.file.get_or_insert_with(|| "builtin:depot".into());
+        } else if self.config.is_none() {
             // A server's default round never ends, but a player wants a round that can be won.
             rules.round_s = 600.0;
-            rules.score_limit = if self.teams { 75 } else { 25 };
-        }
-        if self.teams {
-            rules.mode = Mode::TeamDeathmatch;
+            rules.score_limit = if rules.mode == Mode::TeamDeathmatch { 75 } else { 25 };
         }
         config.map.file = self.map.clone().or(config.map.file);
         config.map.scale = self.scale.unwrap_or(config.map.scale);
         config.map.up = self.up.unwrap_or(config.map.up);
         Ok(config)
     }
+}
+
+fn mode(text: &str) -> Result<Mode, &'static str> {
+    Ok(match text {
+        "deathmatch" => Mode::Deathmatch,
+        "team-deathmatch" => Mode::TeamDeathmatch,
+        "elimination" => Mode::Elimination,
+        "defuse" => Mode::Defuse,
+        _ => return Err("the modes are deathmatch, team-deathmatch, elimination and defuse"),
+    })
 }
 
 fn size(text: &str) -> Result<(u16, u16), &'static str> {

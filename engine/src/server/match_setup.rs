@@ -116,6 +116,7 @@ impl NextMatch {
         content: &Content,
     ) -> Result<Self, StartError> {
         settings.validate()?;
+        settings.rules.check_map(map)?;
         let settings = &params.with_seed(settings)?;
         let ServerParams { max_players, workers, initial, .. } = params;
         if usize::from(settings.server.max_players) != max_players {

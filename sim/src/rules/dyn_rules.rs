@@ -9,9 +9,10 @@ use super::{
 };
 use crate::input::PlayerId;
 use crate::invalid::Invalid;
+use crate::map::Map;
 use crate::map::MoverId;
 
-/// A clone_box [`Rules`] value of any type, together with its state.
+/// A boxed [`Rules`] value of any type, together with its state.
 pub struct Rulebook(pub(crate) Box<dyn DynRules>);
 
 impl Rulebook {
@@ -33,6 +34,11 @@ impl Rulebook {
     /// The rules' [`Rules::MAX_ENTITIES`], or [`MAX_ENTITIES`] if that is less.
     pub fn max_entities(&self) -> usize {
         self.0.max_entities().min(MAX_ENTITIES)
+    }
+
+    /// Calls [`Rules::check_map`].
+    pub fn check_map(&self, map: &Map) -> Result<(), String> {
+        self.0.check_map(map)
     }
 
     /// The rules, if they are of type `R`.
@@ -103,6 +109,7 @@ pub(crate) trait DynRules: Any + Send + Sync {
     fn name(&self) -> &'static str;
     fn ends_match(&self) -> bool;
     fn max_entities(&self) -> usize;
+    fn check_map(&self, map: &Map) -> Result<(), String>;
     fn clone_box(&self) -> Box<dyn DynRules>;
     /// Copies `source` and returns true, unless it is of another type.
     fn copy_from(&mut self, source: &dyn Any) -> bool;
@@ -151,6 +158,10 @@ impl<R: Rules> DynRules for R {
 
     fn max_entities(&self) -> usize {
         R::MAX_ENTITIES
+    }
+
+    fn check_map(&self, map: &Map) -> Result<(), String> {
+        Rules::check_map(self, map)
     }
 
     fn clone_box(&self) -> Box<dyn DynRules> {

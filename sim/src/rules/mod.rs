@@ -48,6 +48,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::input::PlayerId;
+use crate::map::Map;
 use crate::map::MoverId;
 
 /// The rules of a game mode. Every method has a default, and the defaults make a deathmatch in which nobody
@@ -85,6 +86,11 @@ pub trait Rules: Clone + Serialize + DeserializeOwned + Send + Sync + 'static {
     /// The number of entities that these rules can have at once, up to [`MAX_ENTITIES`]. Memory for them is reserved
     /// when a match starts, so rules that use none pay nothing.
     const MAX_ENTITIES: usize = 0;
+
+    /// Called before a match starts, to refuse a map that lacks something. The error tells the operator what that is.
+    fn check_map(&self, map: &Map) -> Result<(), String> {
+        Ok(())
+    }
 
     /// Called when a round starts, while nobody is alive and after the movers have been reset. By default it clears
     /// the scores.

@@ -105,6 +105,7 @@ impl<'a> Game<'a> {
             aim: body.aim(),
             velocity_mps: body.velocity_mps(),
             mode: body.mode(),
+            grounded: body.is_grounded(),
             held: player.held,
             pressed: player.pressed,
             use_held: player.use_key.is_held,

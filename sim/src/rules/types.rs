@@ -163,6 +163,8 @@ pub struct PlayerState {
     pub velocity_mps: Vec3,
     /// Whether the player is walking, wading, swimming or climbing.
     pub mode: MoveMode,
+    /// Whether they stand on the map or on a mover.
+    pub grounded: bool,
     /// The eight game-defined buttons that are held, one bit each.
     pub held: u8,
     /// The game-defined buttons that were pressed in this tick. Each press appears once, however short it

@@ -1,5 +1,5 @@
 //! Where a fair bot goes. It investigates enemies that it has seen or heard, patrols when it knows
-//! of none, and strafes in a fight.
+//! of none, and strafes in a fight. If the mode gives it an objective, it goes there between fights.
 //!
 //! It falls back on roaming whenever it has no route: before the navigation graph is built, off the
 //! graph, or when it is stuck.
@@ -14,7 +14,7 @@ use super::route::Route;
 use crate::navigation::{Navigation, Planner};
 use crate::perception::Perception;
 use crate::random::Random;
-use crate::roaming::Roamer;
+use crate::roaming::{Roamer, walk};
 
 const ESCAPE_S: Range<f32> = 0.4..1.2;
 /// A bot that is stuck this many times in a row stops trusting the graph, and roams for a moment.
@@ -40,6 +40,32 @@ const ANYWHERE_CHANCE: f32 = 0.4;
 /// A hunting bot patrols to the most central of this many candidates, so that a few players on a
 /// large map still meet.
 const PATROL_CHOICES: usize = 3;
+/// A route that ends within this distance of its objective has reached it.
+const ARRIVAL_M: f32 = 3.5;
+/// An objective that has moved this far needs a new route. A bot also walks this close to one that it must touch.
+const OBJECTIVE_TOLERANCE_M: f32 = 0.5;
+/// A bot sprints to its objective while more than this many waypoints remain.
+const SPRINT_WAYPOINTS: usize = 40;
+
+/// Where the mode needs a bot to be.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Objective {
+    /// It stands still, even in a fight.
+    Stay,
+    /// It goes to the nearest place that it can stand on.
+    Approach(Vec3),
+    /// It hurries all the way to this point.
+    Touch(Vec3),
+}
+
+impl Objective {
+    fn goal(self) -> Option<Vec3> {
+        match self {
+            Self::Stay => None,
+            Self::Approach(goal) | Self::Touch(goal) => Some(goal),
+        }
+    }
+}
 
 enum MoveState {
     Following,
@@ -66,6 +92,9 @@ pub(super) struct Target {
 
 /// Chooses where a fair bot goes, and sets its movement input.
 pub(super) struct Locomotion {
+    pub objective: Option<Objective>,
+    /// The goal of the objective that the route was planned for.
+    routed_to: Option<Vec3>,
     navigation: Navigation,
     is_graph_built: bool,
     /// The errand and when it ends. It outlasts a life.
@@ -85,6 +114,8 @@ pub(super) struct Locomotion {
 impl Locomotion {
     pub fn new(navigation: Navigation) -> Self {
         Self {
+            objective: None,
+            routed_to: None,
             navigation,
             is_graph_built: false,
             errand: None,
@@ -127,6 +158,13 @@ impl Locomotion {
         Some([self.route.next()?.feet, self.route.ahead()?])
     }
 
+    /// Whether the bot has come as near to its objective as its route leads.
+    pub fn has_arrived(&self) -> bool {
+        self.objective.is_some_and(|objective| {
+            objective.goal().is_none_or(|goal| self.is_routed_to(goal) && self.route.len() <= 1)
+        })
+    }
+
     /// Runs one think step.
     pub fn think(&mut self, perception: &Perception<'_>, target: Option<Target>, random: &mut Random) {
         let now = perception.now;
@@ -152,6 +190,9 @@ impl Locomotion {
     pub fn steer(&mut self, perception: &Perception<'_>, intent: &mut Intent) {
         self.is_graph_built =
             self.is_graph_built || self.navigation.build_step(perception.map, perception.movement());
+        if self.objective == Some(Objective::Stay) && !self.route.is_leaping() {
+            return;
+        }
         match &mut self.state {
             MoveState::Roaming { roamer, .. } => roamer.steer(intent),
             MoveState::Strafing { stance, .. } => {
@@ -159,14 +200,30 @@ impl Locomotion {
                 self.route.follow(perception, false, intent);
             }
             MoveState::Following => {
-                let may_sprint = self.pursuing_since.is_some() || self.is_sweeping();
+                let may_sprint = match self.objective {
+                    Some(Objective::Approach(_)) => self.route.len() > SPRINT_WAYPOINTS,
+                    Some(_) => true,
+                    None => self.pursuing_since.is_some() || self.is_sweeping(),
+                };
                 self.route.follow(perception, may_sprint, intent);
+                if let Some(Objective::Touch(goal)) = self.objective
+                    && let offset = (goal - perception.me.feet).xz()
+                    && self.route.next().is_none()
+                    && (OBJECTIVE_TOLERANCE_M..ARRIVAL_M).contains(&offset.length())
+                {
+                    walk(offset.normalize(), intent);
+                }
             }
         }
     }
 
     fn is_sweeping(&self) -> bool {
-        matches!(self.errand, Some((Errand::Sweep, _)))
+        self.objective.is_none() && matches!(self.errand, Some((Errand::Sweep, _)))
+    }
+
+    fn is_routed_to(&self, goal: Vec3) -> bool {
+        matches!(self.state, MoveState::Following)
+            && self.routed_to.is_some_and(|routed_to| routed_to.distance(goal) < OBJECTIVE_TOLERANCE_M)
     }
 
     fn cares_about(&self, enemy: Vec3, here: Vec3) -> bool {
@@ -184,6 +241,11 @@ impl Locomotion {
         let now = perception.now;
         let here = perception.me.feet;
         planner.mark_patrolled(here);
+        if self.objective == Some(Objective::Stay) && !self.route.is_leaping() {
+            self.route = Route::default();
+            self.routed_to = None;
+            return;
+        }
         if matches!(self.state, MoveState::Roaming { until, .. } if now < until) {
             return;
         }
@@ -203,6 +265,10 @@ impl Locomotion {
             }
             self.report_enemy(target.position, here, now);
         }
+        if let Some(goal) = self.objective.and_then(Objective::goal) {
+            return self.head_for(goal, planner, perception, random);
+        }
+        self.routed_to = None;
         if self.reposition.contains(&now) {
             self.enemy_position = None;
         }
@@ -219,6 +285,28 @@ impl Locomotion {
         }
     }
 
+    /// Keeps or plans a route to the objective. Enemies who are out of range do not draw the bot away from it.
+    fn head_for(
+        &mut self,
+        goal: Vec3,
+        planner: &mut Planner,
+        &Perception { now, me, map, .. }: &Perception<'_>,
+        random: &mut Random,
+    ) {
+        self.enemy_position = None;
+        self.pursuing_since = None;
+        let is_near = me.feet.distance(goal) < ARRIVAL_M;
+        if self.is_routed_to(goal) && (self.route.next().is_some() || is_near) {
+            return;
+        }
+        self.route = Route::new(planner.route(map, me.feet, goal), now);
+        self.routed_to = Some(goal);
+        self.state = MoveState::Following;
+        if self.route.next().is_none() && !is_near {
+            self.escape(Roamer::default(), now, random);
+        }
+    }
+
     /// Drops a route on which the bot makes no progress. The next think step plans another.
     fn recover(
         &mut self,
@@ -226,6 +314,7 @@ impl Locomotion {
         &Perception { now, me, .. }: &Perception<'_>,
         random: &mut Random,
     ) {
+        self.routed_to = None;
         if let Some(waypoint) = std::mem::take(&mut self.route).next() {
             planner.mark_failed(waypoint);
         }

@@ -4,9 +4,11 @@
 //! direction from which it is hit.
 
 mod accuracy;
+mod defuse;
 mod doors;
 mod locomotion;
 mod route;
+mod throwing;
 mod vision;
 
 use std::time::Duration;
@@ -15,6 +17,7 @@ use glam::{Vec2, Vec3};
 
 use tickshot::client::{Client, Event, Intent, SoundKind};
 
+use self::defuse::{DefuseTactics, Situation};
 use self::doors::DoorHandling;
 use self::locomotion::{Locomotion, Target};
 use self::vision::Vision;
@@ -46,6 +49,8 @@ const FIGHT_M: f32 = 35.0;
 /// A bot turns to look at an enemy's sound within this distance.
 const GLANCE_RANGE_M: f32 = 25.0;
 const GLANCE_TIME: Duration = Duration::from_millis(1_200);
+/// A bot throws a grenade at an enemy who was seen or heard at most this long ago.
+const CONTACT_TIME: Duration = Duration::from_secs(2);
 /// A walking bot sweeps its view this far to each side, at the rate below.
 const SCAN_RAD: f32 = 0.45;
 const SCAN_RAD_PER_S: f64 = 1.3;
@@ -59,6 +64,9 @@ pub(crate) struct FairBehaviour {
     skill: f32,
     vision: Vision,
     locomotion: Locomotion,
+    tactics: DefuseTactics,
+    /// Where and when an enemy was last seen or heard.
+    last_contact: Option<(Vec3, Duration)>,
     doors: DoorHandling,
     error_rad: Vec2,
     /// The distance to the latest target.
@@ -78,6 +86,8 @@ impl FairBehaviour {
             skill,
             vision: Vision::default(),
             locomotion: Locomotion::new(navigation),
+            tactics: DefuseTactics::default(),
+            last_contact: None,
             doors: DoorHandling::default(),
             error_rad: Vec2::ZERO,
             last_distance_m: None,
@@ -91,6 +101,13 @@ impl FairBehaviour {
         self.vision = Vision::default();
         self.locomotion.start_life();
         self.glance = None;
+        self.tactics = DefuseTactics::default();
+        self.last_contact = None;
+    }
+
+    /// Chooses from the rules' menu, if it is one that the bot knows.
+    pub fn answer_menu(&self, client: &mut Client, random: &mut Random) {
+        defuse::shop(client, random);
     }
 
     pub fn handle_event(&mut self, event: &Event, client: &Client, now: Duration) {
@@ -117,6 +134,7 @@ impl FairBehaviour {
         };
         let Some(position) = position else { return };
         let distance_m = position.distance(me.feet);
+        self.last_contact = Some((position, now));
         if is_hit || distance_m < EARSHOT_M {
             self.locomotion.report_enemy(position, me.feet, now);
         }
@@ -146,6 +164,14 @@ impl FairBehaviour {
         let fight_m = FIGHT_M.min(weapons.reach().effective_m);
         let is_in_range = distance_m.is_some_and(|distance_m| distance_m < fight_m);
         let target = tracked.map(|tracked| Target { position: tracked.figure.position, is_in_range });
+        self.last_contact = target.map(|target| (target.position, perception.now)).or(self.last_contact);
+        let recent_contact = self.last_contact.filter(|&(_, at)| perception.now < at + CONTACT_TIME);
+        let situation = Situation {
+            sees_enemy: tracked.is_some(),
+            last_enemy: recent_contact.map(|(position, _)| position),
+            has_arrived: self.locomotion.has_arrived(),
+        };
+        self.locomotion.objective = self.tactics.think(perception, situation, random);
         self.locomotion.think(perception, target, random);
         tracked.is_some()
     }
@@ -174,11 +200,15 @@ impl FairBehaviour {
                 recoil_control,
             };
         }
+        if let Some(line) = self.tactics.throw_direction() {
+            return AimTarget { line, error_rad: Vec2::ZERO, may_fire: false, recoil_control: 0.0 };
+        }
+        let heading = self.locomotion.look_direction(me.feet).filter(|&line| line != Vec3::ZERO);
         let scan_rad = SCAN_RAD * (now.as_secs_f64() * SCAN_RAD_PER_S).sin() as f32;
         let glance = self.glance.filter(|&(_, until)| now < until).map(|(point, _)| point);
         let line = match self.doors.point_to_face().or(glance) {
             Some(point) => point - me.eye,
-            None => match self.locomotion.look_direction(me.feet).filter(|&line| line != Vec3::ZERO) {
+            None => match heading.or(self.tactics.watch_direction()) {
                 Some(line) => line.rotate_y(scan_rad),
                 None => perception.facing.with_y(0.0),
             },
@@ -197,6 +227,7 @@ impl FairBehaviour {
             );
         }
         self.doors.steer(perception, intent);
+        self.tactics.steer(perception, intent);
     }
 
     fn by_skill(&self, [worst, best]: [f32; 2]) -> f32 {

@@ -2,6 +2,7 @@
 
 mod bot_match;
 mod coverage;
+mod defuse;
 mod fair;
 mod load_bots;
 mod workload;

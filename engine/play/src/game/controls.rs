@@ -107,11 +107,13 @@ impl InputState {
     }
 
     /// Follows the player's inventory. If the chosen slot has been emptied, the choice becomes the slot that is `held`.
+    /// A new weapon in a lower slot is drawn at once.
     pub fn set_inventory(&mut self, carried: u8, held: u8) {
-        self.carried = carried;
+        let gained = carried & !std::mem::replace(&mut self.carried, carried);
         if carried & 1 << self.weapon == 0 {
             self.weapon = held;
         }
+        self.weapon = self.weapon.min(gained.trailing_zeros() as u8);
     }
 
     pub fn cycle_weapon(&mut self, forward: bool) {
@@ -197,5 +199,7 @@ mod tests {
         assert_eq!(cycled, [3, 0, 3]);
         controls.set_inventory(0b0110, 1);
         assert_eq!(controls.intent().weapon, 1);
+        controls.set_inventory(0b0111, 1);
+        assert_eq!(controls.intent().weapon, 0);
     }
 }

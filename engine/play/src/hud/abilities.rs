@@ -40,5 +40,8 @@ pub fn draw(canvas: &mut Canvas, client: &Client) {
         (false, true) => "You cannot fire",
         (false, false) => return,
     };
-    canvas.paragraph(notice, canvas.size.y * 0.63, GOLD);
+    // The rules' prompt is drawn in the same place, and explains a lock better.
+    if client.prompt().is_none() {
+        canvas.paragraph(notice, canvas.size.y * 0.63, GOLD);
+    }
 }

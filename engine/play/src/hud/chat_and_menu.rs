@@ -46,9 +46,10 @@ pub fn draw_chat(canvas: &mut Canvas, game: &GameState) {
     }
 }
 
-pub fn draw_prompt(canvas: &mut Canvas, client: &Client) {
+/// Draws the prompt below the crosshair, or near the bottom while the scoreboard covers that.
+pub fn draw_prompt(canvas: &mut Canvas, client: &Client, shows_scores: bool) {
     if let Some(prompt) = client.prompt() {
-        canvas.paragraph(prompt, canvas.size.y * 0.62, WHITE);
+        canvas.paragraph(prompt, canvas.size.y * if shows_scores { 0.84 } else { 0.62 }, WHITE);
     }
 }
 

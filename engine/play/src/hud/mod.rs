@@ -4,6 +4,7 @@ mod abilities;
 mod canvas;
 mod chat_and_menu;
 mod combat;
+mod defuse;
 mod netcode;
 mod scoreboard;
 mod sounds;
@@ -47,17 +48,19 @@ fn draw_match(canvas: &mut Canvas, game: &GameState, client: &Client, camera: &C
     draw_door_prompt(canvas, game, client);
     combat::draw(canvas, game, client, camera);
     abilities::draw(canvas, client);
+    defuse::draw(canvas, client, camera);
     scoreboard::draw_round(canvas, game, client);
     netcode::draw(canvas, game);
     draw_feed(canvas, game);
     chat_and_menu::draw_chat(canvas, game);
-    chat_and_menu::draw_prompt(canvas, client);
+    let is_over = client.scoreboard().is_some_and(|scoreboard| scoreboard.winner().is_some());
+    let shows_scores = game.controls.is_held(HeldInput::Scores) || is_over && !game.switches.shows_help;
+    chat_and_menu::draw_prompt(canvas, client, shows_scores);
     chat_and_menu::draw_menu(canvas, game, client);
     if let Some((notice, age)) = game.notices.newest(game.now) {
         canvas.paragraph(notice, canvas.size.y * 0.68, faded(WHITE, fade_out(age)));
     }
-    let is_over = client.scoreboard().is_some_and(|scoreboard| scoreboard.winner().is_some());
-    if game.controls.is_held(HeldInput::Scores) || is_over && !game.switches.shows_help {
+    if shows_scores {
         scoreboard::draw_table(canvas, game, client);
     } else if game.switches.shows_help {
         draw_help(canvas, has_mouse);

@@ -3,6 +3,7 @@
 pub mod characters;
 mod chat;
 mod connections;
+mod defuse;
 mod entities;
 mod examples;
 mod game_api;
