@@ -169,7 +169,8 @@ impl Bomb {
         self.entity = game.spawn_entity(&spec).ok();
     }
 
-    fn remove(&mut self, game: &mut Game<'_>) {
+    /// Takes the bomb out of the world.
+    pub fn remove(&mut self, game: &mut Game<'_>) {
         for id in [self.entity.take(), self.locator.take()].into_iter().flatten() {
             _ = game.remove_entity(id);
         }

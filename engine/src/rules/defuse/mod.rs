@@ -305,6 +305,11 @@ impl Rules for Defuse {
                 Phase::Waiting => self.wait_for_players(game),
                 Phase::Freeze if !teams::are_both_present(game) => self.enter(game, Phase::Waiting),
                 Phase::Freeze => self.bomb.pass_around(game),
+                // Nobody wins a round that everyone has left, as they do when the server stops.
+                Phase::Live | Phase::Planted if teams::are_both_absent(game) => {
+                    self.bomb.remove(game);
+                    self.enter(game, Phase::Waiting);
+                }
                 Phase::Live => {
                     self.bomb.pass_around(game);
                     self.play(game);

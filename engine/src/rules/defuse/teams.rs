@@ -23,6 +23,11 @@ pub(super) fn are_both_present(game: &Game<'_>) -> bool {
     connected_members(game, ATTACKERS) > 0 && connected_members(game, DEFENDERS) > 0
 }
 
+/// Whether neither team has a connected player.
+pub(super) fn are_both_absent(game: &Game<'_>) -> bool {
+    connected_members(game, ATTACKERS) + connected_members(game, DEFENDERS) == 0
+}
+
 /// The team with fewer players. Between teams of the same size, it is the one with fewer connected.
 pub(super) fn smaller(game: &Game<'_>) -> Team {
     let size = |team| (members(game, team, game.players()), connected_members(game, team));

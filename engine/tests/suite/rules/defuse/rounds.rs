@@ -161,6 +161,18 @@ fn the_bomb_of_a_carrier_who_leaves_goes_to_a_team_mate_and_its_place_is_secret(
 }
 
 #[test]
+fn nobody_wins_a_round_that_everyone_has_left() {
+    let mut harness = duel(|_| {});
+    plant(&mut harness);
+    for index in [ATTACKER, DEFENDER] {
+        harness.sim.client(index).leave();
+        harness.wait(0.3);
+    }
+    assert_eq!(harness.phase(), Phase::Waiting);
+    assert!(harness.sim.control().poll_result().is_none());
+}
+
+#[test]
 fn a_map_with_no_site_is_refused() {
     let mut setup = MatchSetup::duel(10.0);
     setup.simulation.settings.rules.mode = Mode::Defuse;
