@@ -23,8 +23,10 @@ const SCREEN: [usize; 2] = [320, 240];
 const DEGREES_PER_COUNT: f32 = 0.1;
 
 /// The bot joins first, and stands at the origin. The player starts 6 m from it, facing a quarter turn left of it.
+/// The glass blocks the bot's sight, or the bot could kill the player first.
 const CONFIG: &str = r#"
-server = { bind = "127.0.0.1:0", threads = 1, max_players = 2, max_ping_ms = 0 }
+server = { bind = "127.0.0.1:0", threads = 1, max_players = 2, max_ping_ms = 0, visibility = "all" }
+surfaces.properties.glass = { blocks_sight = true }
 rules = { damage_scale = 100, respawn_s = 600 }
 rotation.maps = [
     { file = "range.obj", spawns = [{ position_m = [0, 0, 0] }, { position_m = [0, 0, 6], yaw_deg = 90 }] },
