@@ -16,6 +16,8 @@ mod keys;
 mod local_match;
 mod scene;
 mod window;
+#[cfg(target_os = "linux")]
+mod x11_mouse;
 
 use std::io::Write;
 use std::process::ExitCode;

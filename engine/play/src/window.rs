@@ -18,10 +18,8 @@ use crate::game::GameState;
 use crate::gl::Renderer;
 use crate::hud::{self, WindowState};
 use crate::keys::{self, Binding};
-
-/// Under X11, miniquad reports each motion of a grabbed mouse three times: from the device, its
-/// master and the grab.
-const MOTION_COPIES: f32 = if cfg!(target_os = "linux") { 3.0 } else { 1.0 };
+#[cfg(target_os = "linux")]
+use crate::x11_mouse::X11Mouse;
 
 /// Runs until the window closes. If the connection had ended by then, returns the reason.
 pub fn run(args: &Args, connection: Connection) -> Result<Option<String>> {
@@ -63,6 +61,10 @@ pub fn run(args: &Args, connection: Connection) -> Result<Option<String>> {
                 renderer: Renderer::new(),
                 epoch: Instant::now(),
                 frame,
+                #[cfg(target_os = "linux")]
+                mouse: X11Mouse::open()
+                    .inspect_err(|error| crate::log(format_args!("the mouse cannot turn the view: {error}")))
+                    .ok(),
                 has_mouse: false,
                 is_fullscreen,
             })
@@ -85,6 +87,8 @@ struct Window {
     epoch: Instant,
     /// The minimum frame time.
     frame: Duration,
+    #[cfg(target_os = "linux")]
+    mouse: Option<X11Mouse>,
     has_mouse: bool,
     is_fullscreen: bool,
 }
@@ -95,6 +99,13 @@ impl Window {
         self.game.switches.shows_help = !has_mouse;
         window::set_cursor_grab(has_mouse);
         window::show_mouse(!has_mouse);
+    }
+
+    /// Turns the view by a motion of the mouse, in counts to the right and down.
+    fn turn(&mut self, counts: Vec2) {
+        if self.has_mouse {
+            self.game.controls.turn(counts / self.game.magnification());
+        }
     }
 
     /// Handles a key while a chat message is being typed. Its characters arrive separately.
@@ -116,6 +127,10 @@ impl Window {
 impl EventHandler for Window {
     fn update(&mut self) {
         std::thread::sleep((self.game.now + self.frame).saturating_sub(self.epoch.elapsed()));
+        #[cfg(target_os = "linux")]
+        while let Some(counts) = self.mouse.as_ref().and_then(X11Mouse::poll_motion) {
+            self.turn(counts);
+        }
         let now = self.epoch.elapsed();
         let mut connection = self.connection.borrow_mut();
         let client = connection.update(&self.game.controls.intent(), self.game.switches.link());
@@ -197,10 +212,9 @@ impl EventHandler for Window {
         }
     }
 
+    #[cfg(not(target_os = "linux"))]
     fn raw_mouse_motion(&mut self, right: f32, down: f32) {
-        if self.has_mouse {
-            self.game.controls.turn(Vec2::new(right, down) / (MOTION_COPIES * self.game.magnification()));
-        }
+        self.turn(Vec2::new(right, down));
     }
 
     /// This is also called when the window loses keyboard focus, after which no key release would

@@ -1,5 +1,7 @@
 //! Tests that run the `tickshot-play` executable.
 
+#[cfg(target_os = "linux")]
+mod mouse;
 mod starting;
 #[cfg(target_os = "linux")]
 mod window;

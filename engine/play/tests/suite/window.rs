@@ -10,6 +10,7 @@ use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use tempfile::TempDir;
 use tickshot::assets::{Config, Loaded};
 use tickshot::client::Client;
 use tickshot::control::{Control, PlayerInfo, Presence, When};
@@ -59,7 +60,7 @@ fn range_map(wall_x: f32) -> String {
 }
 
 /// A child process that is killed when the test ends, even by a panic.
-struct Process(Child);
+pub struct Process(pub Child);
 
 impl Drop for Process {
     fn drop(&mut self) {
@@ -68,9 +69,9 @@ impl Drop for Process {
     }
 }
 
-struct Display {
-    name: String,
-    _server: Process,
+pub struct Display {
+    pub name: String,
+    pub _server: Process,
 }
 
 impl Display {
@@ -92,7 +93,7 @@ impl Display {
         Self { name: format!(":{number}"), _server: server }
     }
 
-    fn send(&self, events: &str) {
+    pub fn send(&self, events: &str) {
         let status = Command::new("xdotool").args(events.split(' ')).env("DISPLAY", &self.name).status();
         assert!(status.expect("xdotool runs").success(), "{events}");
     }
@@ -107,7 +108,7 @@ fn orange_pixels(folder: &Path) -> usize {
 }
 
 /// Observes the player through the server's control handle and a bot's client.
-struct Observer {
+pub struct Observer {
     swarm: Swarm,
     control: Control,
 }
@@ -115,7 +116,7 @@ struct Observer {
 impl Observer {
     /// Runs the bot until `is_done` returns true. `is_done` may also send input.
     #[track_caller]
-    fn until(&mut self, what: &str, mut is_done: impl FnMut(&Self) -> bool) {
+    pub fn until(&mut self, what: &str, mut is_done: impl FnMut(&Self) -> bool) {
         let started = Instant::now();
         while !is_done(self) {
             assert!(
@@ -133,8 +134,15 @@ impl Observer {
     }
 
     /// The player, as the server shows them to others.
-    fn figure(&self) -> Option<Figure> {
+    pub fn figure(&self) -> Option<Figure> {
         self.bot().other(PlayerId(1))
+    }
+
+    pub fn faces(&self, direction: Vec3) -> bool {
+        self.figure().is_some_and(|figure| {
+            Aim::from_radians(figure.yaw_rad, figure.pitch_rad).direction().distance(direction.normalize())
+                < 0.01
+        })
     }
 
     fn player(&self) -> Option<PlayerInfo> {
@@ -142,49 +150,72 @@ impl Observer {
     }
 }
 
+/// A server on which the bot has joined, and a folder with the files that the player needs.
+pub struct Range {
+    pub folder: TempDir,
+    pub config: Config,
+    pub observer: Observer,
+    /// The server stops when this is dropped.
+    pub running: Arc<()>,
+}
+
+impl Range {
+    pub fn start() -> Self {
+        let directory = tempfile::tempdir().unwrap();
+        let folder = directory.path();
+        for (name, text) in
+            [("match.toml", CONFIG.into()), ("range.obj", range_map(-2.3)), ("next.obj", range_map(-9.0))]
+        {
+            std::fs::write(folder.join(name), text).unwrap();
+        }
+        let config = Config::load(folder.join("match.toml")).unwrap();
+        let Loaded { map, content, .. } = config.prepare().unwrap();
+        let server = UdpServer::bind(&config.settings, &map, &content, DEVELOPMENT_KEY).unwrap();
+        let address = server.address().to_string();
+        let control = server.control();
+        let test = Arc::new(());
+        let running = Arc::downgrade(&test);
+        std::thread::spawn(move || {
+            server.run(|_| running.upgrade().map_or(ControlFlow::Break(()), |_| ControlFlow::Continue(())))
+        });
+        let mut observer = Observer { swarm: Swarm::fair(1, 0.5), control };
+        let entrance = Entrance::new(&address, None, None).unwrap().with_timeout_s(120);
+        observer.swarm.add(entrance.token(&Identity::generate().unwrap()).unwrap(), &map, Lag::default());
+        observer.until("the bot joins", |observer| observer.bot().me().is_some());
+
+        // The test mints its own token with a long timeout, in case the machine is so busy that a frame
+        // takes seconds.
+        std::fs::write(
+            folder.join("token"),
+            entrance.token(&Identity::generate().unwrap()).unwrap().to_bytes(),
+        )
+        .unwrap();
+        Self { folder: directory, config, observer, running: test }
+    }
+
+    pub fn open_window(folder: &Path, display: &Display) -> Process {
+        let flags = format!(
+            "--token token --config match.toml --name Ada --max-fps 30 --size {}x{} --sensitivity {DEGREES_PER_COUNT}",
+            SCREEN[0], SCREEN[1]
+        );
+        let mut command = crate::play();
+        command
+            .args(flags.split(' '))
+            .current_dir(folder)
+            .env("DISPLAY", &display.name)
+            .stderr(Stdio::piped());
+        Process(command.spawn().unwrap())
+    }
+}
+
 #[test]
 #[ignore = "needs Xvfb, xdotool and OpenGL"]
 fn player_joins_moves_and_shoots_a_bot_then_follows_the_map_and_learns_why_they_were_kicked() {
-    let folder = tempfile::tempdir().unwrap();
+    let Range { folder, mut config, mut observer, running: _running } = Range::start();
     let folder = folder.path();
-    for (name, text) in
-        [("match.toml", CONFIG.into()), ("range.obj", range_map(-2.3)), ("next.obj", range_map(-9.0))]
-    {
-        std::fs::write(folder.join(name), text).unwrap();
-    }
-    let mut config = Config::load(folder.join("match.toml")).unwrap();
-    let Loaded { map, content, .. } = config.prepare().unwrap();
-    let server = UdpServer::bind(&config.settings, &map, &content, DEVELOPMENT_KEY).unwrap();
-    let address = server.address().to_string();
-    let control = server.control();
-    let test = Arc::new(());
-    let running = Arc::downgrade(&test);
-    std::thread::spawn(move || {
-        server.run(|_| running.upgrade().map_or(ControlFlow::Break(()), |_| ControlFlow::Continue(())))
-    });
-    let mut observer = Observer { swarm: Swarm::fair(1, 0.5), control };
-    let entrance = Entrance::new(&address, None, None).unwrap().with_timeout_s(120);
-    observer.swarm.add(entrance.token(&Identity::generate().unwrap()).unwrap(), &map, Lag::default());
-    observer.until("the bot joins", |observer| observer.bot().me().is_some());
-
-    // The test mints its own token with a long timeout, in case the machine is so busy that a frame
-    // takes seconds.
-    std::fs::write(folder.join("token"), entrance.token(&Identity::generate().unwrap()).unwrap().to_bytes())
-        .unwrap();
     let display = Display::start(folder);
-    let flags = format!(
-        "--token token --config match.toml --name Ada --max-fps 30 --size {}x{} --sensitivity {DEGREES_PER_COUNT}",
-        SCREEN[0], SCREEN[1]
-    );
-    let mut command = crate::play();
-    command.args(flags.split(' ')).current_dir(folder).env("DISPLAY", &display.name).stderr(Stdio::piped());
-    let mut game = Process(command.spawn().unwrap());
-    let faces = |observer: &Observer, direction: Vec3| {
-        observer.figure().is_some_and(|figure| {
-            Aim::from_radians(figure.yaw_rad, figure.pitch_rad).direction().distance(direction) < 0.01
-        })
-    };
-    observer.until("the player joins", |observer| faces(observer, Vec3::NEG_X));
+    let mut game = Range::open_window(folder, &display);
+    observer.until("the player joins", |observer| observer.faces(Vec3::NEG_X));
     assert_eq!(observer.player().unwrap().name.as_str(), "Ada");
 
     display.send("click 1 key F2 keydown w");
@@ -192,7 +223,7 @@ fn player_joins_moves_and_shoots_a_bot_then_follows_the_map_and_learns_why_they_
         observer.figure().is_some_and(|figure| figure.position.x < -1.95)
     });
     display.send("keyup w mousemove_relative 900 0");
-    observer.until("the mouse turns a quarter right", |observer| faces(observer, Vec3::NEG_Z));
+    observer.until("the mouse turns a quarter right", |observer| observer.faces(Vec3::NEG_Z));
     observer.until("the bricks are out of view", |_| orange_pixels(folder) == 0);
 
     let mut look_deg = Vec2::ZERO;
