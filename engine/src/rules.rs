@@ -43,6 +43,6 @@ pub use tickshot_sim::rules::{
     Swept, Transform, Victim,
 };
 pub use tickshot_sim::rules::{
-    Chat, ClockError, HudError, MAX_CHAT_BYTES, MAX_MENU_ITEMS, MAX_MENU_TEXT_BYTES, MAX_PROMPT_BYTES,
-    MAX_ROUND_CLOCK_S, Menu, NoSuchTeam, USER_DATA_BYTES,
+    Chat, ClockError, HudError, KillcamOffer, MAX_CHAT_BYTES, MAX_MENU_ITEMS, MAX_MENU_TEXT_BYTES,
+    MAX_PROMPT_BYTES, MAX_ROUND_CLOCK_S, Menu, NoSuchTeam, USER_DATA_BYTES,
 };

@@ -4,8 +4,8 @@ use std::any::Any;
 use std::fmt;
 
 use super::{
-    Audience, Bounce, Chat, Deathmatch, Entity, EntityWound, Game, Life, MAX_ENTITIES, Rules, Strike, Winner,
-    Wound,
+    Audience, Bounce, Chat, Deathmatch, Entity, EntityWound, Game, KillcamOffer, Life, MAX_ENTITIES, Rules,
+    Strike, Winner, Wound,
 };
 use crate::input::PlayerId;
 use crate::invalid::Invalid;
@@ -39,6 +39,11 @@ impl Rulebook {
     /// Calls [`Rules::check_map`].
     pub fn check_map(&self, map: &Map) -> Result<(), String> {
         self.0.check_map(map)
+    }
+
+    /// Calls [`Rules::killcam_s`].
+    pub fn killcam_s(&self, offer: &KillcamOffer<'_>) -> f32 {
+        self.0.killcam_s(offer)
     }
 
     /// The rules, if they are of type `R`.
@@ -110,6 +115,7 @@ pub(crate) trait DynRules: Any + Send + Sync {
     fn ends_match(&self) -> bool;
     fn max_entities(&self) -> usize;
     fn check_map(&self, map: &Map) -> Result<(), String>;
+    fn killcam_s(&self, offer: &KillcamOffer<'_>) -> f32;
     fn clone_box(&self) -> Box<dyn DynRules>;
     /// Copies `source` and returns true, unless it is of another type.
     fn copy_from(&mut self, source: &dyn Any) -> bool;
@@ -162,6 +168,10 @@ impl<R: Rules> DynRules for R {
 
     fn check_map(&self, map: &Map) -> Result<(), String> {
         Rules::check_map(self, map)
+    }
+
+    fn killcam_s(&self, offer: &KillcamOffer<'_>) -> f32 {
+        Rules::killcam_s(self, offer)
     }
 
     fn clone_box(&self) -> Box<dyn DynRules> {

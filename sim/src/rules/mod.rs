@@ -41,7 +41,7 @@ pub(crate) use match_flow::TimeLimit;
 pub use match_flow::{ClockError, MAX_ROUND_CLOCK_S, NoSuchTeam};
 pub use modes::{Deathmatch, Elimination, TeamDeathmatch};
 pub use movers::MoverError;
-pub use types::{Life, PlayerState, Projectile, Strike, Struck, Traced, Wound};
+pub use types::{KillcamOffer, Life, PlayerState, Projectile, Strike, Struck, Traced, Wound};
 pub use volume_queries::{ExplosionHit, ExplosionHits, Swept, Victim};
 
 use serde::Serialize;
@@ -130,6 +130,13 @@ pub trait Rules: Clone + Serialize + DeserializeOwned + Send + Sync + 'static {
     /// Called when a player dies. `killer` is `None` if no player caused the death, or if that player has
     /// left.
     fn died(&mut self, game: &mut Game<'_>, victim: PlayerId, killer: Option<PlayerId>) {}
+
+    /// Returns how long after a death the victim's killcam ends, up to `offer.max_s`, or 0 for no killcam. By default
+    /// it ends in time for the usual respawn. It is called outside the simulation, once the death is final, and only
+    /// for a client that shows killcams.
+    fn killcam_s(&self, offer: &KillcamOffer<'_>) -> f32 {
+        offer.max_s.min(offer.respawn_s)
+    }
 
     /// Called when a player's bullet, or a projectile of these rules, hits the map.
     fn struck(&mut self, game: &mut Game<'_>, strike: &Strike) {}

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Game, Life, Rules, Team, Winner, Wound};
+use super::{Game, KillcamOffer, Life, Rules, Team, Winner, Wound};
 use crate::input::PlayerId;
 use crate::time::TICK_HZ;
 
@@ -136,6 +136,11 @@ impl Rules for Elimination {
 
     fn died(&mut self, game: &mut Game<'_>, victim: PlayerId, killer: Option<PlayerId>) {
         score_death(game, victim, killer);
+    }
+
+    /// The dead wait for the next round, so there is time for the whole killcam.
+    fn killcam_s(&self, offer: &KillcamOffer<'_>) -> f32 {
+        offer.max_s
     }
 
     fn tick(&mut self, game: &mut Game<'_>) {

@@ -11,6 +11,7 @@ use crate::input::PlayerId;
 use crate::map::MoverId;
 use crate::material::MaterialId;
 use crate::movement::MoveMode;
+use crate::scoreboard::Scoreboard;
 use crate::weapon::{CarriedWeapon, Inventory};
 
 /// The parameters of a spawn. Start from [`Game::usual_life`](super::Game::usual_life), and change what you
@@ -188,4 +189,33 @@ pub struct PlayerState {
     pub aiming: f32,
     /// Whether the held weapon is being reloaded.
     pub reloading: bool,
+}
+
+/// A death for which the server could show the victim a killcam. See [`Rules::killcam_s`](super::Rules::killcam_s).
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct KillcamOffer<'a> {
+    /// The player who died.
+    pub victim: PlayerId,
+    /// The player who gets the credit. It is never the victim.
+    pub killer: PlayerId,
+    /// The round, teams and scores at the end of the tick of the death.
+    pub scoreboard: &'a Scoreboard,
+    /// The longest killcam that the server's settings allow.
+    pub max_s: f32,
+    /// The time from death to respawn in the server's settings.
+    pub respawn_s: f32,
+}
+
+impl<'a> KillcamOffer<'a> {
+    /// Creates an offer, as the server does for each kill.
+    pub fn new(
+        victim: PlayerId,
+        killer: PlayerId,
+        scoreboard: &'a Scoreboard,
+        max_s: f32,
+        respawn_s: f32,
+    ) -> Self {
+        Self { victim, killer, scoreboard, max_s, respawn_s }
+    }
 }

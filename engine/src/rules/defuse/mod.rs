@@ -25,7 +25,7 @@ pub use self::replicated::{
 };
 use self::replicated::{HAS_SURVIVED_FIELD, OUTCOME_FIELD, PHASE_FIELD};
 pub use self::shop::{Item, SHOP_MENU};
-use crate::rules::{Audience, Chat, Game, Life, MAX_ROUND_CLOCK_S, Rules, Winner, Wound};
+use crate::rules::{Audience, Chat, Game, KillcamOffer, Life, MAX_ROUND_CLOCK_S, Rules, Winner, Wound};
 use crate::{ArmourSet, CarriedWeapon, Inventory, Map, PlayerId, TICK};
 
 const PRIMARY_SLOT: u8 = 0;
@@ -192,6 +192,11 @@ impl Rules for Defuse {
     fn check_map(&self, map: &Map) -> Result<(), String> {
         let advice = "use `builtin:depot`, or give the map a marker of the kind `site`";
         sites(&map.markers).next().map(drop).ok_or_else(|| format!("it has no bomb site: {advice}"))
+    }
+
+    /// The dead wait for the next round, so there is time for the whole killcam.
+    fn killcam_s(&self, offer: &KillcamOffer<'_>) -> f32 {
+        offer.max_s
     }
 
     fn round_started(&mut self, game: &mut Game<'_>) {
