@@ -613,6 +613,20 @@ namespace Tickshot
         public static extern int tickshot_client_poll_event(TickshotClient client, TickshotEvent* @event);
 
         /// <summary>
+        ///  Writes the player through whose eyes the match is watched. That is the local player while alive, and otherwise
+        ///  whoever is followed, while they are visible. Returns `TICKSHOT_EMPTY` if there is nobody.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tickshot_client_followed", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern int tickshot_client_followed(TickshotClient client, TickshotFollowed* followed);
+
+        /// <summary>
+        ///  Writes a player's name, which has up to 32 bytes. Returns `TICKSHOT_EMPTY` if nobody has that id. The name is
+        ///  untrusted, so display it only as plain text.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tickshot_client_player_name", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern int tickshot_client_player_name(TickshotClient client, uint player, byte* text, uint capacity, uint* length);
+
+        /// <summary>
         ///  Creates a client and starts to join the server that `token` names, which is expected to run `map`. This
         ///  never blocks, and it starts no thread.
         /// </summary>
@@ -1308,6 +1322,61 @@ namespace Tickshot
         public uint sound;
         public uint enemy;
         public uint hidden;
+    }
+
+    /// <summary>
+    ///  The living player through whose eyes the match is watched.
+    /// </summary>
+    [StructLayout(LayoutKind.Sequential)]
+    public unsafe partial struct TickshotFollowed
+    {
+        public uint size;
+        public uint player;
+        /// <summary>
+        ///  1 if this is the local player. Otherwise it is 0, and `tickshot_client_others` lists this player too.
+        /// </summary>
+        public uint is_local;
+        /// <summary>
+        ///  The position for a first-person camera.
+        /// </summary>
+        public TickshotVec3 eye;
+        public TickshotVec3 feet;
+        /// <summary>
+        ///  The camera's yaw. The local player's includes recoil.
+        /// </summary>
+        public float yaw_rad;
+        /// <summary>
+        ///  The camera's pitch. The local player's includes recoil.
+        /// </summary>
+        public float pitch_rad;
+        /// <summary>
+        ///  The player's health, or `TICKSHOT_NONE` if it is not known.
+        /// </summary>
+        public uint health;
+        /// <summary>
+        ///  The id of the held weapon in `TICKSHOT_LIST_WEAPONS`, or `TICKSHOT_NONE` if the player carries none.
+        /// </summary>
+        public uint weapon;
+        /// <summary>
+        ///  The rounds in its magazine, or `TICKSHOT_NONE` if they are not known.
+        /// </summary>
+        public uint rounds;
+        /// <summary>
+        ///  The rounds outside its magazine, or `TICKSHOT_NONE` if they never run out or are not known.
+        /// </summary>
+        public uint reserve;
+        /// <summary>
+        ///  1 while the held weapon is being reloaded, and otherwise 0.
+        /// </summary>
+        public uint reloading;
+        /// <summary>
+        ///  From 0 at the hip to 1 when aiming down the sights.
+        /// </summary>
+        public float aiming;
+        /// <summary>
+        ///  The magnification for the camera. Divide the tangent of half the field of view by it.
+        /// </summary>
+        public float zoom;
     }
 
     /// <summary>

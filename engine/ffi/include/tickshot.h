@@ -714,6 +714,35 @@ typedef struct TickshotEvent {
     uint32_t hidden;
 } TickshotEvent;
 
+// The living player through whose eyes the match is watched.
+typedef struct TickshotFollowed {
+    uint32_t size;
+    uint32_t player;
+    // 1 if this is the local player. Otherwise it is 0, and `tickshot_client_others` lists this player too.
+    uint32_t is_local;
+    // The position for a first-person camera.
+    struct TickshotVec3 eye;
+    struct TickshotVec3 feet;
+    // The camera's yaw. The local player's includes recoil.
+    float yaw_rad;
+    // The camera's pitch. The local player's includes recoil.
+    float pitch_rad;
+    // The player's health, or `TICKSHOT_NONE` if it is not known.
+    uint32_t health;
+    // The id of the held weapon in `TICKSHOT_LIST_WEAPONS`, or `TICKSHOT_NONE` if the player carries none.
+    uint32_t weapon;
+    // The rounds in its magazine, or `TICKSHOT_NONE` if they are not known.
+    uint32_t rounds;
+    // The rounds outside its magazine, or `TICKSHOT_NONE` if they never run out or are not known.
+    uint32_t reserve;
+    // 1 while the held weapon is being reloaded, and otherwise 0.
+    uint32_t reloading;
+    // From 0 at the hip to 1 when aiming down the sights.
+    float aiming;
+    // The magnification for the camera. Divide the tangent of half the field of view by it.
+    float zoom;
+} TickshotFollowed;
+
 // How the local player is moving, and what the rules have done to them.
 typedef struct TickshotMovement {
     uint32_t size;
@@ -1135,6 +1164,19 @@ int32_t tickshot_client_inventory(struct TickshotClient client,
 // Removes the oldest queued event and writes it to `event`. Returns `TICKSHOT_EMPTY` if there is none. Take
 // all the events in each frame.
 int32_t tickshot_client_poll_event(struct TickshotClient client, struct TickshotEvent *event);
+
+// Writes the player through whose eyes the match is watched. That is the local player while alive, and otherwise
+// whoever is followed, while they are visible. Returns `TICKSHOT_EMPTY` if there is nobody.
+int32_t tickshot_client_followed(struct TickshotClient client,
+                                 struct TickshotFollowed *followed);
+
+// Writes a player's name, which has up to 32 bytes. Returns `TICKSHOT_EMPTY` if nobody has that id. The name is
+// untrusted, so display it only as plain text.
+int32_t tickshot_client_player_name(struct TickshotClient client,
+                                    uint32_t player,
+                                    char *text,
+                                    uint32_t capacity,
+                                    uint32_t *length);
 
 // Writes how the local player is moving. Returns `TICKSHOT_EMPTY` while that player is not alive.
 int32_t tickshot_client_movement(struct TickshotClient client, struct TickshotMovement *movement);

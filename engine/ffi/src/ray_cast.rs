@@ -101,11 +101,11 @@ pub unsafe extern "C" fn tickshot_client_cast_ray(
     ray: *const TickshotRay,
     hit: *mut TickshotRayHit,
 ) -> i32 {
-    client.call(|client| {
+    client.call_view(|view| {
         cast(ray, hit, |start, end, blocks| {
-            let found = client.cast_ray(start, end, blocks)?;
+            let found = view.cast_ray(start, end, blocks)?;
             let index = usize::from(found.surface.0);
-            Some((found, client.content().and_then(|content| content.surfaces.get(index).copied())))
+            Some((found, view.content().and_then(|content| content.surfaces.get(index).copied())))
         })
     })
 }

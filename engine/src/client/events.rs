@@ -208,7 +208,7 @@ pub enum Event {
 
 impl Event {
     /// Converts an event that the server sent. Returns `None` for one that games are not shown.
-    pub(super) fn from_world(event: world::Event) -> Option<Self> {
+    pub(crate) fn from_world(event: world::Event) -> Option<Self> {
         Some(match event {
             world::Event::Fired { shot, .. } => Self::ShotAccepted(shot),
             world::Event::Refused { shot, reason, .. } => Self::ShotRefused(shot, reason),
@@ -258,7 +258,7 @@ pub struct Hit {
 
 /// The events that the game has not polled yet.
 #[derive(Default)]
-pub(super) struct EventQueue(VecDeque<Event>);
+pub(crate) struct EventQueue(VecDeque<Event>);
 
 impl EventQueue {
     pub fn push(&mut self, event: Event) {

@@ -3,9 +3,10 @@
 //! An input is generated when its span begins, and the camera is drawn part of the way through that span. A shot
 //! is fired at the time that was last drawn, from the camera as it was drawn, and is sent with the next input.
 
+use tickshot_sim::aim::Aim;
 use tickshot_sim::input::{Move, PlayerId, ShotNumber, TimedAction, WeaponAction};
 use tickshot_sim::interpolated_body::InterpolatedBody;
-use tickshot_sim::map::{Knowledge, MapView};
+use tickshot_sim::map::Knowledge;
 use tickshot_sim::match_assets::MatchAssets;
 use tickshot_sim::movement::Buttons;
 use tickshot_sim::pose::LifeId;
@@ -16,6 +17,7 @@ use super::intent::{ButtonLatch, Intent};
 use super::prediction::Prediction;
 use super::snapshot_buffer::Snapshot;
 use super::unacked_inputs::UnackedInputs;
+use super::view::TimedShot;
 use crate::protocol::inputs::{Input, MAX_INPUT_SUBTICKS, MIN_INPUT_SUBTICKS};
 use crate::protocol::message::Welcome;
 use crate::protocol::snapshot::LocalPlayerState;
@@ -25,16 +27,6 @@ use crate::settings::Drive;
 const MAX_FRAME_SUBTICKS: i64 = 16 * SUBTICKS;
 /// How long a press of the trigger is buffered while the weapon is not ready: 125 ms.
 const TRIGGER_BUFFER_SUBTICKS: i64 = 16 * SUBTICKS;
-
-/// A shot that the local player has fired and the server has not confirmed yet.
-pub(super) struct PredictedShot {
-    pub number: ShotNumber,
-    pub fired_shot: FiredShot,
-    /// How the other players were drawn when it was fired.
-    pub view: View,
-    /// The time on the input clock at which the camera was at the shot's origin.
-    pub camera_time: Moment,
-}
 
 /// The player that this client controls.
 pub(super) struct LocalPlayer {
@@ -50,6 +42,8 @@ pub(super) struct LocalPlayer {
     pub input_end: Moment,
     /// The time on the input clock at which the player is drawn.
     pub render_time: Moment,
+    /// Where the game last pointed the camera.
+    pub aim: Aim,
     /// The weapon action that the next input will carry.
     pending_action: Option<TimedAction>,
     next_shot: ShotNumber,
@@ -77,6 +71,7 @@ impl LocalPlayer {
             input_start: start,
             input_end: start,
             render_time: start,
+            aim: Aim::default(),
             pending_action: None,
             next_shot: ShotNumber::default(),
             jump: ButtonLatch::default(),
@@ -130,13 +125,6 @@ impl LocalPlayer {
         self.prediction.apply_movers(self.predicts && self.life.is_some(), assets);
     }
 
-    /// Returns the map as it is drawn together with the other players in `view`.
-    pub fn drawn_map<'a>(&'a self, view: View, assets: &'a MatchAssets) -> MapView<'a> {
-        assets
-            .map_in(&self.prediction.map)
-            .known_by(Knowledge { through: view.from, player: Some(self.id()) })
-    }
-
     /// Generates the inputs that are due by `clock`, and adds any shots that `intent` fires to `shots`. `view` is
     /// the view that was last drawn.
     pub fn advance(
@@ -145,8 +133,9 @@ impl LocalPlayer {
         intent: &Intent,
         view: View,
         assets: &MatchAssets,
-        shots: &mut Vec<PredictedShot>,
+        shots: &mut Vec<TimedShot>,
     ) {
+        self.aim = intent.aim;
         self.jump.update(intent.jump);
         self.reload.update(intent.reload);
         self.drop.update(intent.drop);
@@ -225,7 +214,7 @@ impl LocalPlayer {
         intent: &Intent,
         view: View,
         assets: &MatchAssets,
-        shots: &mut Vec<PredictedShot>,
+        shots: &mut Vec<TimedShot>,
     ) -> Option<TimedAction> {
         let content = &assets.content;
         let now = self.render_time.max(self.input_start);
@@ -289,7 +278,7 @@ impl LocalPlayer {
             assets,
         );
         self.next_shot = number.next();
-        shots.push(PredictedShot { number, fired_shot, view, camera_time: now });
+        shots.push(TimedShot { fired_shot, number, view, mover_time: now });
         Some(action(at, WeaponAction::Fire { number, slot, camera_time: now, view }))
     }
 }

@@ -5,7 +5,7 @@
 //! 1. Pass it the datagrams that arrived, with [`Client::receive`].
 //! 2. Call [`Client::update`] with the state of the controls.
 //! 3. Send the datagrams from [`Client::transmit`].
-//! 4. Handle the events from [`Client::poll_event`], and draw.
+//! 4. Handle the events from [`Client::poll_event`], and draw [`Client::world_view`].
 //!
 //! [`UdpClient`](crate::udp::UdpClient) does the first three steps with a socket of its own.
 
@@ -19,6 +19,7 @@ mod intent;
 mod interpolation_clock;
 mod local_player;
 mod movers;
+mod player_controller;
 mod prediction;
 mod remote_effects;
 mod render_state;
@@ -29,7 +30,9 @@ pub(crate) mod snapshot_buffer;
 mod status;
 mod tracers;
 mod unacked_inputs;
+pub(crate) mod view;
 mod weapon_prediction;
+mod world_view;
 
 pub use chat_and_menu::{ChatError, ChoiceError};
 pub use events::Event;
@@ -40,6 +43,7 @@ pub use smoothing::Smoothing;
 pub use status::{Closed, NoteError, Status, WrongMap};
 pub use tickshot_sim::chat::ChatScope;
 pub use tracers::{HIDDEN_SHOOTER, Tracer};
+pub use world_view::{Followed, WorldView};
 
 pub use crate::protocol::message::WantedMap;
 pub use crate::sound::SoundKind;
@@ -228,7 +232,7 @@ impl Client {
     /// Returns the map that the client currently has. Once the server's content has arrived, its surfaces block
     /// what the server's do.
     pub fn map(&self) -> &Arc<Map> {
-        self.session.assets.as_ref().map_or(&self.session.map, |assets| &assets.map)
+        self.world_view().map()
     }
 
     /// Supplies the map that [`Status::NeedsMap`] asks for. The client opens no files, so the game loads each map.

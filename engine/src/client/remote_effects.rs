@@ -20,10 +20,12 @@ use crate::sound::SoundKind;
 /// The maximum number of sounds, and of tracers, that wait for the view.
 const MAX_PENDING: usize = 2_048;
 
-/// The local player and the frame that is being drawn.
+/// Who is listening, and the frame that is being drawn.
 pub(super) struct Listener<'a> {
-    pub player: PlayerId,
-    pub feet: Vec3,
+    /// The player whose enemies are marked as such.
+    pub player: Option<PlayerId>,
+    /// With no position, every shot is in earshot.
+    pub feet: Option<Vec3>,
     /// The time at which other players are drawn.
     pub view_time: Moment,
     /// The time at which movers are drawn.
@@ -37,13 +39,14 @@ impl Listener<'_> {
     /// Reports the sound of a shot that the client was sent in full, if it is in earshot.
     pub fn hear_shot(&self, shot: &FiredShot, events: &mut EventQueue) {
         let kind = SoundKind::of_attack(shot.weapon, &self.assets.content);
-        if self.feet.distance(shot.origin) <= kind.earshot_m() {
+        if self.feet.is_none_or(|feet| feet.distance(shot.origin) <= kind.earshot_m()) {
             events.push_cosmetic(self.sound_from(shot.shooter, kind, shot.origin));
         }
     }
 
     fn sound_from(&self, source: PlayerId, kind: SoundKind, position: Vec3) -> Event {
-        let is_enemy = !self.scoreboard.are_allies(self.player, source);
+        let is_enemy =
+            self.player.is_some_and(|player| player != source && !self.scoreboard.are_allies(player, source));
         Event::Sound { kind, position, source: Some(source), is_enemy }
     }
 }
@@ -61,15 +64,22 @@ pub(super) struct RemoteEffects {
 impl RemoteEffects {
     /// Takes the effects that came with `snapshot`.
     pub fn receive(&mut self, effects: &Effects, snapshot: &Snapshot) {
-        for sound in effects.sounds.iter().take(MAX_PENDING - self.sounds.len()) {
-            let pose = match sound.source {
-                SoundSource::Known(player) => snapshot.poses.get(player.index()).copied().flatten(),
-                SoundSource::Hidden { .. } => None,
-            };
-            self.sounds.push((*sound, pose.map(|pose| pose.figure())));
+        for sound in &effects.sounds {
+            self.push_sound(*sound, snapshot);
         }
         for tracer in effects.tracers.iter().take(MAX_PENDING - self.tracers.len()) {
             self.tracers.push(*tracer);
+        }
+    }
+
+    /// Queues a sound. A known player's sound comes from their pose in `snapshot`.
+    pub fn push_sound(&mut self, sound: ReplicatedSound, snapshot: &Snapshot) {
+        let pose = match sound.source {
+            SoundSource::Known(player) => snapshot.poses.get(player.index()).copied().flatten(),
+            SoundSource::Hidden { .. } => None,
+        };
+        if self.sounds.len() < MAX_PENDING {
+            self.sounds.push((sound, pose.map(|pose| pose.figure())));
         }
     }
 

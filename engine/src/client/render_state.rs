@@ -1,5 +1,5 @@
-//! The accessors that a game draws from. They all reflect the last [`Client::update`], and are empty until
-//! the client is playing.
+//! The client's read-only accessors. They all reflect the last [`Client::update`], and are empty until the client is
+//! playing. Most are shorthand for a call on [`Client::world_view`].
 
 use std::time::Duration;
 
@@ -15,8 +15,12 @@ use tickshot_sim::time::{Moment, Tick};
 use tickshot_sim::weapon::{Inventory, WeaponId};
 
 use super::Client;
+use super::local_player::LocalPlayer;
+use super::player_controller::PlayerController;
 use super::session::Playing;
 use super::tracers::Tracer;
+use super::view::ViewState;
+use super::world_view::WorldView;
 
 /// The state of the local player while alive.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -71,6 +75,49 @@ pub struct Me {
     pub armour: ArmourSet,
 }
 
+impl Me {
+    /// Returns the state of `local` as it is drawn in `view`, if that player is alive.
+    pub(super) fn of(local: &LocalPlayer, view: &ViewState) -> Option<Self> {
+        local.life?;
+        let prediction = &local.prediction;
+        let weapon_state = &prediction.weapons.state;
+        let body = &prediction.interpolated_body.body;
+        let at = local.render_time;
+        let content = &view.assets.content;
+        let newest = view.snapshots.get(view.snapshots.newest)?;
+        let inventory = weapon_state.inventory(at, content);
+        let held = inventory[usize::from(weapon_state.held())];
+        let weapon = weapon_state.weapon(content);
+        let aiming = prediction.interpolated_body.aiming(at);
+        let map = view.drawn_map();
+        Some(Self {
+            eye: prediction.interpolated_body.eye(at, content, map) + prediction.offset,
+            feet: prediction.interpolated_body.feet(at, map) + prediction.offset,
+            velocity_mps: body.velocity_mps(),
+            grounded: body.is_grounded(),
+            recoil_rad: weapon_state.recoil_rad(at, content),
+            health: newest.local_player.health,
+            weapon: held.map_or(content.loadout[0], |held| held.weapon),
+            weapons: weapon_state.carried(),
+            rounds: held.map_or(0, |held| held.rounds),
+            reloading: weapon_state.is_reloading(at),
+            mode: body.mode(),
+            ladder_normal: body.ladder_normal(),
+            movement_locked: body.is_movement_locked(),
+            firing_locked: body.is_firing_locked(),
+            teleports: body.teleports(),
+            inventory,
+            slot: weapon_state.held(),
+            reserve: weapon.and_then(|weapon| weapon.reserve).and(held.map(|held| held.reserve)),
+            aiming,
+            zoom: weapon.map_or(1.0, |weapon| 1.0 + (weapon.aim_zoom - 1.0) * aiming),
+            spread_rad: weapon_state.spread_rad(at, body, content),
+            character: body.character(),
+            armour: newest.poses[local.id().index()].map_or(ArmourSet::NONE, |pose| pose.armour),
+        })
+    }
+}
+
 /// What a client knows of a player, at the time that is being drawn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -119,131 +166,79 @@ pub struct ClientStats {
 }
 
 impl Client {
+    /// Returns everything that there is to draw in this frame.
+    pub fn world_view(&self) -> WorldView<'_> {
+        self.session.world_view()
+    }
+
     /// Returns the match's weapons, materials and character, once the server has sent them.
     pub fn content(&self) -> Option<&Content> {
-        self.session.assets.as_ref().map(|assets| &assets.content)
+        self.world_view().content()
     }
 
     /// Returns the name of the match's rules, once the server has sent it.
     pub fn rules(&self) -> Option<&str> {
-        self.session.rules_name()
+        self.world_view().rules()
     }
 
     /// Returns the round, teams and scores as last received. The values arrive over the first moments of play.
     pub fn scoreboard(&self) -> Option<&Scoreboard> {
-        self.session.scoreboard()
+        self.world_view().scoreboard()
     }
 
     /// Returns the local player's id.
     pub fn player(&self) -> Option<PlayerId> {
-        self.session.playing().map(|playing| playing.active.local_player.id())
+        self.session.playing()?.local_player().map(LocalPlayer::id)
     }
 
     /// Returns the state of the local player, or `None` while that player is not alive.
     pub fn me(&self) -> Option<Me> {
-        let Playing { active, snapshots, assets } = self.session.playing()?;
-        active.local_player.life?;
-        let prediction = &active.local_player.prediction;
-        let weapon_state = &prediction.weapons.state;
-        let body = &prediction.interpolated_body.body;
-        let at = active.local_player.render_time;
-        let content = &assets.content;
-        let newest = snapshots.get(snapshots.newest)?;
-        let inventory = weapon_state.inventory(at, content);
-        let held = inventory[usize::from(weapon_state.held())];
-        let weapon = weapon_state.weapon(content);
-        let aiming = prediction.interpolated_body.aiming(at);
-        let map = active.drawn_map(assets);
-        Some(Me {
-            eye: prediction.interpolated_body.eye(at, content, map) + prediction.offset,
-            feet: prediction.interpolated_body.feet(at, map) + prediction.offset,
-            velocity_mps: body.velocity_mps(),
-            grounded: body.is_grounded(),
-            recoil_rad: weapon_state.recoil_rad(at, content),
-            health: newest.local_player.health,
-            weapon: held.map_or(content.loadout[0], |held| held.weapon),
-            weapons: weapon_state.carried(),
-            rounds: held.map_or(0, |held| held.rounds),
-            reloading: weapon_state.is_reloading(at),
-            mode: body.mode(),
-            ladder_normal: body.ladder_normal(),
-            movement_locked: body.is_movement_locked(),
-            firing_locked: body.is_firing_locked(),
-            teleports: body.teleports(),
-            inventory,
-            slot: weapon_state.held(),
-            reserve: weapon.and_then(|weapon| weapon.reserve).and(held.map(|held| held.reserve)),
-            aiming,
-            zoom: weapon.map_or(1.0, |weapon| 1.0 + (weapon.aim_zoom - 1.0) * aiming),
-            spread_rad: weapon_state.spread_rad(at, body, content),
-            character: body.character(),
-            armour: newest.poses[active.local_player.id().index()]
-                .map_or(ArmourSet::NONE, |pose| pose.armour),
-        })
+        self.world_view().me()
     }
 
     /// Returns each of the local player's abilities with its predicted state. There are none while that player is not
     /// alive.
     pub fn abilities(&self) -> impl Iterator<Item = (&Ability, AbilityStatus)> + '_ {
-        let living = self.session.playing().filter(|playing| playing.active.local_player.life.is_some());
-        living.into_iter().flat_map(|Playing { active, assets, .. }| {
-            let body = &active.local_player.prediction.interpolated_body.body;
-            let movement = assets.content.movement_of(body.character());
-            movement.abilities.iter().zip(body.abilities(movement))
-        })
+        self.world_view().abilities()
     }
 
     /// Returns the pose of another player in world space, if that player is [`Presence::Visible`].
     pub fn other(&self, player: PlayerId) -> Option<Figure> {
-        let Playing { active, snapshots, assets } = self.session.playing()?;
-        if player == active.local_player.id() {
-            return None;
-        }
-        active.render_figure(player, snapshots, assets)
+        self.world_view().other(player)
     }
 
     /// Returns the id and pose of every other player who is [`Presence::Visible`]. A player who is not listed may
     /// still be alive; [`Self::presence`] tells.
     pub fn others(&self) -> impl Iterator<Item = (PlayerId, Figure)> + '_ {
-        let max_players = self.session.playing().map_or(0, |playing| playing.snapshots.max_players());
-        (0..max_players)
-            .map(|index| PlayerId(index as u8))
-            .filter_map(|player| Some((player, self.other(player)?)))
+        self.world_view().others()
     }
 
     /// Returns whether `player` is visible, hidden, dead or absent. The local player is visible while alive. Everyone
     /// is absent until the client is playing.
     pub fn presence(&self, player: PlayerId) -> Presence {
-        self.session
-            .playing()
-            .map_or(Presence::Absent, |playing| playing.active.presence(player, playing.snapshots))
+        self.world_view().presence(player)
     }
 
     /// Returns the hitboxes of `figure`, relative to its feet. A shot fired now is tested against these.
     pub fn hitboxes(&self, figure: &Figure) -> Hitboxes {
-        let mut hitboxes = Hitboxes::new();
-        if let Some(assets) = &self.session.assets {
-            assets.poser.pose(figure, &mut hitboxes);
-        }
-        hitboxes
+        self.world_view().hitboxes(figure)
     }
 
     /// Returns the locally simulated bullets that are in flight.
     pub fn tracers(&self) -> impl Iterator<Item = Tracer> + '_ {
-        let tracers = self.session.playing().and_then(|playing| playing.active.tracers.as_ref());
-        tracers.into_iter().flat_map(|tracers| tracers.in_flight())
+        self.world_view().tracers()
     }
 
     /// Returns the server tick of the newest snapshot that the client has received in this match.
     pub fn newest_snapshot_tick(&self) -> Option<i64> {
-        self.session.playing().map(|playing| playing.snapshots.newest.0)
+        self.session.playing().map(|playing| playing.view.snapshots.newest.0)
     }
 
     /// Returns the poses and the local player's health and body in the snapshot of `tick`, if it is still stored.
     /// The simulation test compares them with what the server sent.
     #[doc(hidden)]
     pub fn held_snapshot(&self, tick: Tick) -> Option<(&[Option<Pose>], u16, Body)> {
-        let snapshot = self.session.playing()?.snapshots.get(tick)?;
+        let snapshot = self.session.playing()?.view.snapshots.get(tick)?;
         Some((&snapshot.poses, snapshot.local_player.health, snapshot.local_player.body))
     }
 
@@ -258,15 +253,16 @@ impl Client {
             server_tick_longest: Duration::from_micros(tick_times.max_us.into()),
             ..ClientStats::default()
         };
-        if let Some(Playing { active, snapshots, .. }) = self.session.playing() {
-            stats.corrections = active.local_player.prediction.corrections;
-            stats.intended_corrections = active.local_player.prediction.intended_corrections;
-            stats.clock_jumps = active.input_clock.jumps;
+        let Some(Playing { active, view }) = self.session.playing() else { return stats };
+        stats.view_time = view.view().at;
+        if let Some(PlayerController { local_player, input_clock, .. }) = &active.controller {
+            stats.corrections = local_player.prediction.corrections;
+            stats.intended_corrections = local_player.prediction.intended_corrections;
+            stats.clock_jumps = input_clock.jumps;
             stats.buffer_ticks =
-                snapshots.get(snapshots.newest).map_or(0, |newest| newest.timing.buffer_ticks);
-            stats.view_time = active.view.at;
-            stats.input_time = active.local_player.render_time;
-            stats.inputs_through = active.local_player.input_end;
+                view.snapshots.get(view.snapshots.newest).map_or(0, |newest| newest.timing.buffer_ticks);
+            stats.input_time = local_player.render_time;
+            stats.inputs_through = local_player.input_end;
         }
         stats
     }

@@ -10,10 +10,11 @@ use std::time::Duration;
 use tickshot_net::bits::BitWriter;
 use tickshot_sim::chat::{ChatScope, MAX_CHAT_BYTES};
 use tickshot_sim::hud::{Menu, Prompt};
+use tickshot_sim::input::PlayerId;
 use tickshot_sim::map::Map;
 use tickshot_sim::match_assets::MatchAssets;
 use tickshot_sim::rules::Audience;
-use tickshot_sim::scoreboard::{self, Scoreboard};
+use tickshot_sim::scoreboard;
 use tickshot_sim::text::ShortText;
 use tickshot_sim::time::Tick;
 use tickshot_sim::world;
@@ -21,9 +22,11 @@ use tickshot_sim::world;
 use super::active_match::{ActiveMatch, UpdateContext};
 use super::events::{Event, EventQueue};
 use super::intent::Intent;
+use super::local_player::LocalPlayer;
 use super::settings::ClientSettings;
-use super::snapshot_buffer::SnapshotBuffer;
 use super::status::Closed;
+use super::view::{ViewParams, ViewState};
+use super::world_view::WorldView;
 use crate::assets::map::LoadedMap;
 use crate::clock::ms_in;
 use crate::protocol::inputs::InputFrame;
@@ -40,8 +43,7 @@ const OUT_OF_ORDER: &str = "it sent its messages out of order";
 /// The state that exists from the server's `Welcome` until the match ends.
 struct JoinedMatch {
     welcome: Welcome,
-    snapshots: SnapshotBuffer,
-    scoreboard: Scoreboard,
+    view: ViewState,
     /// This is empty if the player has no prompt.
     prompt: Prompt,
     menu: Option<Menu>,
@@ -53,8 +55,13 @@ struct JoinedMatch {
 #[derive(Clone, Copy)]
 pub(super) struct Playing<'a> {
     pub active: &'a ActiveMatch,
-    pub snapshots: &'a SnapshotBuffer,
-    pub assets: &'a MatchAssets,
+    pub view: &'a ViewState,
+}
+
+impl<'a> Playing<'a> {
+    pub fn local_player(self) -> Option<&'a LocalPlayer> {
+        self.active.controller.as_ref().map(|controller| &controller.local_player)
+    }
 }
 
 /// All of a client's state above the transport. It lasts as long as the connection, across changes of match.
@@ -64,7 +71,7 @@ pub(super) struct Session {
     /// The number and map of the match that the server has announced, until the client has answered.
     pub next_match: Option<(u32, WantedMap)>,
     pub settings: ClientSettings,
-    pub assets: Option<MatchAssets>,
+    pub assets: Option<Arc<MatchAssets>>,
     joined: Option<JoinedMatch>,
     /// Scratch space for the outgoing frame.
     input_frame: Box<InputFrame>,
@@ -99,19 +106,14 @@ impl Session {
 
     pub fn playing(&self) -> Option<Playing<'_>> {
         let joined = self.joined.as_ref()?;
-        Some(Playing {
-            active: joined.active.as_ref()?,
-            snapshots: &joined.snapshots,
-            assets: self.assets.as_ref()?,
-        })
+        Some(Playing { active: joined.active.as_ref()?, view: &joined.view })
     }
 
-    pub fn rules_name(&self) -> Option<&str> {
-        self.joined.as_ref().map(|joined| joined.welcome.rules.as_str())
-    }
-
-    pub fn scoreboard(&self) -> Option<&Scoreboard> {
-        self.joined.as_ref().map(|joined| &joined.scoreboard)
+    pub fn world_view(&self) -> WorldView<'_> {
+        match &self.joined {
+            Some(joined) => WorldView::of(&joined.view, self.playing().and_then(Playing::local_player)),
+            None => WorldView::empty(&self.map, self.assets.as_deref()),
+        }
     }
 
     pub fn prompt(&self) -> Option<&str> {
@@ -146,15 +148,19 @@ impl Session {
             ToClient::Content(bytes) => self.handle_content(bytes)?,
             ToClient::Welcome(welcome) => self.handle_welcome(welcome)?,
             ToClient::Joined(player, name) => {
+                self.set_name(player, Some(&name));
                 self.events.push(Event::Joined { player, name: Name::new(&name).to_string() });
             }
-            ToClient::Left(player) => self.events.push(Event::Left(player)),
+            ToClient::Left(player) => {
+                self.set_name(player, None);
+                self.events.push(Event::Left(player));
+            }
             ToClient::Event(event) => self.handle_event(event),
             ToClient::HiddenHit(hit) => self.events.push(Event::from_hidden_hit(hit)),
             ToClient::Scoreboard(cells) => {
                 let joined = self.joined.as_mut().ok_or(OUT_OF_ORDER)?;
                 for (cell, value) in cells {
-                    scoreboard::set_cell(&mut joined.scoreboard, cell.into(), value);
+                    scoreboard::set_cell(&mut joined.view.scoreboard, cell.into(), value);
                 }
             }
             ToClient::NextMatch(number, map) => self.handle_next_match(number, map),
@@ -182,20 +188,25 @@ impl Session {
         Ok(())
     }
 
+    fn set_name(&mut self, player: PlayerId, name: Option<&str>) {
+        if let Some(joined) = &mut self.joined {
+            joined.view.set_name(player, name);
+        }
+    }
+
     fn handle_content(&mut self, bytes: &[u8]) -> Result<(), String> {
         if self.assets.is_some() || self.next_match.is_some() {
             return Err(OUT_OF_ORDER.into());
         }
         let content =
             postcard::from_bytes(bytes).map_err(|error| format!("its content is malformed: {error}"))?;
-        self.assets = Some(MatchAssets::new(self.map.clone(), content).map_err(|error| error.to_string())?);
+        let assets = MatchAssets::new(self.map.clone(), content).map_err(|error| error.to_string())?;
+        self.assets = Some(Arc::new(assets));
         Ok(())
     }
 
     fn handle_welcome(&mut self, welcome: Welcome) -> Result<(), String> {
-        if self.assets.is_none() || self.joined.is_some() {
-            return Err(OUT_OF_ORDER.into());
-        }
+        let assets = self.assets.clone().filter(|_| self.joined.is_none()).ok_or(OUT_OF_ORDER)?;
         let max_players = usize::from(welcome.max_players);
         if welcome.player.index() >= max_players
             || max_players > MAX_PLAYERS
@@ -203,10 +214,16 @@ impl Session {
         {
             return Err("its welcome is out of range".into());
         }
+        let params = ViewParams {
+            max_players,
+            rules: Name::new(&welcome.rules),
+            local_player: Some(welcome.player),
+            flying: self.settings.flying,
+            start: Tick(welcome.tick),
+        };
         self.joined = Some(JoinedMatch {
-            welcome: Welcome { rules: Name::new(&welcome.rules), ..welcome },
-            snapshots: SnapshotBuffer::new(welcome.player, max_players, Tick(welcome.tick)),
-            scoreboard: scoreboard::empty(max_players),
+            welcome,
+            view: ViewState::new(assets, params),
             prompt: Prompt::default(),
             menu: None,
             active: None,
@@ -217,10 +234,8 @@ impl Session {
     fn handle_event(&mut self, event: world::Event) {
         if let world::Event::Refused { shot, .. } = event
             && let Some(joined) = &mut self.joined
-            && let Some(active) = &mut joined.active
-            && let Some(tracers) = &mut active.tracers
         {
-            tracers.cancel(shot);
+            joined.view.cancel_shot(shot);
         }
         if let Some(event) = Event::from_world(event) {
             self.events.push(event);
@@ -240,45 +255,41 @@ impl Session {
 
     /// Decodes and stores a snapshot. One that is malformed or too old is ignored.
     pub fn handle_snapshot(&mut self, bytes: &[u8]) {
-        let Some(JoinedMatch { snapshots, active, .. }) = &mut self.joined else { return };
-        let Some(assets) = &self.assets else { return };
-        let previous_newest = snapshots.newest;
-        let Ok(Some(tick)) = snapshots.decode(bytes, &assets.content) else { return };
+        let Some(JoinedMatch { view, active, .. }) = &mut self.joined else { return };
+        let previous_newest = view.snapshots.newest;
+        let Some(tick) = view.decode_snapshot(bytes) else { return };
         self.snapshots_decoded += 1;
-        if let Some(active) = active
-            && let Some(snapshot) = snapshots.get(tick)
+        if tick > previous_newest
+            && let Some(ActiveMatch { controller: Some(controller), .. }) = active
+            && let Some(snapshot) = view.snapshots.get(tick)
         {
-            active.remote_effects.receive(&snapshots.effects, snapshot);
-            if tick > previous_newest {
-                active.handle_snapshot(snapshot, tick, &snapshots.shots);
-            }
+            controller.handle_snapshot(snapshot, tick);
         }
     }
 
     /// Runs one frame at `local_time`, the caller's clock in subticks. Returns whether it produced a new input.
     pub fn update(&mut self, local_time: i64, rtt: Duration, intent: &Intent) -> bool {
-        let Some(JoinedMatch { welcome, snapshots, scoreboard, active, .. }) = &mut self.joined else {
-            return false;
-        };
-        let Some(assets) = &self.assets else { return false };
-        let Some(newest) = snapshots.get(snapshots.newest) else { return false };
-        let context =
-            UpdateContext { local_time, rtt, settings: &self.settings, assets, snapshots, scoreboard };
-        let active = active.get_or_insert_with(|| ActiveMatch::new(*welcome, newest, &context));
-        let previous_end = active.local_player.input_end;
-        active.update(intent, &context, &mut self.events);
-        active.local_player.input_end != previous_end
+        let Some(JoinedMatch { welcome, view, active, .. }) = &mut self.joined else { return false };
+        let context = UpdateContext { local_time, rtt, settings: &self.settings };
+        if active.is_none() {
+            *active = ActiveMatch::start(*welcome, view, &context);
+        }
+        let Some(active) = active else { return false };
+        let input_end = |active: &ActiveMatch| Some(active.controller.as_ref()?.local_player.input_end);
+        let previous_end = input_end(active);
+        active.update(intent, view, &context, &mut self.events);
+        input_end(active) != previous_end
     }
 
     /// Encodes the input frame to send. It is empty before the `Welcome`. The first frame after that makes the
     /// server add the player to the match.
     pub fn write_inputs<'b>(&mut self, buffer: &'b mut [u8]) -> &'b [u8] {
-        let Some(JoinedMatch { snapshots, active, .. }) = &mut self.joined else { return &[] };
-        self.input_frame.newest_snapshot = snapshots.newest;
+        let Some(JoinedMatch { view, active, .. }) = &mut self.joined else { return &[] };
+        self.input_frame.newest_snapshot = view.snapshots.newest;
         // The frame may still hold inputs of the previous match.
         self.input_frame.inputs.clear();
-        if let Some(active) = active {
-            active.local_player.unacked_inputs.fill(&mut self.input_frame);
+        if let Some(ActiveMatch { controller: Some(controller), .. }) = active {
+            controller.local_player.unacked_inputs.fill(&mut self.input_frame);
         }
         let mut out = BitWriter::new(buffer);
         self.input_frame.write(&mut out);

@@ -1,6 +1,7 @@
 //! Decodes snapshots and keeps the recent ones, as baselines for later snapshots and for interpolation.
 
 use tickshot_net::bits::{BitReader, Malformed};
+use tickshot_sim::aim::Aim;
 use tickshot_sim::content::Content;
 use tickshot_sim::entity::{EntitySet, EntityState};
 use tickshot_sim::input::PlayerId;
@@ -17,6 +18,28 @@ use crate::protocol::snapshot::roster::Roster;
 use crate::protocol::snapshot::shots::{self, MAX_SHOTS, ReplicatedShot};
 use crate::protocol::snapshot::{InputTiming, LocalPlayerState, SnapshotHeader, entities, movers};
 
+/// What someone who follows a player is shown of them, beyond their pose.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct PlayerStatus {
+    pub health: u16,
+    /// The rounds in the held weapon's magazine, if the source knows them.
+    pub rounds: Option<u16>,
+    /// The rounds outside it, or `None` if its reloads never run out.
+    pub reserve: Option<u16>,
+    /// The direction of the player's camera, if the source knows it more exactly than the pose does.
+    pub aim: Option<Aim>,
+}
+
+/// The whole of a snapshot that does not come from the wire.
+#[derive(Clone, Copy)]
+pub(crate) struct SnapshotContents<'a> {
+    pub roster: Roster,
+    /// Indexed by player. The players in `roster.known` must have a pose, and the other poses are ignored.
+    pub poses: &'a [Option<Pose>],
+    pub statuses: &'a [(PlayerId, PlayerStatus)],
+    pub entities: &'a [EntityState],
+}
+
 /// A decoded snapshot.
 #[derive(Clone, Default)]
 pub(crate) struct Snapshot {
@@ -29,9 +52,15 @@ pub(crate) struct Snapshot {
     pub poses: Vec<Option<Pose>>,
     /// The indices of the entities. [`SnapshotBuffer::entity`] gives their states.
     pub entities: EntitySet,
+    /// The players who can be followed with their health and ammunition.
+    pub statuses: Vec<(PlayerId, PlayerStatus)>,
 }
 
 impl Snapshot {
+    pub fn status(&self, player: PlayerId) -> Option<PlayerStatus> {
+        self.statuses.iter().find(|(id, _)| *id == player).map(|(_, status)| *status)
+    }
+
     pub fn presence(&self, player: PlayerId) -> Presence {
         if self.roster.known.contains(player) {
             Presence::Visible
@@ -61,14 +90,14 @@ pub(crate) struct SnapshotBuffer {
     pub movers: Vec<MoverHistory>,
     /// Scratch space for the movers that a snapshot lists.
     changed_movers: Vec<(MoverId, MoverHistory)>,
-    local_player: PlayerId,
+    local_player: Option<PlayerId>,
     entity_states: EntityBuffer,
     /// Scratch space for the entities' records in the snapshot that is being decoded.
     entity_records: Vec<EntityState>,
 }
 
 impl SnapshotBuffer {
-    pub fn new(local_player: PlayerId, max_players: usize, welcome_tick: Tick) -> Self {
+    pub fn new(local_player: Option<PlayerId>, max_players: usize, welcome_tick: Tick) -> Self {
         let scratch = Snapshot { poses: vec![None; max_players], ..Snapshot::default() };
         Self {
             ring: vec![scratch.clone(); BASELINE_TICKS],
@@ -92,10 +121,6 @@ impl SnapshotBuffer {
     /// Returns the entity at `index` in the snapshot of `tick`.
     pub fn entity(&self, index: usize, tick: Tick) -> Option<&EntityState> {
         if self.get(tick)?.entities.contains(index) { self.entity_states.get(index, tick) } else { None }
-    }
-
-    pub fn max_players(&self) -> usize {
-        self.scratch.poses.len()
     }
 
     /// Returns the state of `player` during `view`.
@@ -145,6 +170,7 @@ impl SnapshotBuffer {
         next.local_player = LocalPlayerState::read(&mut reader, &base.local_player, content);
         next.roster = Roster::read(&mut reader, &base.roster, next.poses.len());
         let codec = PoseCodec::new(header.age_ticks(), &content.movement);
+        next.statuses.clear();
         next.poses.fill(None);
         for player in next.roster.known.iter() {
             let base_pose = base.poses.get(player.index()).and_then(Option::as_ref);
@@ -181,6 +207,27 @@ impl SnapshotBuffer {
             self.entity_states.insert(header.tick, state, self.newest);
         }
         Ok(Some(header.tick))
+    }
+
+    /// Stores the snapshot of `tick`, which must not be before the newest.
+    pub fn insert(&mut self, tick: Tick, contents: SnapshotContents<'_>) {
+        self.newest = self.newest.max(tick);
+        let snapshot = &mut self.ring[tick.slot(BASELINE_TICKS)];
+        snapshot.tick = Some(tick);
+        snapshot.roster = contents.roster;
+        for (index, pose) in snapshot.poses.iter_mut().enumerate() {
+            let is_known = contents.roster.known.contains(PlayerId(index as u8));
+            *pose = contents.poses.get(index).copied().flatten().filter(|_| is_known);
+        }
+        snapshot.statuses.clear();
+        snapshot.statuses.extend_from_slice(contents.statuses);
+        snapshot.entities = EntitySet::EMPTY;
+        for state in contents.entities {
+            snapshot.entities.insert(state.id.index());
+            if self.entity_states.get(state.id.index(), tick) != Some(state) {
+                self.entity_states.insert(tick, state, self.newest);
+            }
+        }
     }
 
     /// Returns the view at `at`, between the nearest stored snapshots on each side. If `at` is outside the

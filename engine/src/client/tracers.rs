@@ -53,7 +53,8 @@ pub struct Tracer {
 
 /// The client's bullet simulation.
 pub(super) struct Tracers {
-    local_player: PlayerId,
+    /// The player whose shots have numbers and whose hits are reported. On a player's client, it is the local player.
+    pub reported_shooter: Option<PlayerId>,
     bullets: Bullets,
     /// Other players' bullets may use three quarters of this capacity, which leaves room for the local
     /// player's.
@@ -72,10 +73,10 @@ pub(super) struct Tracers {
 }
 
 impl Tracers {
-    pub fn new(local_player: PlayerId, max_players: usize, tick: Tick) -> Self {
+    pub fn new(reported_shooter: Option<PlayerId>, max_players: usize, tick: Tick) -> Self {
         let capacity = (BULLETS_PER_PLAYER * max_players).max(MIN_BULLETS);
         Self {
-            local_player,
+            reported_shooter,
             bullets: Bullets::new(capacity),
             capacity,
             history: History::new(HISTORY_TICKS, max_players),
@@ -89,7 +90,8 @@ impl Tracers {
 
     /// Queues the bullets of one shot, unless there is no room for all of them.
     pub fn fire(&mut self, shooter: PlayerId, shots: impl ExactSizeIterator<Item = Shot>) {
-        let limit = if shooter == self.local_player { self.capacity } else { self.capacity / 4 * 3 };
+        let limit =
+            if Some(shooter) == self.reported_shooter { self.capacity } else { self.capacity / 4 * 3 };
         if self.bullets.len() + self.pending.len() + shots.len() <= limit {
             self.pending.extend(shots);
         }
@@ -97,7 +99,7 @@ impl Tracers {
 
     /// Removes the bullets of one of the local player's shots, which the server has refused.
     pub fn cancel(&mut self, shot: ShotNumber) {
-        let shooter = u16::from(self.local_player.0);
+        let Some(shooter) = self.reported_shooter.map(|player| u16::from(player.0)) else { return };
         let number = u32::from(shot.0);
         self.pending.retain(|shot| (shot.id.shooter, shot.id.number) != (shooter, number));
         self.bullets.remove(shooter, number);
@@ -163,17 +165,21 @@ impl Tracers {
         }
     }
 
-    /// Returns the number of the shot `id` if the local player fired it.
-    fn local_shot_number(&self, id: ShotId) -> Option<ShotNumber> {
-        if id.shooter == u16::from(self.local_player.0) { Some(ShotNumber(id.number as u16)) } else { None }
+    /// Returns the number of the shot `id` if the reported shooter fired it.
+    fn reported_shot_number(&self, id: ShotId) -> Option<ShotNumber> {
+        if id.shooter == u16::from(self.reported_shooter?.0) {
+            Some(ShotNumber(id.number as u16))
+        } else {
+            None
+        }
     }
 
-    /// Queues events for the last tick's impacts, and for the local player's hits.
+    /// Queues events for the last tick's impacts, and for the reported shooter's hits.
     fn push_events(&self, is_hidden: impl Fn(PlayerId, Tick) -> bool, events: &mut EventQueue) {
         for impact in self.bullets.impacts() {
             events.push_cosmetic(Event::Impact {
                 shooter: PlayerId(impact.shot.shooter as u8),
-                shot: self.local_shot_number(impact.shot),
+                shot: self.reported_shot_number(impact.shot),
                 point: impact.point,
                 normal: impact.normal,
                 material: impact.material,
@@ -185,7 +191,7 @@ impl Tracers {
             let ticks = (1..HISTORY_TICKS as i64).map(|age| self.tick - age);
             let mut ids =
                 ticks.filter_map(|tick| Some(self.entity_history.target(tick, hit.target.0.into())?.id));
-            if let Some(shot) = self.local_shot_number(hit.shot)
+            if let Some(shot) = self.reported_shot_number(hit.shot)
                 && let Some(entity) = ids.find(|id| id.life() == hit.life)
             {
                 events.push_cosmetic(Event::EntityHitSeen {
@@ -197,7 +203,7 @@ impl Tracers {
             }
         }
         for hit in self.bullets.hits() {
-            let Some(shot) = self.local_shot_number(hit.shot) else { continue };
+            let Some(shot) = self.reported_shot_number(hit.shot) else { continue };
             let victim = PlayerId(hit.target.0);
             // The history holds a player still for a step at whose end they have no pose. That is what the server
             // does for a player who dies, but a player who becomes hidden has moved on.

@@ -23,3 +23,4 @@ mod surfaces;
 mod telemetry;
 mod weapons;
 mod world;
+mod world_view;

@@ -83,14 +83,8 @@ pub unsafe extern "C" fn tickshot_client_entities(
     capacity: u32,
     count: *mut u32,
 ) -> i32 {
-    client.call(|client| {
-        memory::write_array(
-            "entities",
-            client.entities().map(TickshotEntity::from),
-            entities,
-            capacity,
-            count,
-        )
+    client.call_view(|view| {
+        memory::write_array("entities", view.entities().map(TickshotEntity::from), entities, capacity, count)
     })
 }
 
@@ -101,9 +95,9 @@ pub unsafe extern "C" fn tickshot_client_entity(
     id: u32,
     entity: *mut TickshotEntity,
 ) -> i32 {
-    client.call(|client| {
+    client.call_view(|view| {
         let write_output = memory::out_struct("entity", entity)?;
-        write_output(client.entity(EntityId(id)).ok_or_else(CallError::empty)?.into());
+        write_output(view.entity(EntityId(id)).ok_or_else(CallError::empty)?.into());
         Ok(())
     })
 }
@@ -118,8 +112,8 @@ pub unsafe extern "C" fn tickshot_client_entity_hitboxes(
     capacity: u32,
     count: *mut u32,
 ) -> i32 {
-    client.call(|client| {
-        let posed = client.entity(EntityId(id)).map(|entity| client.entity_hitboxes(&entity));
+    client.call_view(|view| {
+        let posed = view.entity(EntityId(id)).map(|entity| view.entity_hitboxes(&entity));
         let items = posed.iter().flatten().map(TickshotHitbox::from_hitbox);
         memory::write_array("hitboxes", items, hitboxes, capacity, count)
     })
@@ -134,11 +128,11 @@ pub unsafe extern "C" fn tickshot_client_smoke_hides(
     point: *const TickshotVec3,
     is_hidden: *mut u32,
 ) -> i32 {
-    client.call(|client| {
+    client.call_view(|view| {
         let write_output = memory::out_value("is_hidden", is_hidden)?;
         let eye = memory::slice("eye", eye, 1)?[0];
         let point = memory::slice("point", point, 1)?[0];
-        write_output(client.smoke_hides(eye.into(), point.into()).into());
+        write_output(view.smoke_hides(eye.into(), point.into()).into());
         Ok(())
     })
 }

@@ -62,15 +62,14 @@ pub unsafe extern "C" fn tickshot_client_equipment(
     player: u32,
     equipment: *mut TickshotEquipment,
 ) -> i32 {
-    client.call(|client| {
+    client.call_view(|view| {
         let write_output = memory::out_struct("equipment", equipment)?;
         let player = PlayerId(narrow("player", player)?);
-        let state = if client.player() == Some(player) {
+        let state = if view.local_player() == Some(player) {
             let held = |me: &tickshot::client::Me| me.inventory[usize::from(me.slot)].map(|held| held.weapon);
-            client.me().map(|me| (me.character, me.armour, held(&me), me.aiming, me.reloading))
+            view.me().map(|me| (me.character, me.armour, held(&me), me.aiming, me.reloading))
         } else {
-            client
-                .other(player)
+            view.other(player)
                 .map(|other| (other.character, other.armour, other.weapon, other.aiming, other.reloading))
         };
         let (character, armour, weapon, aiming, reloading) = state.ok_or_else(CallError::empty)?;
@@ -89,9 +88,9 @@ pub unsafe extern "C" fn tickshot_client_equipment(
 /// Writes the local player's magnification and spread. Returns `TICKSHOT_EMPTY` while that player is not alive.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tickshot_client_sights(client: TickshotClient, sights: *mut TickshotSights) -> i32 {
-    client.call(|client| {
+    client.call_view(|view| {
         let write_output = memory::out_struct("sights", sights)?;
-        let me = client.me().ok_or_else(CallError::empty)?;
+        let me = view.me().ok_or_else(CallError::empty)?;
         write_output(TickshotSights { size: 0, zoom: me.zoom, spread_rad: me.spread_rad });
         Ok(())
     })
@@ -106,8 +105,8 @@ pub unsafe extern "C" fn tickshot_client_inventory(
     capacity: u32,
     count: *mut u32,
 ) -> i32 {
-    client.call(|client| {
-        let items = client.me().zip(client.content()).into_iter().flat_map(|(me, content)| {
+    client.call_view(|view| {
+        let items = view.me().zip(view.content()).into_iter().flat_map(|(me, content)| {
             (0..).zip(me.inventory).filter_map(move |(slot, carried): (u8, _)| {
                 let CarriedWeapon { weapon: id, rounds, reserve, .. } = carried?;
                 let weapon = content.weapon(id);

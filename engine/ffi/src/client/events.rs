@@ -229,7 +229,7 @@ pub unsafe extern "C" fn tickshot_client_poll_event(
     client.call_state(|state| {
         let write_output = memory::out_struct("event", event)?;
         state.polled_chat = None;
-        while let Some(next) = state.transport.client().poll_event() {
+        while let Some(next) = state.source.poll_event() {
             state.polled_chat = TickshotChat::from_event(&next);
             if let Some(c_event) = TickshotEvent::from_event(next) {
                 write_output(c_event);

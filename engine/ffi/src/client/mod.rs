@@ -4,11 +4,13 @@ mod chat_and_menu;
 mod entities;
 mod equipment;
 mod events;
+mod followed;
 mod intent;
 mod movement;
 mod movers;
 mod render_state;
 mod scoreboard;
+mod source;
 mod status;
 mod transport;
 
@@ -17,10 +19,11 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use tickshot::Token;
-use tickshot::client::{Client, ClientSettings, Flying, NoteError};
+use tickshot::client::{Client, ClientSettings, Flying, NoteError, WorldView};
 
 use self::chat_and_menu::TickshotChat;
 use self::intent::TickshotIntent;
+use self::source::Source;
 use self::transport::Transport;
 use crate::call::{CallError, TICKSHOT_ERROR_FULL, TICKSHOT_ERROR_STATE, TICKSHOT_ERROR_VALUE, call};
 use crate::files::{MAPS, TickshotMap};
@@ -30,7 +33,7 @@ use crate::memory::{self, extensible};
 static CLIENTS: HandleTable<Mutex<ClientState>> = HandleTable::new("client");
 
 struct ClientState {
-    transport: Transport,
+    source: Source,
     /// The message of the event that was polled last, if that was a chat event.
     polled_chat: Option<TickshotChat>,
 }
@@ -43,14 +46,24 @@ pub struct TickshotClient {
 }
 
 impl TickshotClient {
+    fn from_source(source: Source) -> Self {
+        Self { id: CLIENTS.add(Mutex::new(ClientState { source, polled_chat: None })) }
+    }
+
     fn call_state(self, work: impl FnOnce(&mut ClientState) -> Result<(), CallError>) -> i32 {
         call(|| CLIENTS.with(self.id, work))
     }
 
     fn call_transport(self, work: impl FnOnce(&mut Transport) -> Result<(), CallError>) -> i32 {
-        self.call_state(|state| work(&mut state.transport))
+        self.call_state(|state| work(state.source.transport()?))
     }
 
+    /// Runs a call that only reads what is drawn, and so works on every source.
+    pub(crate) fn call_view(self, work: impl FnOnce(WorldView<'_>) -> Result<(), CallError>) -> i32 {
+        self.call_state(|state| work(state.source.world_view()))
+    }
+
+    /// Runs a call that needs a connection.
     pub(crate) fn call(self, work: impl FnOnce(&mut Client) -> Result<(), CallError>) -> i32 {
         self.call_transport(|transport| work(transport.client()))
     }
@@ -129,9 +142,7 @@ pub unsafe extern "C" fn tickshot_client_create(
             None
         };
         let transport = Transport::new(token, &*MAPS.get(map.id)?, c_settings.to_settings()?, now);
-        write_output(TickshotClient {
-            id: CLIENTS.add(Mutex::new(ClientState { transport, polled_chat: None })),
-        });
+        write_output(TickshotClient::from_source(Source::Connection(transport)));
         Ok(())
     })
 }

@@ -91,9 +91,9 @@ pub unsafe extern "C" fn tickshot_client_teleports(
     player: u32,
     teleports: *mut u32,
 ) -> i32 {
-    client.call(|client| {
+    client.call_view(|view| {
         let write_output = memory::out_value("teleports", teleports)?;
-        let figure = client.other(PlayerId(narrow("player", player)?)).ok_or_else(CallError::empty)?;
+        let figure = view.other(PlayerId(narrow("player", player)?)).ok_or_else(CallError::empty)?;
         write_output(figure.teleports.into());
         Ok(())
     })
@@ -117,7 +117,7 @@ pub unsafe extern "C" fn tickshot_client_abilities(
         max_cooldown_s: ability.cooldown_s,
         active: status.active.into(),
     };
-    client.call(|client| {
-        memory::write_array("abilities", client.abilities().map(convert), abilities, capacity, count)
+    client.call_view(|view| {
+        memory::write_array("abilities", view.abilities().map(convert), abilities, capacity, count)
     })
 }

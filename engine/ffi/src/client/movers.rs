@@ -66,8 +66,8 @@ pub unsafe extern "C" fn tickshot_client_mover_states(
     capacity: u32,
     count: *mut u32,
 ) -> i32 {
-    client.call(|client| {
-        let movers = client.map().movers.iter().zip(client.movers());
+    client.call_view(|view| {
+        let movers = view.map().movers.iter().zip(view.movers());
         let items = movers.map(|(mover, state)| TickshotMoverState::new(mover, state));
         memory::write_array("states", items, states, capacity, count)
     })
@@ -82,8 +82,8 @@ pub unsafe extern "C" fn tickshot_client_mover_name(
     capacity: u32,
     length: *mut u32,
 ) -> i32 {
-    client.call(|client| {
-        let mover = client.map().movers.get(mover as usize).ok_or_else(CallError::empty)?;
+    client.call_view(|view| {
+        let mover = view.map().movers.get(mover as usize).ok_or_else(CallError::empty)?;
         memory::write_text(&mover.name, text, capacity, length)
     })
 }

@@ -85,9 +85,9 @@ extensible!(TickshotMe = 72, TickshotPlayer = 60, TickshotMover = 28);
 /// Writes the state of the local player. Returns `TICKSHOT_EMPTY` while that player is not alive.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tickshot_client_me(client: TickshotClient, me: *mut TickshotMe) -> i32 {
-    client.call(|client| {
+    client.call_view(|view| {
         let write_output = memory::out_struct("me", me)?;
-        let state = client.me().ok_or_else(CallError::empty)?;
+        let state = view.me().ok_or_else(CallError::empty)?;
         write_output(TickshotMe {
             size: 0,
             eye: state.eye.into(),
@@ -133,8 +133,9 @@ pub unsafe extern "C" fn tickshot_client_others(
             stride,
         }
     };
-    client
-        .call(|client| memory::write_array("players", client.others().map(convert), players, capacity, count))
+    client.call_view(|view| {
+        memory::write_array("players", view.others().map(convert), players, capacity, count)
+    })
 }
 
 /// Writes whether a player is visible, hidden, dead or absent, as one of the `TICKSHOT_PRESENCE_` constants. The
@@ -145,9 +146,9 @@ pub unsafe extern "C" fn tickshot_client_presence(
     player: u32,
     presence: *mut u32,
 ) -> i32 {
-    client.call(|client| {
+    client.call_view(|view| {
         let write_output = memory::out_value("presence", presence)?;
-        write_output(match client.presence(PlayerId(narrow("player", player)?)) {
+        write_output(match view.presence(PlayerId(narrow("player", player)?)) {
             Presence::Visible => TICKSHOT_PRESENCE_VISIBLE,
             Presence::Hidden => TICKSHOT_PRESENCE_HIDDEN,
             Presence::Dead => TICKSHOT_PRESENCE_DEAD,
@@ -167,8 +168,8 @@ pub unsafe extern "C" fn tickshot_client_hitboxes(
     capacity: u32,
     count: *mut u32,
 ) -> i32 {
-    client.call(|client| {
-        let posed = client.other(PlayerId(narrow("player", player)?)).map(|figure| client.hitboxes(&figure));
+    client.call_view(|view| {
+        let posed = view.other(PlayerId(narrow("player", player)?)).map(|figure| view.hitboxes(&figure));
         memory::write_array(
             "hitboxes",
             posed.iter().flatten().map(TickshotHitbox::from_hitbox),
@@ -190,8 +191,8 @@ pub unsafe extern "C" fn tickshot_client_tracers(
     capacity: u32,
     count: *mut u32,
 ) -> i32 {
-    client.call(|client| {
-        let items = client.tracers().map(|tracer| TickshotTracer {
+    client.call_view(|view| {
+        let items = view.tracers().map(|tracer| TickshotTracer {
             size: 0,
             shooter: if tracer.shooter == u16::from(HIDDEN_SHOOTER.0) {
                 TICKSHOT_NONE
@@ -218,8 +219,8 @@ pub unsafe extern "C" fn tickshot_client_movers(
     capacity: u32,
     count: *mut u32,
 ) -> i32 {
-    client.call(|client| {
-        let items = client.map().movers.iter().zip(client.mover_offsets()).map(|(mover, offset)| {
+    client.call_view(|view| {
+        let items = view.map().movers.iter().zip(view.mover_offsets()).map(|(mover, offset)| {
             let bounds = mover.geometry.bounds();
             TickshotMover { size: 0, built_at: bounds.min.midpoint(bounds.max).into(), offset: offset.into() }
         });

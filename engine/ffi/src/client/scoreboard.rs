@@ -62,9 +62,9 @@ pub unsafe extern "C" fn tickshot_client_scoreboard(
     client: TickshotClient,
     scoreboard: *mut TickshotScoreboard,
 ) -> i32 {
-    client.call(|client| {
+    client.call_view(|view| {
         let write_output = memory::out_struct("scoreboard", scoreboard)?;
-        let scores = client.scoreboard().ok_or_else(CallError::empty)?;
+        let scores = view.scoreboard().ok_or_else(CallError::empty)?;
         let (winning_player, winning_team) = winner_fields(scores.winner().unwrap_or(Winner::Nobody));
         write_output(TickshotScoreboard {
             size: 0,
@@ -90,8 +90,8 @@ pub unsafe extern "C" fn tickshot_client_standings(
     capacity: u32,
     count: *mut u32,
 ) -> i32 {
-    client.call(|client| {
-        let rows = client.scoreboard().into_iter().flat_map(|scores| {
+    client.call_view(|view| {
+        let rows = view.scoreboard().into_iter().flat_map(|scores| {
             scores.players().filter_map(|player| {
                 let Standing { away, team, score, kills, deaths, fields, .. } = scores.standing(player)?;
                 let player = player.0.into();
@@ -120,10 +120,10 @@ pub unsafe extern "C" fn tickshot_client_match_winner(
     player: *mut u32,
     team: *mut u32,
 ) -> i32 {
-    client.call(|client| {
+    client.call_view(|view| {
         let write_player = memory::out_value("player", player)?;
         let write_team = memory::out_value("team", team)?;
-        let winner = client.scoreboard().and_then(|scores| scores.match_winner());
+        let winner = view.scoreboard().and_then(|scores| scores.match_winner());
         let (winning_player, winning_team) = winner_fields(winner.ok_or_else(CallError::empty)?);
         write_player(winning_player);
         write_team(winning_team);

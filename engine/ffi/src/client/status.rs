@@ -150,8 +150,8 @@ pub unsafe extern "C" fn tickshot_client_name(
     capacity: u32,
     length: *mut u32,
 ) -> i32 {
-    client.call(|client| {
-        let name = files::name_in(client.content().ok_or_else(CallError::empty)?, list, id)?;
+    client.call_view(|view| {
+        let name = files::name_in(view.content().ok_or_else(CallError::empty)?, list, id)?;
         memory::write_text(name, text, capacity, length)
     })
 }

@@ -71,11 +71,11 @@ fn write_motion(out: &mut BitWriter<'_>, motion: &Motion, now: Tick) {
     }
 }
 
-/// Replaces `changed` with the movers in the snapshot of `now`. `viewer` is the client's own player.
+/// Replaces `changed` with the movers in the snapshot of `now`. `viewer` is the client's own player, if it has one.
 pub(crate) fn read(
     reader: &mut BitReader<'_>,
     now: Tick,
-    viewer: PlayerId,
+    viewer: Option<PlayerId>,
     changed: &mut Vec<(MoverId, MoverHistory)>,
 ) {
     let read_tick = |reader: &mut BitReader<'_>| {
@@ -97,7 +97,7 @@ pub(crate) fn read(
             let mut motion = Motion::default();
             if index > 0 {
                 motion.tick = read_tick(reader);
-                motion.player = reader.bool().then_some(viewer);
+                motion.player = if reader.bool() { viewer } else { None };
             }
             if reader.bool() {
                 motion.start = read_moment(reader, now.moment());
@@ -129,7 +129,7 @@ mod tests {
         let len = out.finish().unwrap();
         let mut reader = BitReader::new(&bytes[..len]);
         let mut changed = Vec::new();
-        read(&mut reader, NOW, VIEWER, &mut changed);
+        read(&mut reader, NOW, Some(VIEWER), &mut changed);
         reader.finish().unwrap();
         changed.into_iter().map(|(_, history)| history).collect()
     }

@@ -47,7 +47,7 @@ impl Rig {
             encoder: SnapshotEncoder::new(players, snapshot_hz, tick),
             sent: (0..clients).map(|_| SentSnapshots::new()).collect(),
             decoders: (0..clients)
-                .map(|client| SnapshotBuffer::new(PlayerId(client as u8), players, tick))
+                .map(|client| SnapshotBuffer::new(Some(PlayerId(client as u8)), players, tick))
                 .collect(),
         }
     }
