@@ -25,7 +25,7 @@ pub mod identity;
 pub mod input;
 pub mod interpolated_body;
 pub mod invalid;
-mod line_of_sight;
+pub mod line_of_sight;
 pub mod map;
 pub mod match_assets;
 pub mod material;

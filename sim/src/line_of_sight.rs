@@ -39,10 +39,14 @@ struct HalfSpace {
 type Shadow = [HalfSpace; 4];
 
 /// An eye in a map, with the movers placed for one time.
-pub(crate) struct LineOfSight<'a> {
+pub struct LineOfSight<'a> {
+    /// The map, of which only the surfaces that block sight count.
     pub map: MapView<'a>,
+    /// The time for which the movers are placed.
     pub at: Moment,
+    /// The position of the eye.
     pub eye: Vec3,
+    /// The smoke that blocks sight.
     pub smokes: &'a [Smoke],
 }
 
