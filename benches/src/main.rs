@@ -41,6 +41,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("entities", server::entities::run),
     ("scaling", server::scaling::run),
     ("growth", server::growth::run),
+    ("demos", server::demos::run),
 ];
 
 /// These take minutes, so they run only when they are named.

@@ -3,6 +3,9 @@
 use tickshot_sim::content::Content;
 use tickshot_sim::weapon::WeaponId;
 
+/// Steps are silent up to this fraction of the standing speed.
+pub(crate) const QUIET_SPEED_FRACTION: f32 = 0.6;
+
 /// What made a sound.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]

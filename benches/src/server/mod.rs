@@ -2,6 +2,7 @@
 
 pub mod bandwidth;
 mod bot_match;
+pub mod demos;
 pub mod entities;
 pub mod growth;
 pub mod network;

@@ -65,6 +65,22 @@ namespace Tickshot
         /// </summary>
         public const uint TICKSHOT_CHAT_TEAM = 2;
         /// <summary>
+        ///  The demo is paused, as it is at its end.
+        /// </summary>
+        public const uint TICKSHOT_DEMO_PAUSED = 1;
+        /// <summary>
+        ///  The current time is re-simulated. Otherwise it is played from the stored states, of which there are 16 a second.
+        /// </summary>
+        public const uint TICKSHOT_DEMO_RESIMULATED = 2;
+        /// <summary>
+        ///  The file was never closed, and plays up to where it is cut off.
+        /// </summary>
+        public const uint TICKSHOT_DEMO_TRUNCATED = 4;
+        /// <summary>
+        ///  The file is damaged, and plays up to the damage.
+        /// </summary>
+        public const uint TICKSHOT_DEMO_DAMAGED = 8;
+        /// <summary>
         ///  The local player has spawned.
         /// </summary>
         public const uint TICKSHOT_EVENT_SPAWNED = 1;
@@ -558,6 +574,67 @@ namespace Tickshot
         /// </summary>
         [DllImport(__DllName, EntryPoint = "tickshot_client_choose", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         public static extern int tickshot_client_choose(TickshotClient client, uint menu, uint item);
+
+        /// <summary>
+        ///  Opens a recording, and reads it once to index it, which takes about a second for an hour's match. The demo is at
+        ///  its start, is playing, and follows nobody.
+        ///
+        ///  The drawing calls, `tickshot_client_poll_event` and `tickshot_client_destroy` work on the handle. A call that needs a
+        ///  server returns `TICKSHOT_ERROR_STATE`.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tickshot_demo_open", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern int tickshot_demo_open(byte* path, TickshotClient* demo);
+
+        /// <summary>
+        ///  Like `tickshot_demo_open`, for the bytes of a recording. They are copied.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tickshot_demo_open_bytes", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern int tickshot_demo_open_bytes(byte* bytes, uint length, TickshotClient* demo);
+
+        /// <summary>
+        ///  Runs one frame of a demo, which came `elapsed_ns` after the last in real time. At its end, the demo pauses.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tickshot_demo_update", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern int tickshot_demo_update(TickshotClient demo, ulong elapsed_ns);
+
+        /// <summary>
+        ///  Jumps forwards or back to `time_ns`, or to the end if that is earlier. The events in between are skipped, except that
+        ///  the players who differ are reported as having left and joined.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tickshot_demo_seek", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern int tickshot_demo_seek(TickshotClient demo, ulong time_ns);
+
+        /// <summary>
+        ///  Lets a demo play if `paused` is 0, and otherwise pauses it.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tickshot_demo_set_paused", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern int tickshot_demo_set_paused(TickshotClient demo, uint paused);
+
+        /// <summary>
+        ///  Sets a demo's speed, from 0.01 to 64 times real time.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tickshot_demo_set_speed", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern int tickshot_demo_set_speed(TickshotClient demo, float speed);
+
+        /// <summary>
+        ///  Shows the match as `player` saw it, and makes `tickshot_client_followed` describe them while they are alive. With
+        ///  `TICKSHOT_NONE`, everyone is shown at the same server time. A change takes as long as a seek.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tickshot_demo_follow", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern int tickshot_demo_follow(TickshotClient demo, uint player);
+
+        /// <summary>
+        ///  Writes the state of a demo.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tickshot_demo_state", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern int tickshot_demo_state(TickshotClient demo, TickshotDemoState* state);
+
+        /// <summary>
+        ///  Writes the time at which a round starts, for a timeline. `index` counts the file's rounds from 0. Returns
+        ///  `TICKSHOT_EMPTY` past the last.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tickshot_demo_round_start", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern int tickshot_demo_round_start(TickshotClient demo, uint index, ulong* time_ns);
 
         /// <summary>
         ///  Writes the entities that are drawn in this frame. There are at most 2,048. One that is not listed may still exist,
@@ -1150,6 +1227,48 @@ namespace Tickshot
         ///  The title, which may be empty. Display it only as plain text.
         /// </summary>
         public fixed byte title[132];
+    }
+
+    /// <summary>
+    ///  The state of a demo.
+    /// </summary>
+    [StructLayout(LayoutKind.Sequential)]
+    public unsafe partial struct TickshotDemoState
+    {
+        public uint size;
+        /// <summary>
+        ///  A combination of `TICKSHOT_DEMO_` flags.
+        /// </summary>
+        public uint flags;
+        /// <summary>
+        ///  The current time, counted from the file's first tick.
+        /// </summary>
+        public ulong time_ns;
+        /// <summary>
+        ///  The time of the last tick that can be played.
+        /// </summary>
+        public ulong duration_ns;
+        /// <summary>
+        ///  The speed, as a multiple of real time.
+        /// </summary>
+        public float speed;
+        /// <summary>
+        ///  The player whom `tickshot_demo_follow` chose, or `TICKSHOT_NONE`.
+        /// </summary>
+        public uint following;
+        /// <summary>
+        ///  The name of the match's rules.
+        /// </summary>
+        public fixed byte rules[40];
+        /// <summary>
+        ///  The name of the map. This text is untrusted: look it up in a list of your maps, and never use it as a path.
+        /// </summary>
+        public fixed byte map[128];
+        /// <summary>
+        ///  Sentences for the viewer that say why the demo ends early, and why it plays from the stored states. It is empty
+        ///  if neither applies. Display it only as plain text.
+        /// </summary>
+        public fixed byte warnings[512];
     }
 
     /// <summary>

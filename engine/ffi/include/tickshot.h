@@ -103,6 +103,18 @@
 // A chat message for the local player's team.
 #define TICKSHOT_CHAT_TEAM 2
 
+// The demo is paused, as it is at its end.
+#define TICKSHOT_DEMO_PAUSED 1
+
+// The current time is re-simulated. Otherwise it is played from the stored states, of which there are 16 a second.
+#define TICKSHOT_DEMO_RESIMULATED 2
+
+// The file was never closed, and plays up to where it is cut off.
+#define TICKSHOT_DEMO_TRUNCATED 4
+
+// The file is damaged, and plays up to the damage.
+#define TICKSHOT_DEMO_DAMAGED 8
+
 // The local player has spawned.
 #define TICKSHOT_EVENT_SPAWNED 1
 
@@ -616,6 +628,28 @@ typedef struct TickshotMenu {
     char title[132];
 } TickshotMenu;
 
+// The state of a demo.
+typedef struct TickshotDemoState {
+    uint32_t size;
+    // A combination of `TICKSHOT_DEMO_` flags.
+    uint32_t flags;
+    // The current time, counted from the file's first tick.
+    uint64_t time_ns;
+    // The time of the last tick that can be played.
+    uint64_t duration_ns;
+    // The speed, as a multiple of real time.
+    float speed;
+    // The player whom `tickshot_demo_follow` chose, or `TICKSHOT_NONE`.
+    uint32_t following;
+    // The name of the match's rules.
+    char rules[40];
+    // The name of the map. This text is untrusted: look it up in a list of your maps, and never use it as a path.
+    char map[128];
+    // Sentences for the viewer that say why the demo ends early, and why it plays from the stored states. It is empty
+    // if neither applies. Display it only as plain text.
+    char warnings[512];
+} TickshotDemoState;
+
 // An entity, as it is drawn in this frame.
 typedef struct TickshotEntity {
     uint32_t size;
@@ -1119,6 +1153,43 @@ int32_t tickshot_client_menu_item(struct TickshotClient client,
 int32_t tickshot_client_choose(struct TickshotClient client,
                                uint32_t menu,
                                uint32_t item);
+
+// Opens a recording, and reads it once to index it, which takes about a second for an hour's match. The demo is at
+// its start, is playing, and follows nobody.
+//
+// The drawing calls, `tickshot_client_poll_event` and `tickshot_client_destroy` work on the handle. A call that needs a
+// server returns `TICKSHOT_ERROR_STATE`.
+int32_t tickshot_demo_open(const char *path,
+                           struct TickshotClient *demo);
+
+// Like `tickshot_demo_open`, for the bytes of a recording. They are copied.
+int32_t tickshot_demo_open_bytes(const uint8_t *bytes, uint32_t length, struct TickshotClient *demo);
+
+// Runs one frame of a demo, which came `elapsed_ns` after the last in real time. At its end, the demo pauses.
+int32_t tickshot_demo_update(struct TickshotClient demo, uint64_t elapsed_ns);
+
+// Jumps forwards or back to `time_ns`, or to the end if that is earlier. The events in between are skipped, except that
+// the players who differ are reported as having left and joined.
+int32_t tickshot_demo_seek(struct TickshotClient demo,
+                           uint64_t time_ns);
+
+// Lets a demo play if `paused` is 0, and otherwise pauses it.
+int32_t tickshot_demo_set_paused(struct TickshotClient demo, uint32_t paused);
+
+// Sets a demo's speed, from 0.01 to 64 times real time.
+int32_t tickshot_demo_set_speed(struct TickshotClient demo, float speed);
+
+// Shows the match as `player` saw it, and makes `tickshot_client_followed` describe them while they are alive. With
+// `TICKSHOT_NONE`, everyone is shown at the same server time. A change takes as long as a seek.
+int32_t tickshot_demo_follow(struct TickshotClient demo,
+                             uint32_t player);
+
+// Writes the state of a demo.
+int32_t tickshot_demo_state(struct TickshotClient demo, struct TickshotDemoState *state);
+
+// Writes the time at which a round starts, for a timeline. `index` counts the file's rounds from 0. Returns
+// `TICKSHOT_EMPTY` past the last.
+int32_t tickshot_demo_round_start(struct TickshotClient demo, uint32_t index, uint64_t *time_ns);
 
 // Writes the entities that are drawn in this frame. There are at most 2,048. One that is not listed may still exist,
 // because the server sends each entity only to its audience.

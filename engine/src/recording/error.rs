@@ -60,6 +60,14 @@ pub enum ReadError {
         /// The [`Rules::NAME`](crate::rules::Rules::NAME) of those rules.
         name: String,
     },
+    /// Re-simulation gave a different result from the recorded one. Only a [`Demo`](super::Demo) reports this as an
+    /// error.
+    #[error("can be shown, but not all of it re-simulates: tick {tick} gives a different result")]
+    #[non_exhaustive]
+    Diverged {
+        /// The tick that differs.
+        tick: i64,
+    },
     /// This release cannot use the file's map, content or settings. The event log can still be read.
     #[error("has {part} that this release cannot use: {cause:.200}")]
     #[non_exhaustive]

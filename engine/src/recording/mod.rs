@@ -1,5 +1,5 @@
-//! Recordings of matches. A [`Recorder`] writes a recording, a [`Reader`] reads its events, and a [`Replay`]
-//! re-simulates it.
+//! Recordings of matches. A [`Recorder`] writes a recording, a [`Reader`] reads its events, a [`Replay`]
+//! re-simulates it, and a [`Demo`] plays it for a game to draw.
 //!
 //! A file describes its match in two ways. The event log holds players, states, shots and hits. It does not depend
 //! on the simulation, so every later release can read it. The input log holds inputs and checkpoints, and only the
@@ -27,7 +27,9 @@ pub use error::ReadError;
 pub use format::chunk::{pack_chunks, unpack_chunks};
 pub use format::header::Header;
 pub use format::map::{MovingPart, Scenery};
-pub use read::{Crossing, Entry, Met, MoverChange, PlayerState, Reader, Replay, Shot, State, Verification};
+pub use read::{
+    Crossing, Demo, Entry, Met, MoverChange, PlayerState, Reader, Replay, Shot, State, Verification,
+};
 pub use tickshot_sim::bullets::Outcome;
 pub use tickshot_sim::world::Void;
 pub(crate) use write::{ClosedTick, RequestedViews};

@@ -1,6 +1,7 @@
 //! The client functions. This file creates a client, updates it and destroys it.
 
 mod chat_and_menu;
+mod demo;
 mod entities;
 mod equipment;
 mod events;

@@ -1,10 +1,12 @@
-//! Fuzzes the reading and re-simulation of recordings. Each part of an input is a chunk, to which valid checksums
+//! Fuzzes the reading, playing and re-simulation of recordings. Each part of an input is a chunk, to which valid checksums
 //! are added.
 
+use std::io::Cursor;
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use tickshot::recording::{ReadError, Reader, Recorder, Replay, pack_chunks, unpack_chunks};
+use tickshot::PlayerId;
+use tickshot::recording::{Demo, ReadError, Reader, Recorder, Replay, pack_chunks, unpack_chunks};
 use tickshot::rules::Rulebook;
 
 use super::entity_rules::{self, EntityRules};
@@ -47,6 +49,10 @@ fn read(file: &[u8]) -> Result<(usize, usize), ReadError> {
     if server.max_bullets + server.projectiles > MAX_BULLETS {
         return Ok((entries, 0));
     }
+    // Without the rules, a recording of them is played from its stored states.
+    if event_log.ticks().count() <= MAX_TICKS {
+        draw(&mut Demo::new(Cursor::new(file.to_vec()), None)?);
+    }
     let mut replay = Replay::new(Reader::new(file)?, Some(Rulebook::new(EntityRules)), false)?;
     let mut matching_ticks = 0;
     for _ in 0..MAX_TICKS {
@@ -59,6 +65,25 @@ fn read(file: &[u8]) -> Result<(usize, usize), ReadError> {
     }
     replay.seek(replay.tick() + 8)?;
     Ok((entries, matching_ticks))
+}
+
+/// Seeks, plays to the end, and asks for everything that a game draws.
+fn draw(demo: &mut Demo) {
+    demo.seek(demo.duration() / 2);
+    demo.follow(Some(PlayerId(0)));
+    while !demo.is_paused() {
+        let view = demo.world_view();
+        let hitboxes: usize = view.others().map(|(_, figure)| view.hitboxes(&figure).len()).sum();
+        let entities: usize = view.entities().map(|entity| view.entity_hitboxes(&entity).len()).sum();
+        std::hint::black_box((
+            hitboxes,
+            entities,
+            view.followed(),
+            view.movers().count(),
+            view.tracers().count(),
+        ));
+        demo.update(Duration::from_millis(50));
+    }
 }
 
 /// Returns a short fight in two drive modes, and another among entities. Each recording

@@ -4,11 +4,11 @@ use std::fs::File;
 use std::time::Duration;
 
 use tempfile::NamedTempFile;
-use tickshot::Content;
-use tickshot::recording::{Progress, Reader, Recorder, Replay};
+use tickshot::recording::{Demo, Progress, Reader, Recorder, Replay};
 use tickshot::rules::Rulebook;
 use tickshot::settings::Settings;
 use tickshot::simulated::Simulation;
+use tickshot::{Content, PlayerId};
 
 use crate::fixtures::MAPS;
 
@@ -37,13 +37,17 @@ impl ReplayCheck {
         open()
             .and_then(|mut event_log| event_log.try_for_each(|entry| entry.map(drop)))
             .expect("the event log can be read");
-        let verified = open().and_then(|reader| Replay::new(reader, self.rules, false)?.verify());
+        let verified = open().and_then(|reader| Replay::new(reader, self.rules.clone(), false)?.verify());
         let verified = verified.expect("the recording can be re-simulated");
         assert_eq!(
             (verified.diverged_at, verified.truncated),
             (None, false),
             "the recording does not replay"
         );
+        let mut demo = Demo::open(self.file.path(), self.rules).expect("the recording can be played");
+        demo.follow(Some(PlayerId(0)));
+        demo.seek(demo.duration());
+        assert_eq!(demo.warnings().next(), None, "a seek does not re-simulate");
         verified.ticks
     }
 }

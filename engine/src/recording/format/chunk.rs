@@ -102,7 +102,7 @@ pub struct ChunkReader<R> {
 
 impl<R: Read> ChunkReader<R> {
     pub fn new(source: R) -> Result<Self, ReadError> {
-        let mut chunks = Self { source, offset: 0, has_ended: false, is_truncated: false };
+        let mut chunks = Self::resume(source, 0);
         let start = chunks.read(MAGIC.len() + 4)?;
         if !start.starts_with(MAGIC) && !MAGIC.starts_with(&start) {
             return Err(ReadError::Foreign);
@@ -114,6 +114,11 @@ impl<R: Read> ChunkReader<R> {
             Some(1..=FORMAT) => Ok(chunks),
             Some(format) => Err(ReadError::Newer { format }),
         }
+    }
+
+    /// Reads from a `source` that is positioned at the start of the chunk at `offset`.
+    pub fn resume(source: R, offset: u64) -> Self {
+        Self { source, offset, has_ended: false, is_truncated: false }
     }
 
     /// Reads the next chunk. Returns `None` at the end of the file, at a truncation, and after an error.

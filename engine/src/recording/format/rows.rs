@@ -38,9 +38,11 @@ pub mod kind {
     pub const MATCH_OVER: u8 = 23;
     pub const CHAT: u8 = 24;
     pub const ENTITY_HIT: u8 = 30;
+    pub const ENTITY: u8 = 31;
     pub const MOVER_STATE: u8 = 32;
     /// This kind belongs to the map.
     pub const MOVER_NAME: u8 = 33;
+    pub const ENTITY_REMOVED: u8 = 34;
 
     /// This kind and all higher ones belong to the input log.
     pub const STEP: u8 = 48;

@@ -10,7 +10,7 @@ use glam::Vec3;
 use tickshot_sim::ammo::MAX_PELLETS;
 use tickshot_sim::character::CharacterId;
 use tickshot_sim::chat::MAX_CHAT_BYTES;
-use tickshot_sim::entity::EntityId;
+use tickshot_sim::entity::{EntityId, EntityState, INDEX_LIMIT};
 use tickshot_sim::input::{PlayerId, ShotNumber};
 use tickshot_sim::map::MoverId;
 use tickshot_sim::material::MaterialId;
@@ -25,6 +25,7 @@ use crate::protocol::message::Name;
 use crate::recording::Header;
 use crate::recording::format::FormatError;
 use crate::recording::format::codec::{self, PER_J, PER_M, PER_NORMAL, PER_THICKNESS_M};
+use crate::recording::format::entities;
 use crate::recording::format::header::flight_ticks;
 use crate::recording::format::long_bytes::LongBytesDecoder;
 use crate::recording::format::movers::decode_history;
@@ -59,6 +60,7 @@ pub(super) struct EventDecoder {
     names: Vec<String>,
     /// The players of the state that is being read.
     players: Vec<PlayerState>,
+    entity_changes: Vec<(usize, Option<EntityState>)>,
     chat: LongBytesDecoder,
     pending_shots: VecDeque<(ShotKey, Shot)>,
     /// The index of each pending shot that was fired rather than refused.
@@ -77,6 +79,7 @@ impl EventDecoder {
             late_tick: 0,
             names: vec![String::new(); header.max_players],
             players: Vec::new(),
+            entity_changes: Vec::new(),
             chat: LongBytesDecoder::default(),
             pending_shots: VecDeque::new(),
             in_flight: HashMap::new(),
@@ -113,6 +116,8 @@ impl EventDecoder {
             return Ok(None);
         } else if self.ticks.is_empty() {
             return Err("a row comes before any tick");
+        } else if kind == kind::ENTITY || kind == kind::ENTITY_REMOVED {
+            return self.decode_entity(kind, row).map(|()| None);
         }
         let tick = self.ticks.end - 1;
         let player = self.player(id.into())?;
@@ -133,6 +138,8 @@ impl EventDecoder {
                 wind_mps: codec::decode_vec3(fields(row, 5)),
                 fields: fields(row, 8).map(|field| field as i32),
                 players: std::mem::take(&mut self.players),
+                seconds_left: row[24].checked_sub(1).and_then(|seconds| seconds.try_into().ok()),
+                entity_changes: std::mem::take(&mut self.entity_changes),
             }),
             kind::HURT => Entry::Hurt {
                 tick,
@@ -197,6 +204,16 @@ impl EventDecoder {
             self.ticks.start = tick;
         }
         self.ticks.end = tick + 1;
+        Ok(())
+    }
+
+    fn decode_entity(&mut self, kind: u8, row: &Row) -> Result<(), FormatError> {
+        let index = EntityId(row[0] as u32).index();
+        if index >= INDEX_LIMIT || self.entity_changes.last().is_some_and(|&(last, _)| last >= index) {
+            return Err("a state's entities are out of order or out of range");
+        }
+        let entity = if kind == kind::ENTITY { Some(entities::decode(row)) } else { None };
+        self.entity_changes.push((index, entity));
         Ok(())
     }
 
@@ -280,6 +297,8 @@ fn decode_player_state(player: PlayerId, row: &Row) -> PlayerState {
         kills: kills as i32,
         deaths: deaths as i32,
         fields: fields(row, codec::FIRST_POSE_FIELDS + 5).map(|field| field as i32),
+        rounds: codec::decode_option(row[30]),
+        reserve: codec::decode_option(row[31]),
     }
 }
 

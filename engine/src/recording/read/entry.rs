@@ -4,7 +4,7 @@ use glam::Vec3;
 use tickshot_sim::aim::Aim;
 use tickshot_sim::bullets::Outcome;
 use tickshot_sim::character::CharacterId;
-use tickshot_sim::entity::EntityId;
+use tickshot_sim::entity::{EntityId, EntityState};
 use tickshot_sim::input::{PlayerId, ShotNumber};
 use tickshot_sim::map::{MoverHistory, MoverId};
 use tickshot_sim::material::MaterialId;
@@ -94,6 +94,13 @@ pub struct State {
     pub fields: [i32; MATCH_FIELDS],
     /// Every player in the match, in order of id.
     pub players: Vec<PlayerState>,
+    /// The seconds until the round ends or the next one starts. It is `None` if there is no time limit, and in
+    /// format 1.
+    pub seconds_left: Option<u32>,
+    /// The entities that have changed since the last state, by index. One that was removed is `None`. A file's first state
+    /// has them all. There are none in format 1.
+    #[doc(hidden)]
+    pub entity_changes: Vec<(usize, Option<EntityState>)>,
 }
 
 /// One player in a [`State`].
@@ -116,6 +123,10 @@ pub struct PlayerState {
     pub deaths: i32,
     /// The player's scoreboard fields, whose meaning the rules define.
     pub fields: [i32; PLAYER_FIELDS],
+    /// The rounds in the held weapon's magazine. It is `None` in format 1.
+    pub rounds: Option<u16>,
+    /// The held weapon's other rounds. It is `None` if its reloads never run out, and in format 1.
+    pub reserve: Option<u16>,
 }
 
 /// A shot that a player requested, with all of its results.

@@ -2,9 +2,12 @@
 //! of the match.
 
 mod decode_events;
+mod demo;
 mod entry;
+mod event_log;
 mod replay;
 
+pub use demo::Demo;
 pub use entry::{Crossing, Entry, Met, MoverChange, PlayerState, Shot, State};
 pub use replay::{Replay, Verification};
 
@@ -14,7 +17,7 @@ use std::ops::Range;
 use tickshot_sim::content::Content;
 use tickshot_sim::match_assets::MatchAssets;
 
-use self::decode_events::EventDecoder;
+use self::event_log::EventLog;
 use super::format::chunk::{self, ChunkReader};
 use super::format::rows::RowDecoder;
 use super::{Header, ReadError, Scenery};
@@ -27,21 +30,13 @@ use crate::settings::Settings;
 ///
 /// A truncated file simply ends. A damaged file yields everything before the damage, and then one error.
 pub struct Reader<R> {
-    chunks: ChunkReader<R>,
+    log: EventLog<R>,
     header: Header,
     scenery: Scenery,
     /// The settings and the content stay as JSON until they are requested, because a later release may not be able
     /// to parse them.
     settings: Vec<u8>,
     content: Vec<u8>,
-    /// The remaining rows of the chunk that starts at `offset`.
-    rows: RowDecoder,
-    offset: u64,
-    /// Whether those rows are late crossings, which happened after the file's last tick.
-    is_late: bool,
-    events: EventDecoder,
-    has_ended: bool,
-    error: Option<ReadError>,
 }
 
 impl<R: Read> Reader<R> {
@@ -54,14 +49,8 @@ impl<R: Read> Reader<R> {
             settings: chunks.expect(chunk::SETTINGS)?.0,
             content: chunks.expect(chunk::CONTENT)?.0,
             scenery: Scenery::read(&mut chunks, header.triangles)?,
-            events: EventDecoder::new(&header),
-            chunks,
+            log: EventLog::new(chunks, &header),
             header,
-            rows: RowDecoder::default(),
-            offset,
-            is_late: false,
-            has_ended: false,
-            error: None,
         })
     }
 
@@ -99,42 +88,19 @@ impl<R: Read> Reader<R> {
 
     /// Returns the range of ticks read so far.
     pub fn ticks(&self) -> Range<i64> {
-        self.events.ticks.clone()
+        self.log.events.ticks.clone()
     }
 
     /// Returns whether the file was never closed, as after a crash or a full disk. This is known only after the
     /// last entry has been read.
     pub fn is_truncated(&self) -> bool {
-        self.chunks.is_truncated
+        self.log.chunks.is_truncated
     }
 
     /// Returns the tick in which the match panicked, if it did. This is known only after the last entry has been
     /// read. That tick follows the last of [`Self::ticks`], and only its inputs are stored.
     pub fn panicked_at(&self) -> Option<i64> {
-        self.events.panicked_at
-    }
-
-    /// Decodes one row, or loads the next chunk if the current one has no rows left.
-    fn advance(&mut self) -> Result<Option<Entry>, ReadError> {
-        let offset = self.offset;
-        if let Some(row) = self.rows.next().map_err(|error| ReadError::damaged(offset, error))? {
-            let entry = if self.is_late {
-                self.events.decode_late(row).map(|()| None)
-            } else {
-                self.events.decode(row)
-            };
-            return entry.map_err(|error| ReadError::damaged(offset, error));
-        }
-        match self.chunks.next()? {
-            Some(chunk) if [chunk::EVENTS, chunk::LATE_CROSSINGS].contains(&chunk.kind) => {
-                self.is_late = chunk.kind == chunk::LATE_CROSSINGS;
-                self.rows = rows_of(&chunk)?;
-                self.offset = chunk.offset;
-            }
-            Some(_) => {}
-            None => self.has_ended = true,
-        }
-        Ok(None)
+        self.log.events.panicked_at
     }
 }
 
@@ -142,21 +108,7 @@ impl<R: Read> Iterator for Reader<R> {
     type Item = Result<Entry, ReadError>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        loop {
-            if let Some(shot) = self.events.finished_shot(self.has_ended) {
-                return Some(Ok(Entry::Shot(shot)));
-            } else if self.has_ended {
-                return self.error.take().map(Err);
-            }
-            match self.advance() {
-                Ok(Some(entry)) => return Some(Ok(entry)),
-                Ok(None) => {}
-                Err(error) => {
-                    self.error = Some(error);
-                    self.has_ended = true;
-                }
-            }
-        }
+        self.log.next()
     }
 }
 

@@ -4,10 +4,12 @@
 
 use std::collections::VecDeque;
 use std::io::Read;
+use std::sync::Arc;
 
 use tickshot_profiling::PhaseClock;
 use tickshot_sim::bullets::Workers;
 use tickshot_sim::input::PlayerId;
+use tickshot_sim::match_assets::MatchAssets;
 use tickshot_sim::rules::Rulebook;
 use tickshot_sim::time::Tick;
 use tickshot_sim::world::{Event, World};
@@ -17,7 +19,7 @@ use crate::recording::format::chunk::{self, Chunk, ChunkReader};
 use crate::recording::format::inputs::{InputDecoder, TickEnd};
 use crate::recording::format::rows::RowDecoder;
 use crate::recording::{ReadError, SIMULATION};
-use crate::settings::{window_ticks, world_settings};
+use crate::settings::{Settings, window_ticks, world_settings};
 
 /// The maximum amount that a seek reads ahead while it looks for a later checkpoint.
 const MAX_AHEAD_BYTES: usize = 16 << 20;
@@ -39,6 +41,25 @@ pub struct Verification {
     /// The tick in which the recorded match panicked, if the replay got that far. It follows the last tick that was
     /// run: see [`Replay::run_panicked_tick`].
     pub panicked_at: Option<i64>,
+}
+
+impl<R: Read> Reader<R> {
+    /// Returns the settings with which the match is re-simulated, or the reason that it cannot be.
+    pub(super) fn replay_settings(&self, rules: Option<Rulebook>) -> Result<Settings, ReadError> {
+        let header = self.header();
+        if header.simulation != SIMULATION {
+            return Err(ReadError::Simulation {
+                release: header.release.clone(),
+                simulation: header.simulation,
+            });
+        }
+        let mut settings = self.settings()?;
+        if header.own_rules {
+            let rules = rules.filter(|rules| rules.name() == header.rules);
+            settings.rules.own = Some(rules.ok_or_else(|| ReadError::Rules { name: header.rules.clone() })?);
+        }
+        Ok(settings)
+    }
 }
 
 /// Re-simulates a recorded match.
@@ -64,27 +85,26 @@ impl<R: Read> Replay<R> {
     /// If the match was played with a game's own rules, pass them as `rules`. Their state does not matter. If
     /// `parallel` is true, ticks run on the caller's rayon pool.
     pub fn new(reader: Reader<R>, rules: Option<Rulebook>, parallel: bool) -> Result<Self, ReadError> {
-        let header = reader.header();
-        if header.simulation != SIMULATION {
-            return Err(ReadError::Simulation {
-                release: header.release.clone(),
-                simulation: header.simulation,
-            });
-        }
-        let mut settings = reader.settings()?;
-        if header.own_rules {
-            let rules = rules.filter(|rules| rules.name() == header.rules);
-            settings.rules.own = Some(rules.ok_or_else(|| ReadError::Rules { name: header.rules.clone() })?);
-        }
+        let settings = reader.replay_settings(rules)?;
+        let assets = reader.assets()?.into();
         let workers = if parallel { Workers::pool() } else { Workers::serial() };
-        let world = World::new(
-            reader.assets()?.into(),
-            world_settings(&settings, &header.map_name, window_ticks(&settings)),
-            Tick(0),
-            workers,
-        );
-        let mut replay = Self {
-            chunks: reader.chunks,
+        let mut replay = Self::empty(reader.log.chunks, &settings, &reader.header.map_name, assets, workers);
+        replay.load_next_checkpoint()?;
+        Ok(replay)
+    }
+
+    /// Creates a replay that has loaded no checkpoint yet.
+    pub(super) fn empty(
+        chunks: ChunkReader<R>,
+        settings: &Settings,
+        map_name: &str,
+        assets: Arc<MatchAssets>,
+        workers: Workers,
+    ) -> Self {
+        let world_settings = world_settings(settings, map_name, window_ticks(settings));
+        let world = World::new(assets, world_settings, Tick(0), workers);
+        Self {
+            chunks,
             read_ahead: VecDeque::new(),
             rows: RowDecoder::default(),
             offset: 0,
@@ -94,13 +114,23 @@ impl<R: Read> Replay<R> {
             has_emitters: settings.server.projectiles > 0,
             has_same_emitter_bullets: true,
             verification: Verification::default(),
-        };
-        match replay.next_chunk()? {
-            Some(first) if first.kind == chunk::CHECKPOINT => replay.load_checkpoint(&first)?,
-            Some(first) => return Err(ReadError::damaged(first.offset, "no checkpoint comes before it")),
-            None => {}
         }
-        Ok(replay)
+    }
+
+    /// Starts again from the checkpoint that `chunks` reads next.
+    pub(super) fn restart(&mut self, chunks: ChunkReader<R>) -> Result<(), ReadError> {
+        self.chunks = chunks;
+        self.read_ahead.clear();
+        self.verification = Verification::default();
+        self.load_next_checkpoint()
+    }
+
+    fn load_next_checkpoint(&mut self) -> Result<(), ReadError> {
+        match self.next_chunk()? {
+            Some(first) if first.kind == chunk::CHECKPOINT => self.load_checkpoint(&first),
+            Some(first) => Err(ReadError::damaged(first.offset, "no checkpoint comes before it")),
+            None => Ok(()),
+        }
     }
 
     /// Returns the last tick that was run. Before the first step, it is the tick that precedes the recording.

@@ -2,14 +2,17 @@
 
 use glam::Vec3;
 use tickshot_sim::bullets::{Hit, ShotId};
+use tickshot_sim::content::Content;
+use tickshot_sim::entity::{Entities, EntityState};
 use tickshot_sim::input::{JoinId, PlayerId, TickInput};
 use tickshot_sim::map::MoverHistory;
 use tickshot_sim::rules::Team;
 use tickshot_sim::time::Tick;
-use tickshot_sim::world::{BulletSource, Event, ShotAttempt};
+use tickshot_sim::world::{BulletSource, Event, Player, ShotAttempt};
 
 use super::ClosedTick;
 use crate::recording::format::codec::{self, PER_J, PER_M, PER_NORMAL, PER_THICKNESS_M};
+use crate::recording::format::entities;
 use crate::recording::format::long_bytes;
 use crate::recording::format::movers;
 use crate::recording::format::rows::{RowSink, join, kind};
@@ -54,16 +57,53 @@ pub(super) fn put_state(rows: &mut impl RowSink, &ClosedTick { world, state, .. 
             codec::encode_option(standing.team.map(|team| team.0)),
         ];
         let counts = [standing.score, standing.kills, standing.deaths].map(i64::from);
+        let (rounds, reserve) = held_ammunition(&state.players()[id.index()], &world.assets().content);
+        let ammunition = [Some(rounds), reserve].map(codec::encode_option);
+        let fields = standing.fields.map(i64::from);
         rows.put(
             kind::PLAYER,
             id.0,
-            &join::<30>(&[pose, &health_and_team, &counts, &standing.fields.map(i64::from), equipment]),
+            &join::<32>(&[pose, &health_and_team, &counts, &fields, equipment, &ammunition]),
         );
     }
     let scores = [0, 1, 2, 3].map(|team| scoreboard.team_score(Team(team)).into());
     let round = [scoreboard.round().into()];
     let wind = codec::encode_vec3(scoreboard.wind_mps());
-    rows.put(kind::MATCH, 0, &join::<24>(&[&round, &scores, &wind, &scoreboard.fields().map(i64::from)]));
+    let fields = scoreboard.fields().map(i64::from);
+    let seconds_left = [codec::encode_option(scoreboard.seconds_left())];
+    rows.put(kind::MATCH, 0, &join::<25>(&[&round, &scores, &wind, &fields, &seconds_left]));
+}
+
+/// Returns the rounds in the magazine of a player's held weapon, and its reserve unless that never runs out.
+pub(in crate::recording) fn held_ammunition(player: &Player, content: &Content) -> (u16, Option<u16>) {
+    let weapons = player.weapon_state();
+    match weapons.inventory(player.body_time(), content)[usize::from(weapons.held())] {
+        Some(held) => (held.rounds, content.weapon(held.weapon).reserve.map(|_| held.reserve)),
+        None => (0, None),
+    }
+}
+
+/// Writes each entity that differs from the one in `written`, and updates that. With `repeats_all`, it also writes
+/// those that have not changed.
+pub(super) fn put_entities(
+    rows: &mut impl RowSink,
+    current: &Entities,
+    written: &mut [Option<EntityState>],
+    repeats_all: bool,
+) {
+    for (index, written) in written.iter_mut().enumerate() {
+        let entity = entities::shown(current, index);
+        if entity == written.as_ref() && !repeats_all {
+            continue;
+        }
+        // The row's player is the low byte of the index, which only chooses the row's baseline.
+        match (entity, &written) {
+            (Some(entity), _) => rows.put(kind::ENTITY, index as u8, &entities::encode(entity)),
+            (None, Some(removed)) => rows.put(kind::ENTITY_REMOVED, 0, &[removed.id.0.into()]),
+            (None, None) => {}
+        }
+        *written = entity.copied();
+    }
 }
 
 /// Writes each of `movers` that differs from the one in `written`, and updates that.

@@ -16,6 +16,7 @@ mod late_crossings;
 mod progress;
 mod withheld_identities;
 
+pub(super) use encode_events::held_ammunition;
 pub use progress::Progress;
 
 use std::io::{self, Write};
@@ -25,6 +26,7 @@ use std::time::{Duration, Instant};
 
 use tickshot_profiling::zone;
 use tickshot_sim::content::Content;
+use tickshot_sim::entity::{self, EntityState};
 use tickshot_sim::input::{JoinId, PlayerId, ShotNumber, TickInput, TimedAction, WeaponAction};
 use tickshot_sim::map::Map;
 use tickshot_sim::map::MoverHistory;
@@ -36,7 +38,7 @@ use self::disk::{FileStart, Opener};
 use self::file::LockedFile;
 use self::withheld_identities::WithheldIdentities;
 use super::format::header::{self, Preamble};
-use super::format::inputs;
+use super::format::{KEYFRAME_TICKS, STATE_TICKS, inputs};
 use crate::assets::map::LoadedMap;
 use crate::settings::Settings;
 
@@ -44,8 +46,6 @@ use crate::settings::Settings;
 /// lose 0.8 s.
 const BLOCK_TICKS: i64 = TICK_HZ / 2;
 const CHECKPOINT_TICKS: i64 = 10 * TICK_HZ;
-/// States are stored at 16 Hz.
-const STATE_TICKS: i64 = TICK_HZ / 16;
 /// A round's file ends once the match has been empty for this long. An empty round never ends, so it would fill any
 /// disk. The delay exists because each file repeats the map, so a player who keeps leaving and rejoining must not
 /// start a new file each time.
@@ -166,6 +166,8 @@ pub struct Recorder {
     withheld: WithheldIdentities,
     /// Each mover, as last written to the current file.
     movers: Vec<MoverHistory>,
+    /// Each entity index, as last written to the current file.
+    entities: Vec<Option<EntityState>>,
     /// Whether the next tick is the first of a file. That tick stores every slot and a full state.
     is_first_tick: bool,
     checkpoint_due: Tick,
@@ -307,6 +309,7 @@ impl Recorder {
             slots: vec![SlotOccupant::default(); settings.server.max_players.into()],
             withheld: WithheldIdentities::new(settings.server.max_players.into()),
             movers: vec![MoverHistory::default(); map.map.movers.len()],
+            entities: vec![None; entity::index_count(settings.rules.rulebook().max_entities())],
             is_first_tick: true,
             checkpoint_due: Tick::default(),
             empty_ticks: 0,
@@ -364,6 +367,7 @@ impl Recorder {
         self.slots.fill(SlotOccupant::default());
         self.withheld.start_file(state.clients());
         self.movers.fill(MoverHistory::default());
+        self.entities.fill(None);
         self.is_first_tick = true;
         self.checkpoint_due = state.tick() + CHECKPOINT_TICKS;
     }
@@ -473,6 +477,8 @@ impl Recorder {
         encode_events::put_movers(buffers, &state.map_state().histories, &mut self.movers);
         encode_events::put_events(buffers, closed);
         if is_first_tick || tick.0 % STATE_TICKS == 0 {
+            let is_keyframe = tick.0 % KEYFRAME_TICKS == 0;
+            encode_events::put_entities(buffers, state.entities(), &mut self.entities, is_keyframe);
             encode_events::put_state(buffers, closed);
         }
         buffers.end_tick(BLOCK_TICKS);

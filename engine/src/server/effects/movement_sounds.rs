@@ -3,10 +3,8 @@
 use tickshot_sim::movement::{Body, Movement};
 use tickshot_sim::pose::{LifeId, Pose};
 
-use crate::sound::SoundKind;
+use crate::sound::{QUIET_SPEED_FRACTION, SoundKind};
 
-/// Steps are silent up to this fraction of the standing speed.
-const QUIET_SPEED_FRACTION: f32 = 0.6;
 /// Each half of the walk cycle is one step.
 const STRIDE_PER_STEP: u8 = 128;
 

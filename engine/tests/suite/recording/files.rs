@@ -5,7 +5,7 @@ use tickshot::recording::{Met, pack_chunks, unpack_chunks};
 use super::*;
 
 /// Nine seconds on [`small_map`] under rollback. Never regenerate this sample, because users have files like it.
-const FORMAT_1: &[u8] = include_bytes!("../../samples/format-1.rec");
+pub(super) const FORMAT_1: &[u8] = include_bytes!("../../samples/format-1.rec");
 
 /// Returns the sample with part of its JSON replaced by text of the same length.
 fn edited(old: &str, new: &str) -> Vec<u8> {
@@ -165,6 +165,10 @@ fn corrupt_rows_and_checkpoints_with_valid_checksums_never_panic() {
         let file = pack_chunks(&altered);
         let is_readable = Reader::new(&file[..]).is_ok_and(|mut opened| opened.all(|entry| entry.is_ok()));
         let verification = replay(&file).and_then(|mut opened| opened.verify());
+        if let Ok(mut demo) = Demo::new(io::Cursor::new(file.clone()), None) {
+            demo.follow(Some(tickshot::PlayerId(0)));
+            demo.update(Duration::from_secs(1));
+        }
         noticed +=
             usize::from(!is_readable || !verification.is_ok_and(|result| result.diverged_at.is_none()));
     }

@@ -1,6 +1,7 @@
 //! Tests that record matches between real clients, and then read and replay the recordings.
 
 mod audiences;
+mod demos;
 mod doors;
 mod entities;
 mod equipment;
@@ -22,7 +23,7 @@ use tickshot::Content;
 use tickshot::assets::map::LoadedMap;
 use tickshot::client::{Client, Intent};
 use tickshot::glam::Vec3;
-use tickshot::recording::{Entry, Progress, ReadError, Reader, Recorder, Replay, Shot, Verification};
+use tickshot::recording::{Demo, Entry, Progress, ReadError, Reader, Recorder, Replay, Shot, Verification};
 use tickshot::settings::{Drive, Settings};
 use tickshot::simulated::Machine;
 use tickshot_sim::map::{Geometry, Mesh, Mover};
