@@ -55,7 +55,10 @@ pub use tickshot_sim::movement::{
     Movement, Recharge, StanceTuning,
 };
 pub use tickshot_sim::pose::{Figure, LifeId};
-pub use tickshot_sim::rig::{Limb, Rig};
+pub use tickshot_sim::rig::{
+    Animation, BonePose, ClipAdjustment, ClipInfo, ClipWeight, Limb, MAX_BLENDED_CLIPS, Rig, Skeleton,
+    SkeletonBone,
+};
 pub use tickshot_sim::text::ShortText;
 pub use tickshot_sim::time::Moment;
 pub use tickshot_sim::weapon::{CarriedWeapon, FireMode, Inventory, MAX_LOADOUT, Refusal, Weapon, WeaponId};

@@ -262,6 +262,19 @@ pub enum Mode {
     Defuse,
 }
 
+impl std::str::FromStr for Mode {
+    type Err = Invalid;
+
+    /// Reads a mode's name, as a config file spells it.
+    fn from_str(name: &str) -> Result<Self, Invalid> {
+        Self::deserialize(serde::de::value::StrDeserializer::new(name)).map_err(
+            |_: serde::de::value::Error| {
+                Invalid::new("mode", "must be deathmatch, team-deathmatch, elimination or defuse")
+            },
+        )
+    }
+}
+
 /// The game mode, its rounds, health and respawning.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]

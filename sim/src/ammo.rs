@@ -73,6 +73,12 @@ impl Ammo {
         }
     }
 
+    /// The damage of one pellet at its muzzle speed, before armour and the hitbox's multiplier.
+    pub fn muzzle_damage(&self) -> f32 {
+        let energy_kj = 0.5 * self.mass_g * 1e-3 * self.muzzle_mps * self.muzzle_mps * 1e-3;
+        self.damage_per_kj * energy_kj
+    }
+
     /// Checks that every field is within its allowed range. The error names the first field that is not.
     pub fn validate(&self) -> Result<(), Invalid> {
         self.drag.validate()?;

@@ -11,7 +11,7 @@ use crate::invalid::Invalid;
 use crate::map::Bounds;
 use crate::movement::Movement;
 use crate::pose::Figure;
-use crate::rig::{BoneTransform, Poser, Rig};
+use crate::rig::{Animation, BonePose, BoneTransform, Poser, Rig, Skeleton};
 
 /// The maximum number of characters in one match, including the default one.
 pub const MAX_CHARACTERS: usize = 16;
@@ -130,6 +130,7 @@ impl ArmourSet {
 #[derive(Debug)]
 struct PreparedCharacter {
     poser: Poser,
+    skeleton: Skeleton,
     /// For each hitbox, the pieces of armour that cover it.
     covered_by: Vec<ArmourSet>,
 }
@@ -151,7 +152,7 @@ impl Posers {
         let prepare = |character| {
             let rig = content.rig_of(character);
             let covered_by = rig.limbs.iter().map(|limb| covering(&limb.name)).collect();
-            PreparedCharacter { poser: Poser::new(rig), covered_by }
+            PreparedCharacter { poser: Poser::new(rig), skeleton: Skeleton::of(rig), covered_by }
         };
         Self {
             characters: content.character_ids().map(prepare).collect(),
@@ -183,6 +184,23 @@ impl Posers {
     /// Returns the bones of `figure`. See [`Poser::bones`].
     pub fn bones(&self, figure: &Figure) -> impl Iterator<Item = BoneTransform> + use<> {
         self.character(figure).poser.bones(figure)
+    }
+
+    /// Returns a character's whole skeleton, if the match has that character.
+    pub fn skeleton(&self, character: CharacterId) -> Option<&Skeleton> {
+        self.characters.get(usize::from(character.0)).map(|character| &character.skeleton)
+    }
+
+    /// Poses the whole skeleton of `figure`, in the order of [`Skeleton::bones`].
+    pub fn skeleton_pose<'a>(&'a self, figure: &Figure) -> impl ExactSizeIterator<Item = BonePose> + use<'a> {
+        let character = self.character(figure);
+        character.skeleton.pose(figure, character.poser.bones(figure))
+    }
+
+    /// Returns the clips, aim and lean that the pose of `figure` is made from.
+    pub fn animation(&self, figure: &Figure) -> Animation {
+        let character = self.character(figure);
+        character.poser.animation(figure, &character.skeleton.clips)
     }
 
     #[inline]

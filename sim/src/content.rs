@@ -12,10 +12,13 @@ use crate::map::{BlockOverride, Blocks, Map, Surface};
 use crate::material::{Material, MaterialId};
 use crate::movement::Movement;
 use crate::rig::Rig;
+use crate::rules::{MAX_TEAMS, Team};
 use crate::weapon::{MAX_LOADOUT, Weapon, WeaponId};
 
 /// The maximum length of each of the lists of cartridges, weapons and materials.
 const MAX_KINDS: usize = 256;
+/// The names of teams that the rules do not name.
+const DEFAULT_TEAM_NAMES: [&str; MAX_TEAMS] = ["blue", "red", "green", "yellow"];
 
 /// A match's cartridges, weapons, materials, air and characters. The server sends all of it to a client that
 /// joins.
@@ -53,6 +56,23 @@ pub struct Content {
     /// The kinds of body armour, indexed by [`ArmourId`].
     #[serde(default)]
     pub armours: Vec<BodyArmour>,
+    /// The names that the rules give to teams. A server fills this in for its clients and recordings.
+    #[doc(hidden)]
+    #[serde(default)]
+    pub team_names: Vec<String>,
+    /// The same for kinds of entity.
+    #[doc(hidden)]
+    #[serde(default)]
+    pub entity_kinds: Vec<EntityKindName>,
+}
+
+/// The name that the rules give to one kind of entity.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct EntityKindName {
+    /// The kind.
+    pub kind: u16,
+    /// Its name.
+    pub name: String,
 }
 
 impl Content {
@@ -73,6 +93,8 @@ impl Content {
             character_name: String::new(),
             other_characters: Vec::new(),
             armours: Vec::new(),
+            team_names: Vec::new(),
+            entity_kinds: Vec::new(),
         }
     }
 
@@ -104,6 +126,19 @@ impl Content {
     /// The name of a character, or of the default one if there is no such character.
     pub fn name_of(&self, character: CharacterId) -> &str {
         self.other_character(character).map_or(&self.character_name, |other| &other.name)
+    }
+
+    /// The name of a team, in the content that a client or a recording has. A team that the rules do not name is
+    /// called `blue`, `red`, `green` or `yellow`.
+    pub fn team_name(&self, team: Team) -> Option<&str> {
+        let index = usize::from(team.0);
+        let default = DEFAULT_TEAM_NAMES.get(index)?;
+        Some(self.team_names.get(index).map_or(default, String::as_str))
+    }
+
+    /// The name that the rules give to a kind of entity, in the content that a client or a recording has.
+    pub fn entity_kind_name(&self, kind: u16) -> Option<&str> {
+        self.entity_kinds.iter().find(|named| named.kind == kind).map(|named| named.name.as_str())
     }
 
     /// The sizes and speeds of a character, or of the default one if there is no such character.

@@ -10,6 +10,7 @@ use crate::content::Content;
 use crate::input::Move;
 use crate::map::MapView;
 use crate::movement::{Body, Cylinder, Handling};
+use crate::pose::{Figure, LifeId};
 use crate::time::Moment;
 
 /// A body at the start and at the end of its last move.
@@ -69,6 +70,20 @@ impl InterpolatedBody {
     /// How far the sights are raised at `at`, which is clamped to the interval of the last move.
     pub fn aiming(&self, at: Moment) -> f32 {
         self.interpolate(at, |body, _| Vec3::splat(body.aiming())).x
+    }
+
+    /// The figure at `at`, which is clamped to the interval of the last move. It has no weapon or armour, and its
+    /// position is zero; [`Self::feet`] gives that.
+    pub fn posture(&self, life: LifeId, at: Moment) -> Figure {
+        let [before, after] = [self.before, self.body].map(|body| Figure {
+            riding: None,
+            position: Vec3::ZERO,
+            ..body.pose(life).figure()
+        });
+        if at >= self.end || self.start == self.end || !before.is_continuous_with(&after) {
+            return after;
+        }
+        before.blend(&after, (at.max(self.start) - self.start) as f32 / (self.end - self.start) as f32)
     }
 
     fn interpolate(&self, at: Moment, point: impl Fn(&Body, Moment) -> Vec3) -> Vec3 {

@@ -23,6 +23,9 @@ pub enum JoinError {
     /// The token would list a wildcard address or port 0.
     #[error("no client can connect to {0}: name the server by its own address and port")]
     Wildcard(SocketAddr),
+    /// The thread of a [`PendingToken`](crate::PendingToken) could not do its work.
+    #[error("the thread that joins failed: {0}")]
+    Thread(io::Error),
     /// The URL is not usable. The message does not quote it, because it may contain a password.
     #[error("the server's URL {0}")]
     Url(&'static str),

@@ -93,6 +93,11 @@ impl HttpEndpoint {
         &self.host_and_port
     }
 
+    /// Makes every request of this endpoint and its clones fail, including those that are under way.
+    pub(crate) fn abort_requests(&self) {
+        self.agent.clone().shutdown();
+    }
+
     /// Starts a POST request with a JSON body.
     pub(crate) fn json_request(&self, timeout: Duration) -> RequestBuilder<WithBody> {
         let request = self.agent.post(&self.url).config().timeout_global(Some(timeout)).build();

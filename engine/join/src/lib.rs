@@ -11,6 +11,8 @@
 //! # Ok::<(), tickshot_join::JoinError>(())
 //! ```
 //!
+//! That call blocks. A game uses [`PendingToken`], which does the same on a background thread.
+//!
 //! The crate also has what the server's side needs to agree with the client: [`TokenRequest`], the
 //! key file format and [`Password::matches`].
 //!
@@ -24,6 +26,7 @@ mod identity;
 mod key_file;
 mod number;
 mod password;
+mod pending_token;
 mod token_service;
 mod token_source;
 
@@ -33,5 +36,6 @@ pub use identity::Identity;
 pub use key_file::{key_from_text, key_to_text, read_key, write_private};
 pub use number::parse_in_range;
 pub use password::Password;
+pub use pending_token::{JoinOptions, PendingToken};
 pub use token_service::TokenRequest;
 pub use token_source::{Entrance, mint, resolve};

@@ -65,6 +65,13 @@ impl Entrance {
         }
     }
 
+    /// Makes every request of this source and its clones fail, including those that are under way.
+    pub(crate) fn abort_requests(&self) {
+        if let TokenIssuer::Fetch(service) = &self.0 {
+            service.endpoint.abort_requests();
+        }
+    }
+
     /// Returns a new token. Its client id is always the same for this identity. A request to a
     /// token service blocks for up to 10 s.
     pub fn token(&self, identity: &Identity) -> Result<Token, JoinError> {

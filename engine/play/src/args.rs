@@ -55,7 +55,7 @@ pub struct Args {
     #[arg(long)]
     pub teams: bool,
     /// The mode of a local match: deathmatch, team-deathmatch, elimination or defuse
-    #[arg(long, value_name = "NAME", conflicts_with = "teams", value_parser = mode)]
+    #[arg(long, value_name = "NAME", conflicts_with = "teams", value_parser = |name: &str| name.parse::<Mode>().map_err(|error| error.cause))]
     mode: Option<Mode>,
     /// The config file: a local match's settings, or where to find a server's maps
     #[arg(long, value_name = "FILE")]
@@ -105,16 +105,6 @@ impl Args {
         config.map.up = self.up.unwrap_or(config.map.up);
         Ok(config)
     }
-}
-
-fn mode(text: &str) -> Result<Mode, &'static str> {
-    Ok(match text {
-        "deathmatch" => Mode::Deathmatch,
-        "team-deathmatch" => Mode::TeamDeathmatch,
-        "elimination" => Mode::Elimination,
-        "defuse" => Mode::Defuse,
-        _ => return Err("the modes are deathmatch, team-deathmatch, elimination and defuse"),
-    })
 }
 
 fn size(text: &str) -> Result<(u16, u16), &'static str> {

@@ -1,7 +1,7 @@
 //! The connection to a local or remote server: joining, rejoining, and loading each map that the
 //! server changes to.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::thread::JoinHandle;
 
 use anyhow::{Result, anyhow};
@@ -13,9 +13,9 @@ use tickshot::simulated::Conditions;
 use tickshot::udp::UdpClient;
 use tickshot_assets::read_bytes;
 use tickshot_join::{Entrance, Identity, Password, read_key};
+use tickshot_practice::{PracticeOptions, PracticeServer};
 
 use crate::args::Args;
-use crate::local_match::LocalMatch;
 use crate::log;
 
 const MAX_TOKEN_FILE_BYTES: u64 = 4_096;
@@ -26,58 +26,45 @@ pub struct Connection {
     config: Config,
     map: LoadedMap,
     settings: ClientSettings,
-    /// The source of new tokens. It is `None` if the only token came from a file.
-    token_source: Option<(Entrance, Identity)>,
     /// The thread that is loading a map. Loading in the background keeps the connection alive.
     map_loader: Option<JoinHandle<Result<LoadedMap, LoadError>>>,
     /// The error that made this end give up, if there was one.
     error_message: Option<String>,
-    /// This field is last so that it is dropped last, and the client leaves before the server
-    /// stops.
-    _local: Option<LocalMatch>,
+    /// This field is last so that it is dropped last, and the client leaves before a local
+    /// server stops.
+    token_source: TokenSource,
+}
+
+/// Where a connection gets its tokens.
+enum TokenSource {
+    /// A file, whose token can be used only once.
+    File(PathBuf),
+    Remote(Entrance, Identity),
+    Local(Box<PracticeServer>),
+}
+
+impl TokenSource {
+    fn token(&self) -> Result<Token> {
+        match self {
+            Self::File(file) => read_token(file),
+            Self::Remote(entrance, identity) => Ok(entrance.token(identity)?),
+            Self::Local(server) => Ok(server.token()?),
+        }
+    }
 }
 
 impl Connection {
     pub fn open(args: &Args) -> Result<Self> {
         let config = args.config()?;
-        let loaded = config.prepare()?;
-        for warning in &loaded.warnings {
-            log(format_args!("warning: {warning}"));
-        }
-        let mut local = None;
-        let (token, token_source) = if let Some(file) = &args.token {
-            (read_token(file)?, None)
-        } else {
-            let entrance = if let Some(server) = &args.connect {
-                let key = args.key_file.as_ref().map(read_key).transpose()?;
-                Entrance::new(server, key, Password::find(args.password_file.as_deref())?)?
-            } else {
-                local
-                    .insert(LocalMatch::start(config.settings.clone(), &loaded, args.bots, args.skill)?)
-                    .entrance
-                    .clone()
-            };
-            if let Some(warning) = entrance.warning() {
-                log(format_args!("warning: {warning}"));
-            }
-            let identity =
-                args.identity.as_ref().map_or_else(Identity::generate, Identity::load_or_create)?;
-            (entrance.token(&identity)?, Some((entrance, identity)))
-        };
+        let is_local = args.token.is_none() && args.connect.is_none();
+        let (token_source, map) =
+            if is_local { start_practice(args, &config)? } else { find_server(args, &config)? };
+        let token = token_source.token()?;
         let mut settings = ClientSettings::default();
         settings.name = args.name.clone();
         settings.telemetry = true;
-        let udp = UdpClient::new(token, &loaded.map, settings.clone());
-        Ok(Self {
-            udp,
-            config,
-            map: loaded.map,
-            settings,
-            token_source,
-            map_loader: None,
-            error_message: None,
-            _local: local,
-        })
+        let udp = UdpClient::new(token, &map, settings.clone());
+        Ok(Self { udp, config, map, settings, map_loader: None, error_message: None, token_source })
     }
 
     pub fn client(&self) -> &Client {
@@ -110,13 +97,15 @@ impl Connection {
     }
 
     pub fn can_rejoin(&self) -> bool {
-        self.token_source.is_some() && self.close_reason().is_some()
+        !matches!(self.token_source, TokenSource::File(_)) && self.close_reason().is_some()
     }
 
     /// Joins again as the same player, whose slot the server may have kept.
     pub fn rejoin(&mut self) {
-        let Some((entrance, identity)) = &self.token_source else { return };
-        match entrance.token(identity) {
+        if matches!(self.token_source, TokenSource::File(_)) {
+            return;
+        }
+        match self.token_source.token() {
             Ok(token) => {
                 self.udp = UdpClient::new(token, &self.map, self.settings.clone());
                 self.error_message = None;
@@ -139,6 +128,36 @@ impl Connection {
                 Some(std::thread::Builder::new().spawn(move || Ok(config.find_map(&wanted)?.1))?);
         }
         Ok(())
+    }
+}
+
+fn start_practice(args: &Args, config: &Config) -> Result<(TokenSource, LoadedMap)> {
+    let mut options = PracticeOptions::default();
+    options.bots = args.bots;
+    options.skill = args.skill;
+    let server = PracticeServer::start(config, None, &options)?;
+    log_warnings(server.warnings());
+    let map = server.map().clone();
+    Ok((TokenSource::Local(server.into()), map))
+}
+
+fn find_server(args: &Args, config: &Config) -> Result<(TokenSource, LoadedMap)> {
+    let loaded = config.prepare()?;
+    log_warnings(&loaded.warnings);
+    if let Some(file) = &args.token {
+        return Ok((TokenSource::File(file.clone()), loaded.map));
+    }
+    let server = args.connect.as_deref().unwrap_or_default();
+    let key = args.key_file.as_ref().map(read_key).transpose()?;
+    let entrance = Entrance::new(server, key, Password::find(args.password_file.as_deref())?)?;
+    log_warnings(entrance.warning().as_slice());
+    let identity = args.identity.as_ref().map_or_else(Identity::generate, Identity::load_or_create)?;
+    Ok((TokenSource::Remote(entrance, identity), loaded.map))
+}
+
+fn log_warnings(warnings: &[String]) {
+    for warning in warnings {
+        log(format_args!("warning: {warning}"));
     }
 }
 

@@ -13,7 +13,6 @@ mod gl;
 mod graphics;
 mod hud;
 mod keys;
-mod local_match;
 mod scene;
 mod window;
 #[cfg(target_os = "linux")]

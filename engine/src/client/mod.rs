@@ -10,6 +10,7 @@
 //! [`UdpClient`](crate::udp::UdpClient) does the first three steps with a socket of its own.
 
 mod active_match;
+mod bones;
 mod chat_and_menu;
 mod entities;
 mod entity_buffer;

@@ -47,6 +47,10 @@ pub struct Me {
     pub rounds: u16,
     /// Whether the held weapon is being reloaded.
     pub reloading: bool,
+    /// How much of that reload is done, from 0 to 1. It is 0 while there is none.
+    pub reload_progress: f32,
+    /// The time until the held weapon has finished cycling, reloading or being drawn.
+    pub ready_in_s: f32,
     /// Whether the player is walking, wading, swimming or climbing.
     pub mode: MoveMode,
     /// While climbing, the horizontal unit vector that points away from the ladder.
@@ -101,6 +105,8 @@ impl Me {
             weapons: weapon_state.carried(),
             rounds: held.map_or(0, |held| held.rounds),
             reloading: weapon_state.is_reloading(at),
+            reload_progress: weapon_state.reload_progress(at, content),
+            ready_in_s: weapon_state.ready_in_s(at),
             mode: body.mode(),
             ladder_normal: body.ladder_normal(),
             movement_locked: body.is_movement_locked(),

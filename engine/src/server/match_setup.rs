@@ -131,7 +131,7 @@ impl NextMatch {
             match_number: 0,
             map: WantedMap { name: Name::new(&map.name), hash: map.hash },
             rules_name: Name::new(world_settings.rules.name()),
-            content: encode_content(content)?,
+            content: encode_content(&world_settings.rules.add_names_to(content))?,
             rejoin_grace: Duration::from_secs_f32(settings.server.rejoin_s),
             intermission_ticks: world_settings.intermission_ticks,
         };

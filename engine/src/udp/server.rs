@@ -2,6 +2,7 @@
 
 use std::net::SocketAddr;
 use std::ops::ControlFlow;
+use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -61,6 +62,7 @@ pub struct UdpServer {
     reclaimer: Reclaimer,
     network: SocketThread,
     pool: ThreadPool,
+    pool_threads: Vec<JoinHandle<()>>,
     address: SocketAddr,
     epoch: Instant,
     spins: bool,
@@ -91,16 +93,27 @@ impl UdpServer {
         let max_clients = settings.server.max_players.into();
         let config = ServerConfig { protocol_id: PROTOCOL_ID, key, public_addresses, max_clients };
         let epoch = Instant::now();
-        let ((network, inbox), pool) = affinity::run_with_affinity_and_priority(&settings.server, || {
-            let network = SocketThread::spawn(socket, config, epoch, TICK).map_err(StartError::system)?;
-            Ok((network, start_pool(&settings.server)?))
-        })?;
+        let ((network, inbox), (pool, pool_threads)) =
+            affinity::run_with_affinity_and_priority(&settings.server, || {
+                let network = SocketThread::spawn(socket, config, epoch, TICK).map_err(StartError::system)?;
+                Ok((network, start_pool(&settings.server)?))
+            })?;
         let workers = if pool.current_num_threads() > 1 { Workers::pool() } else { Workers::serial() };
         let params = ServerParams::new(settings, workers);
         let first = NextMatch::new(params, settings, map, content)?;
         let (server, control_end, reclaimer) = Server::new(params, first, inbox);
         let control = Control::new(control_end);
-        Ok(Self { server, control, reclaimer, network, pool, address, epoch, spins: settings.server.spin })
+        Ok(Self {
+            server,
+            control,
+            reclaimer,
+            network,
+            pool,
+            pool_threads,
+            address,
+            epoch,
+            spins: settings.server.spin,
+        })
     }
 
     /// A handle with which other threads manage the server while it runs.
@@ -131,22 +144,31 @@ impl UdpServer {
     /// Serves until `after_each` or a [`Control`] asks it to stop, and then disconnects every client. `after_each` is
     /// called on the tick thread after each tick, so it should neither block nor allocate.
     pub fn run(self, after_each: impl FnMut(&TickReport<'_>) -> ControlFlow<()> + Send) {
-        let Self { server, reclaimer, network, pool, epoch, spins, .. } = self;
+        let Self { server, reclaimer, network, pool, pool_threads, epoch, spins, .. } = self;
         pool.in_place_scope(|scope| {
             // The loop enters the pool once and stays there, so that its thread takes a share of every job.
             scope.spawn(|_| TickLoop::new(server, &network, epoch, spins).run(after_each));
             reclaimer.run();
         });
+        // Rayon does not wait for its threads, and a game may unload this code as soon as the server has stopped.
+        drop(pool);
+        for thread in pool_threads {
+            let _ = thread.join();
+        }
     }
 }
 
 /// Starts the thread pool that runs each tick. Its default size follows this thread's affinity and the container's CPU
 /// quota.
-fn start_pool(settings: &ServerSettings) -> Result<ThreadPool, StartError> {
+fn start_pool(settings: &ServerSettings) -> Result<(ThreadPool, Vec<JoinHandle<()>>), StartError> {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let threads = if settings.threads > 0 { settings.threads.into() } else { cores };
     let name = |index: usize| format!("tick {index}");
-    let pool = ThreadPoolBuilder::new().num_threads(threads).thread_name(name);
+    let mut handles = Vec::new();
+    let pool = ThreadPoolBuilder::new().num_threads(threads).spawn_handler(|thread| {
+        handles.push(std::thread::Builder::new().name(name(thread.index())).spawn(|| thread.run())?);
+        Ok(())
+    });
     let pool =
         pool.start_handler(move |index| enter_thread(&name(index))).build().map_err(StartError::system)?;
     if !settings.pin.is_empty() {
@@ -155,7 +177,7 @@ fn start_pool(settings: &ServerSettings) -> Result<ThreadPool, StartError> {
             result?;
         }
     }
-    Ok(pool)
+    Ok((pool, handles))
 }
 
 /// Running totals of network activity. The difference between two of them is one tick's share.

@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 use tickshot::glam::{Mat3, Vec3};
+use tickshot::rules::{Defuse, Rulebook};
 use tickshot::{
-    Ability, AbilityButton, AbilityCondition, AbilityDirection, Armour, BlockOverride, Character, Drag,
-    MaterialId, Rig, Shape,
+    Ability, AbilityButton, AbilityCondition, AbilityDirection, Armour, BlockOverride, Character,
+    ClipAdjustment, Drag, MaterialId, Rig, Shape,
 };
 
 use crate::harness::MatchSetup;
@@ -52,7 +53,8 @@ impl<'a> Reader<'a> {
         match kind {
             "u8" => self.take(1)[0].into(),
             "bool" => (self.take(1) == [1]).into(),
-            "u16" => self.varint().into(),
+            "i8" => (self.take(1)[0] as i8).into(),
+            "u16" | "u32" => self.varint().into(),
             "i16" => {
                 let zigzag = self.varint() as i64;
                 ((zigzag >> 1) ^ -(zigzag & 1)).into()
@@ -96,6 +98,11 @@ fn the_documented_layout_reads_every_field_and_variant_of_the_content() {
     third.solid = Shape::Capsule { a: Vec3::X, b: Vec3::Z, radius_m: 0.1 };
 
     content.other_characters.push(Character::new("twin".into(), content.movement.clone(), Rig::mannequin()));
+    content.rig.skeleton.bones[0].fixed_parent = Some(content.rig.skeleton.bones[1].rest);
+    content.rig.skeleton.clips[0].animation = Some(70_000);
+    content.rig.skeleton.clips[1].adjustment = ClipAdjustment::Crouched;
+    content.rig.skeleton.clips[2].adjustment = ClipAdjustment::LaidDown;
+    let content = Rulebook::new(Defuse::new(Default::default())).add_names_to(&content);
 
     let bytes = postcard::to_stdvec(&content).unwrap();
     let mut reader = Reader::new(include_str!("../../../docs/protocol.md"), &bytes);

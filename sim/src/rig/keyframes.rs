@@ -4,6 +4,8 @@
 //! vector for each bone whose offset differs between keyframes. A blend is a weighted sum of rows. Every weight
 //! falls to zero before its keyframe drops out of the sum, so the result is continuous in every input.
 
+use std::marker::PhantomData;
+
 use bytemuck::{cast_slice, cast_slice_mut};
 use glam::Vec2;
 use wide::f32x4;
@@ -89,6 +91,12 @@ impl Keyframes {
     /// Adds the blend for `params` to `sum`. Returns how far a full lean shifts the body.
     #[inline(always)]
     pub fn blend<L: Lanes>(&self, params: &BlendParams, sum: &mut [f32x4; MAX_ROW]) -> f32 {
+        self.weigh_clips(params, &mut RowSum::<L> { keys: self, sum, lanes: PhantomData })
+    }
+
+    /// Gives `sink` each clip that has any weight for `params`. Returns how far a full lean shifts the body.
+    #[inline(always)]
+    pub fn weigh_clips(&self, params: &BlendParams, sink: &mut impl ClipSink) -> f32 {
         let lower = usize::from(params.stance > 1.0);
         let upper_weight = params.stance - lower as f32;
         let weights = [1.0 - upper_weight, upper_weight];
@@ -96,107 +104,102 @@ impl Keyframes {
         let mut halfway_share = 0.0;
         if let Some(clip) = self.stances[lower + 1].halfway {
             halfway_share = weights[0].min(weights[1]);
-            self.add_first_key::<L>(clip, 2.0 * halfway_share, sum);
+            add_still(clip, 2.0 * halfway_share, sink);
         }
         let mut lean_shift_m = 0.0;
         for (stance, weight) in self.stances[lower..].iter().zip(weights) {
             if weight > 0.0 {
-                self.add_first_key::<L>(stance.airborne, (weight - halfway_share) * params.airborne, sum);
-                self.add_on_ground::<L>(
-                    stance,
-                    params,
-                    (weight - halfway_share) * (1.0 - params.airborne),
-                    sum,
-                );
+                add_still(stance.airborne, (weight - halfway_share) * params.airborne, sink);
+                add_on_ground(stance, params, (weight - halfway_share) * (1.0 - params.airborne), sink);
                 lean_shift_m += weight * stance.lean_shift_m;
             }
         }
         lean_shift_m
     }
 
-    /// Divides `weight` between the two gaits on either side of the speed. The idle pose counts as the slowest gait.
-    #[inline(always)]
-    fn add_on_ground<L: Lanes>(
-        &self,
-        stance: &StanceClips,
-        params: &BlendParams,
-        weight: f32,
-        sum: &mut [f32x4; MAX_ROW],
-    ) {
-        let speed_mps = params.velocity_mps.length();
-        let slower_gaits = stance.gaits.iter().take_while(|gait| gait.speed_mps <= speed_mps).count();
-        let slower = stance.gaits[..slower_gaits].last();
-        let faster = stance.gaits.get(slower_gaits);
-        let slower_mps = slower.map_or(0.0, |gait| gait.speed_mps);
-        let share = faster.map_or(0.0, |gait| (speed_mps - slower_mps) / (gait.speed_mps - slower_mps));
-        match slower {
-            Some(gait) => self.add_gait::<L>(gait.clips, params, weight * (1.0 - share), sum),
-            None => self.add_first_key::<L>(stance.idle, weight * (1.0 - share), sum),
-        }
-        if let Some(gait) = faster {
-            self.add_gait::<L>(gait.clips, params, weight * share, sum);
-        }
-    }
-
-    /// Divides `weight` between the two directions on either side of the velocity.
-    #[inline(always)]
-    fn add_gait<L: Lanes>(
-        &self,
-        clips: [u8; 4],
-        params: &BlendParams,
-        weight: f32,
-        sum: &mut [f32x4; MAX_ROW],
-    ) {
-        if weight > 0.0 {
-            let [forward, back, left, right] = clips;
-            let Vec2 { x: across, y: along } = params.velocity_mps;
-            let scale = weight / (across.abs() + along.abs());
-            self.add_loop::<L>(
-                if along < 0.0 { back } else { forward },
-                params.stride,
-                along.abs() * scale,
-                sum,
-            );
-            self.add_loop::<L>(
-                if across < 0.0 { left } else { right },
-                params.stride,
-                across.abs() * scale,
-                sum,
-            );
-        }
-    }
-
-    #[inline(always)]
-    fn add_loop<L: Lanes>(&self, clip: u8, stride: f32, weight: f32, sum: &mut [f32x4; MAX_ROW]) {
-        if weight > 0.0 {
-            let ClipRows { first, keys } = self.clips[usize::from(clip)];
-            let position = stride * keys as f32;
-            let before = (position as u32 as usize).min(keys - 1);
-            let after = if before + 1 == keys { 0 } else { before + 1 };
-            let share = position - before as u32 as f32;
-            let weights = [L::splat(weight * (1.0 - share)), L::splat(weight * share)];
-            let rows = self.row(first + before).iter().zip(self.row(first + after));
-            for (sum, (before, after)) in cast_slice_mut(sum).iter_mut().zip(rows) {
-                *sum =
-                    (L::load(sum) + (L::load(before) * weights[0] + L::load(after) * weights[1])).to_array();
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn add_first_key<L: Lanes>(&self, clip: u8, weight: f32, sum: &mut [f32x4; MAX_ROW]) {
-        if weight > 0.0 {
-            for (sum, value) in
-                cast_slice_mut(sum).iter_mut().zip(self.row(self.clips[usize::from(clip)].first))
-            {
-                *sum = (L::load(sum) + L::load(value) * L::splat(weight)).to_array();
-            }
-        }
-    }
-
     #[inline(always)]
     fn row(&self, key: usize) -> &[[f32; LANES]] {
         cast_slice(&self.rows[key * self.row_len..][..self.row_len])
+    }
+}
+
+/// Divides `weight` between the two gaits on either side of the speed. The idle pose counts as the slowest gait.
+#[inline(always)]
+fn add_on_ground(stance: &StanceClips, params: &BlendParams, weight: f32, sink: &mut impl ClipSink) {
+    let speed_mps = params.velocity_mps.length();
+    let slower_gaits = stance.gaits.iter().take_while(|gait| gait.speed_mps <= speed_mps).count();
+    let slower = stance.gaits[..slower_gaits].last();
+    let faster = stance.gaits.get(slower_gaits);
+    let slower_mps = slower.map_or(0.0, |gait| gait.speed_mps);
+    let share = faster.map_or(0.0, |gait| (speed_mps - slower_mps) / (gait.speed_mps - slower_mps));
+    match slower {
+        Some(gait) => add_gait(gait.clips, params, weight * (1.0 - share), sink),
+        None => add_still(stance.idle, weight * (1.0 - share), sink),
+    }
+    if let Some(gait) = faster {
+        add_gait(gait.clips, params, weight * share, sink);
+    }
+}
+
+/// Divides `weight` between the two directions on either side of the velocity.
+#[inline(always)]
+fn add_gait(clips: [u8; 4], params: &BlendParams, weight: f32, sink: &mut impl ClipSink) {
+    if weight > 0.0 {
+        let [forward, back, left, right] = clips;
+        let Vec2 { x: across, y: along } = params.velocity_mps;
+        let scale = weight / (across.abs() + along.abs());
+        let along_weight = along.abs() * scale;
+        if along_weight > 0.0 {
+            sink.add_loop(if along < 0.0 { back } else { forward }, params.stride, along_weight);
+        }
+        let across_weight = across.abs() * scale;
+        if across_weight > 0.0 {
+            sink.add_loop(if across < 0.0 { left } else { right }, params.stride, across_weight);
+        }
+    }
+}
+
+#[inline(always)]
+fn add_still(clip: u8, weight: f32, sink: &mut impl ClipSink) {
+    if weight > 0.0 {
+        sink.add_first_key(clip, weight);
+    }
+}
+
+/// Receives the clips of a blend. Every weight is above 0.
+pub(super) trait ClipSink {
+    fn add_loop(&mut self, clip: u8, stride: f32, weight: f32);
+    fn add_first_key(&mut self, clip: u8, weight: f32);
+}
+
+/// Sums the weighted keyframes of a blend.
+struct RowSum<'a, L> {
+    keys: &'a Keyframes,
+    sum: &'a mut [f32x4; MAX_ROW],
+    lanes: PhantomData<L>,
+}
+
+impl<L: Lanes> ClipSink for RowSum<'_, L> {
+    #[inline(always)]
+    fn add_loop(&mut self, clip: u8, stride: f32, weight: f32) {
+        let ClipRows { first, keys } = self.keys.clips[usize::from(clip)];
+        let position = stride * keys as f32;
+        let before = (position as u32 as usize).min(keys - 1);
+        let after = if before + 1 == keys { 0 } else { before + 1 };
+        let share = position - before as u32 as f32;
+        let weights = [L::splat(weight * (1.0 - share)), L::splat(weight * share)];
+        let rows = self.keys.row(first + before).iter().zip(self.keys.row(first + after));
+        for (sum, (before, after)) in cast_slice_mut(self.sum).iter_mut().zip(rows) {
+            *sum = (L::load(sum) + (L::load(before) * weights[0] + L::load(after) * weights[1])).to_array();
+        }
+    }
+
+    #[inline(always)]
+    fn add_first_key(&mut self, clip: u8, weight: f32) {
+        let row = self.keys.row(self.keys.clips[usize::from(clip)].first);
+        for (sum, value) in cast_slice_mut(self.sum).iter_mut().zip(row) {
+            *sum = (L::load(sum) + L::load(value) * L::splat(weight)).to_array();
+        }
     }
 }
 

@@ -4,15 +4,19 @@
 //! rest pose every bone has the character's own axes: X to its right, Y up and -Z forward. The origin is between the
 //! feet.
 
+mod animation;
 mod keyframes;
 mod poser;
+mod skeleton;
 mod stance_bounds;
 mod validate;
 
 #[cfg(test)]
 mod tests;
 
+pub use animation::{Animation, ClipAdjustment, ClipInfo, ClipWeight, MAX_BLENDED_CLIPS};
 pub use poser::{BoneTransform, Poser};
+pub use skeleton::{BonePose, MAX_SKELETON_BONES, MAX_SKELETON_NAME_BYTES, Skeleton, SkeletonBone};
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
@@ -23,7 +27,8 @@ use crate::hitbox::{Armour, Shape};
 pub const MAX_BONES: usize = 32;
 /// The most clips in a rig.
 const MAX_CLIPS: usize = 64;
-/// The most joint transforms in all clips together. This keeps a rig under 256 KiB on the wire.
+/// The most joint transforms in all clips together. This keeps a rig under 256 KiB on the wire, apart from its
+/// skeleton.
 pub const MAX_JOINTS: usize = 11_264;
 /// The most gaits in one stance.
 pub const MAX_GAITS: usize = 3;
@@ -46,6 +51,10 @@ pub struct Rig {
     /// The clips to use when standing, crouched and prone.
     #[doc(hidden)]
     pub stances: [StanceClips; 3],
+    /// The same bones and clips in the model's own terms. It may be empty, and only drawing uses it.
+    #[doc(hidden)]
+    #[serde(default)]
+    pub skeleton: Skeleton,
 }
 
 /// One rigid part of a skeleton.
@@ -180,6 +189,7 @@ impl Rig {
                 gaits: Vec::new(),
                 lean_shift_m: 0.35,
             }),
+            skeleton: Skeleton::default(),
         }
     }
 }

@@ -10,6 +10,7 @@ use std::f32::consts::FRAC_PI_2;
 use glam::{Mat3, Vec2, Vec3};
 use wide::f32x4;
 
+use super::animation::{Animation, ClipInfo, ClipList};
 use super::keyframes::{BlendParams, Keyframes, MAX_ROW, Offset};
 use super::stance_bounds::StanceBounds;
 use super::{Limb, MAX_BONES, Rig};
@@ -64,6 +65,35 @@ struct AimAndLean {
 struct PosedBone {
     axes: [f32x4; 3],
     origin: f32x4,
+}
+
+/// A figure's values, clamped to their ranges.
+struct PoseInputs {
+    /// The sine and cosine of half the yaw, and of the yaw.
+    half_sin: f32,
+    half_cos: f32,
+    sin: f32,
+    cos: f32,
+    params: BlendParams,
+    pitch_rad: f32,
+    lean: f32,
+}
+
+impl PoseInputs {
+    #[inline(always)]
+    fn of(figure: &Figure) -> Self {
+        let (half_sin, half_cos) = libm::sincosf(clamp(figure.yaw_rad, -1e3, 1e3) / 2.0);
+        let (sin, cos) = (2.0 * half_sin * half_cos, half_cos * half_cos - half_sin * half_sin);
+        let (x, z) = (clamp(figure.velocity_mps.x, -1e3, 1e3), clamp(figure.velocity_mps.y, -1e3, 1e3));
+        let params = BlendParams {
+            stance: clamp(figure.stance, 0.0, 2.0),
+            airborne: clamp(figure.airborne, 0.0, 1.0),
+            stride: clamp(figure.stride, 0.0, 1.0),
+            velocity_mps: Vec2::new(x * cos - z * sin, -x * sin - z * cos),
+        };
+        let pitch_rad = clamp(figure.pitch_rad, -FRAC_PI_2, FRAC_PI_2);
+        Self { half_sin, half_cos, sin, cos, params, pitch_rad, lean: clamp(figure.lean, -1.0, 1.0) }
+    }
 }
 
 impl Poser {
@@ -164,20 +194,18 @@ impl Poser {
         posed_bones.into_iter().take(self.links.len()).map(transform)
     }
 
+    /// Returns what [`Self::bones`] blends and applies for `figure`. `clips` describes each of the rig's clips.
+    pub(crate) fn animation(&self, figure: &Figure, clips: &[ClipInfo]) -> Animation {
+        let PoseInputs { params, pitch_rad, lean, .. } = PoseInputs::of(figure);
+        let mut list = ClipList::new(clips);
+        let lean_shift_m = self.keys.weigh_clips(&params, &mut list) * lean;
+        list.finish(pitch_rad, lean, lean_shift_m)
+    }
+
     /// Poses at least the first `bones` bones.
     #[inline(always)]
     fn pose_bones<L: Lanes>(&self, figure: &Figure, bones: usize, posed_bones: &mut [PosedBone; MAX_BONES]) {
-        let (half_sin, half_cos) = libm::sincosf(clamp(figure.yaw_rad, -1e3, 1e3) / 2.0);
-        let (sin, cos) = (2.0 * half_sin * half_cos, half_cos * half_cos - half_sin * half_sin);
-        let (x, z) = (clamp(figure.velocity_mps.x, -1e3, 1e3), clamp(figure.velocity_mps.y, -1e3, 1e3));
-        let params = BlendParams {
-            stance: clamp(figure.stance, 0.0, 2.0),
-            airborne: clamp(figure.airborne, 0.0, 1.0),
-            stride: clamp(figure.stride, 0.0, 1.0),
-            velocity_mps: Vec2::new(x * cos - z * sin, -x * sin - z * cos),
-        };
-        let pitch_rad = clamp(figure.pitch_rad, -FRAC_PI_2, FRAC_PI_2);
-        let lean = clamp(figure.lean, -1.0, 1.0);
+        let PoseInputs { half_sin, half_cos, sin, cos, params, pitch_rad, lean } = PoseInputs::of(figure);
         let mut row = [f32x4::ZERO; MAX_ROW];
         let shift_m = self.keys.blend::<L>(&params, &mut row) * lean;
 

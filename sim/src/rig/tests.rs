@@ -63,7 +63,7 @@ fn random_rig(random: &mut Random, max_rad: f32) -> Rig {
             lean_shift_m: 0.1,
         }
     });
-    let rig = Rig { bones, limbs, clips, stances };
+    let rig = Rig { bones, limbs, clips, stances, skeleton: Skeleton::default() };
     rig.validate().unwrap();
     rig
 }

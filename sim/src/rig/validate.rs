@@ -29,7 +29,7 @@ impl Rig {
         for (stance, name) in self.stances.iter().zip(["standing", "crouched", "prone"]) {
             stance.validate(self.clips.len()).map_err(|error| error.within(name))?;
         }
-        Ok(())
+        self.skeleton.validate(self).map_err(|error| error.within("skeleton"))
     }
 
     fn validate_clips(&self) -> Result<(), Invalid> {

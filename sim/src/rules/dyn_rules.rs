@@ -7,6 +7,7 @@ use super::{
     Audience, Bounce, Chat, Deathmatch, Entity, EntityWound, Game, KillcamOffer, Life, MAX_ENTITIES, Rules,
     Strike, Winner, Wound,
 };
+use crate::content::{Content, EntityKindName};
 use crate::input::PlayerId;
 use crate::invalid::Invalid;
 use crate::map::Map;
@@ -24,6 +25,20 @@ impl Rulebook {
     /// The rules' [`Rules::NAME`].
     pub fn name(&self) -> &'static str {
         self.0.name()
+    }
+
+    /// Returns `content` with the rules' [`Rules::TEAM_NAMES`] and [`Rules::ENTITY_KINDS`], as clients are sent it.
+    #[doc(hidden)]
+    pub fn add_names_to(&self, content: &Content) -> Content {
+        let mut named = content.clone();
+        named.team_names = self.0.team_names().iter().map(|&name| name.into()).collect();
+        named.entity_kinds = self
+            .0
+            .entity_kinds()
+            .iter()
+            .map(|&(kind, name)| EntityKindName { kind, name: name.into() })
+            .collect();
+        named
     }
 
     /// The rules' [`Rules::ENDS_MATCH`].
@@ -112,6 +127,8 @@ impl fmt::Debug for Rulebook {
 /// The dyn-compatible form of [`Rules`], which is implemented for every type that implements that trait.
 pub(crate) trait DynRules: Any + Send + Sync {
     fn name(&self) -> &'static str;
+    fn team_names(&self) -> &'static [&'static str];
+    fn entity_kinds(&self) -> &'static [(u16, &'static str)];
     fn ends_match(&self) -> bool;
     fn max_entities(&self) -> usize;
     fn check_map(&self, map: &Map) -> Result<(), String>;
@@ -156,6 +173,14 @@ macro_rules! forward {
 impl<R: Rules> DynRules for R {
     fn name(&self) -> &'static str {
         R::NAME
+    }
+
+    fn team_names(&self) -> &'static [&'static str] {
+        R::TEAM_NAMES
+    }
+
+    fn entity_kinds(&self) -> &'static [(u16, &'static str)] {
+        R::ENTITY_KINDS
     }
 
     fn ends_match(&self) -> bool {

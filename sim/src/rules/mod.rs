@@ -87,6 +87,13 @@ pub trait Rules: Clone + Serialize + DeserializeOwned + Send + Sync + 'static {
     /// when a match starts, so rules that use none pay nothing.
     const MAX_ENTITIES: usize = 0;
 
+    /// The teams' names, in order of id. Clients read them with [`Content::team_name`](crate::content::Content::team_name).
+    const TEAM_NAMES: &'static [&'static str] = &[];
+
+    /// The kinds of entity that these rules make, each with its name. Clients read them with
+    /// [`Content::entity_kind_name`](crate::content::Content::entity_kind_name).
+    const ENTITY_KINDS: &'static [(u16, &'static str)] = &[];
+
     /// Called before a match starts, to refuse a map that lacks something. The error tells the operator what that is.
     fn check_map(&self, map: &Map) -> Result<(), String> {
         Ok(())

@@ -172,6 +172,11 @@ impl Weapon {
         }
     }
 
+    /// The rate of fire, not counting reloads or the pause between bursts.
+    pub fn rounds_per_minute(&self) -> f32 {
+        60.0 / self.interval_s
+    }
+
     /// Whether it is swung instead of fired.
     pub fn is_melee(&self) -> bool {
         self.melee_m > 0.0

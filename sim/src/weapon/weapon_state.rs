@@ -198,6 +198,20 @@ impl WeaponState {
         self.reloaded_at.is_some_and(|done| at < done)
     }
 
+    /// How much of the reload that is under way at `at` is done, from 0 to 1. It is 0 if there is none.
+    pub fn reload_progress(&self, at: Moment, content: &Content) -> f32 {
+        let Some((done, weapon)) = self.reloaded_at.filter(|&done| at < done).zip(self.weapon(content))
+        else {
+            return 0.0;
+        };
+        (1.0 - (done - at) as f32 / subticks(weapon.reload_s).max(1) as f32).max(0.0)
+    }
+
+    /// The time from `at` until the held weapon has finished cycling, reloading or being drawn.
+    pub fn ready_in_s(&self, at: Moment) -> f32 {
+        (self.ready_at().max(at) - at) as f32 / (SUBTICKS * TICK_HZ) as f32
+    }
+
     /// Whether a burst has begun and has shots left.
     pub fn is_mid_burst(&self) -> bool {
         self.fired_in_burst > 0

@@ -43,8 +43,10 @@ struct BoneTrack {
 pub(super) struct Animation {
     nodes: Arc<NodeHierarchy>,
     tracks: Vec<BoneTrack>,
-    start_s: f64,
-    end_s: f64,
+    /// Its index in the file.
+    pub index: usize,
+    pub start_s: f64,
+    pub end_s: f64,
 }
 
 impl Animation {
@@ -69,7 +71,7 @@ impl Animation {
         let times = || tracks.iter().flat_map(|track| track.times_s.iter().copied());
         let start_s = times().reduce(f64::min).unwrap_or(0.0);
         let end_s = times().reduce(f64::max).unwrap_or(0.0);
-        Ok(Self { nodes, tracks, start_s, end_s })
+        Ok(Self { nodes, tracks, index, start_s, end_s })
     }
 
     /// Returns the pose at `phase`, which runs from 0 at the start of the animation to 1 at its end.

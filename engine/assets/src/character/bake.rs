@@ -11,7 +11,7 @@ use super::humanoid::Humanoid;
 use super::model::Model;
 use super::skeleton::{Skeleton, SkeletonPose};
 use super::states::{self, StateClip};
-use super::{BodySizes, BuildError, MaterialLookup, hitboxes};
+use super::{BodySizes, BuildError, MaterialLookup, engine_skeleton, hitboxes};
 
 /// The data that a rig was baked from. It is kept so that the mesh can be posed for comparison with the rig.
 #[derive(Debug)]
@@ -80,11 +80,13 @@ pub(super) fn bake(
         Clip { joints }
     });
 
-    let mut rig = Rig { bones, limbs, clips: clips.collect(), stances };
+    let mut rig = Rig { bones, limbs, clips: clips.collect(), stances, skeleton: Default::default() };
     rig.validate()?;
     set_lean_shifts(&mut rig, &humanoid, skeleton.rest[humanoid.head_bone], sizes);
+    let source = RigSource { skeleton, humanoid, state_clips, limb_bones };
+    rig.skeleton = engine_skeleton::describe(&rig, &source, &kept, model);
     rig.validate()?;
-    Ok((rig, RigSource { skeleton, humanoid, state_clips, limb_bones }))
+    Ok((rig, source))
 }
 
 /// Sums the values that the table at `key` gives to `bone` and its ancestors. The sum's magnitude must not

@@ -114,6 +114,10 @@ impl<'a> ClipLibrary<'a> {
         find(key, "pose or clip", name, &self.names)
     }
 
+    pub fn name(&self, index: usize) -> &'a str {
+        self.names[index]
+    }
+
     pub fn source(&mut self, index: usize) -> Result<ClipSource, BuildError> {
         self.source_at(index, 0)
     }

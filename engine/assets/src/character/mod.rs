@@ -10,6 +10,7 @@ mod bake;
 mod choose;
 mod clips;
 mod crouch;
+mod engine_skeleton;
 mod facing;
 mod fit;
 mod format;

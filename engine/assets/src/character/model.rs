@@ -22,6 +22,7 @@ use crate::gltf::{FlatNode, Gltf, local_transform};
 /// and keyframes can be checked.
 const MAX_FILE_BYTES: u64 = 96 << 20;
 const MAX_NODES: usize = 1024;
+const _: () = assert!(MAX_NODES <= tickshot_sim::rig::MAX_SKELETON_BONES);
 /// If a model's lowest point is within this fraction of its height from its origin, the origin is taken to be
 /// at ground level.
 const GROUND_TOLERANCE: f64 = 0.1;
@@ -31,6 +32,10 @@ const GROUND_TOLERANCE: f64 = 0.1;
 pub(super) struct Model {
     gltf: Gltf,
     nodes: Arc<NodeHierarchy>,
+    /// For each bone, the index of its node, its transform in the file's scene, and whether a skin lists it.
+    pub node_of_bone: Vec<usize>,
+    pub rest: Vec<DAffine3>,
+    pub is_joint: Vec<bool>,
     pub skin: Skin,
     pub surface: SurfaceSamples,
     pub animation_names: Vec<String>,
@@ -99,9 +104,13 @@ impl Model {
         };
         let animation_names =
             distinct_names("clip", gltf.root.animations.iter().map(|animation| &animation.name).enumerate());
+        let joints = joint_nodes(&gltf);
         Ok((
             Self {
                 gltf,
+                node_of_bone: placed.iter().map(|placed| placed.node).collect(),
+                rest: placed.iter().map(|placed| placed.world).collect(),
+                is_joint: placed.iter().map(|placed| joints.contains(&placed.node)).collect(),
                 nodes: Arc::new(nodes),
                 skin,
                 surface,
@@ -110,6 +119,11 @@ impl Model {
             },
             skeleton,
         ))
+    }
+
+    /// Returns the transform from model space to character space.
+    pub fn to_character(&self) -> DAffine3 {
+        self.nodes.to_character
     }
 
     /// Lets the animations that were decoded for inference be decoded again for baking, within the same limit.
@@ -137,6 +151,11 @@ fn distinct_names<'a>(kind: &str, given: impl Iterator<Item = (usize, &'a Option
     given.map(name).collect()
 }
 
+/// Returns the nodes that are joints of any skin.
+fn joint_nodes(gltf: &Gltf) -> HashSet<usize> {
+    gltf.root.skins.iter().flat_map(|skin| &skin.joints).map(|joint| joint.value()).collect()
+}
+
 /// Returns the nodes whose meshes make up the body. They are the ones that are skinned or attached to a
 /// joint, except those under a node in `leave_out`.
 fn body_parts(
@@ -146,8 +165,7 @@ fn body_parts(
     entry: &mut ModelEntry,
 ) -> Result<Vec<MeshNode>, BuildError> {
     let node = |bone: usize| &gltf.root.nodes[placed[bone].node];
-    let joints: HashSet<_> =
-        gltf.root.skins.iter().flat_map(|skin| &skin.joints).map(|joint| joint.value()).collect();
+    let joints = joint_nodes(gltf);
     let joint = |bone| skeleton.ancestors(bone).find(|&ancestor| joints.contains(&placed[ancestor].node));
     let meshes = (0..placed.len()).filter(|&bone| placed[bone].in_scene && node(bone).mesh.is_some());
     let parts: Vec<_> = meshes.filter(|&bone| node(bone).skin.is_some() || joint(bone).is_some()).collect();

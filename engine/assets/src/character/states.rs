@@ -2,8 +2,9 @@
 
 use glam::{DAffine3, DVec3};
 use tickshot_sim::invalid::Invalid;
-use tickshot_sim::rig::{Gait, MAX_GAITS, StanceClips};
+use tickshot_sim::rig::{ClipAdjustment, ClipInfo, Gait, MAX_GAITS, StanceClips};
 
+use super::animation::Animation;
 use super::clips::{ClipLibrary, ClipSource, REST};
 use super::crouch::{Squat, StandingClip};
 use super::format::{CharacterFile, GaitEntry, StanceEntry};
@@ -39,6 +40,7 @@ struct Playback {
 /// One clip of the rig, before it is baked.
 #[derive(Clone, Debug)]
 pub(super) struct StateClip {
+    name: String,
     source: ClipSource,
     playback: Playback,
 }
@@ -49,20 +51,43 @@ impl StateClip {
     /// A player's stride phase is the only animation clock, so a state without a stride holds a single pose.
     /// That pose is the keyframe closest to all the others.
     pub fn keys(&self, skeleton: &Skeleton, humanoid: &Humanoid) -> Vec<SkeletonPose> {
-        let count = self.source.key_count();
-        let keys: Vec<_> =
-            (0..count).map(|key| self.sample(skeleton, humanoid, key as f64 / count as f64)).collect();
+        let mut keys = self.all_keys(skeleton, humanoid);
         if self.playback.looping {
             return keys;
         }
-        let distance_squared = |a: &SkeletonPose, b: &SkeletonPose| {
-            let gaps =
-                (0..skeleton.len()).map(|bone| a.position(skeleton, bone) - b.position(skeleton, bone));
-            gaps.map(DVec3::length_squared).sum::<f64>()
-        };
-        let total_distance = |key| keys.iter().map(|other| distance_squared(key, other)).sum::<f64>();
-        let closest = keys.iter().map(|key| (total_distance(key), key)).min_by(|a, b| a.0.total_cmp(&b.0));
-        closest.map_or_else(Vec::new, |(_, key)| vec![key.clone()])
+        let typical = most_typical(&keys, skeleton);
+        vec![keys.swap_remove(typical)]
+    }
+
+    fn all_keys(&self, skeleton: &Skeleton, humanoid: &Humanoid) -> Vec<SkeletonPose> {
+        let count = self.source.key_count();
+        (0..count).map(|key| self.sample(skeleton, humanoid, key as f64 / count as f64)).collect()
+    }
+
+    /// Says where the baked keyframes come from, for an engine that plays the clip itself.
+    pub fn describe(&self, skeleton: &Skeleton, humanoid: &Humanoid) -> ClipInfo {
+        let mut info = ClipInfo::default();
+        info.name = self.name.clone();
+        if self.playback.looping {
+            info.first_phase = self.source_phase(0.0) as f32;
+            info.cycles_per_stride = if self.playback.reversed { -1 } else { 1 };
+        } else {
+            let keys = self.all_keys(skeleton, humanoid);
+            info.first_phase = most_typical(&keys, skeleton) as f32 / keys.len() as f32;
+        }
+        if let ClipSource::Gltf(animation) = &self.source {
+            info.animation = Some(animation.index as u32);
+            info.start_s = animation.start_s as f32;
+            info.duration_s = (animation.end_s - animation.start_s) as f32;
+            info.travel_m = root_motion(animation, humanoid).as_vec3();
+        }
+        match self.playback.adjustment {
+            Adjustment::None => {}
+            Adjustment::Squat(_) => info.adjustment = ClipAdjustment::Crouched,
+            Adjustment::LayDown { .. } => info.adjustment = ClipAdjustment::LaidDown,
+            Adjustment::Shift(by) => info.shift_m = by.as_vec3(),
+        }
+        info
     }
 
     /// Returns the phases at which to compare the hitboxes with the mesh. For a glTF animation they fall
@@ -95,8 +120,7 @@ impl StateClip {
         let mut pose = self.source.sample(phase);
         if let ClipSource::Gltf(animation) = &self.source {
             // The simulation moves the player, so the clip's horizontal root motion is removed.
-            let travel = humanoid.head(&animation.sample(1.0)) - humanoid.head(&animation.sample(0.0));
-            pose.transform(DAffine3::from_translation(-travel.with_y(0.0) * phase));
+            pose.transform(DAffine3::from_translation(-root_motion(animation, humanoid) * phase));
         }
         match self.playback.adjustment {
             Adjustment::None => {}
@@ -106,6 +130,25 @@ impl StateClip {
         }
         pose
     }
+}
+
+/// Returns the horizontal distance that the body travels in the whole of `animation`.
+fn root_motion(animation: &Animation, humanoid: &Humanoid) -> DVec3 {
+    (humanoid.head(&animation.sample(1.0)) - humanoid.head(&animation.sample(0.0))).with_y(0.0)
+}
+
+/// Returns the index of the keyframe that is closest to all the others.
+fn most_typical(keys: &[SkeletonPose], skeleton: &Skeleton) -> usize {
+    let distance_squared = |a: &SkeletonPose, b: &SkeletonPose| {
+        let gaps = (0..skeleton.len()).map(|bone| a.position(skeleton, bone) - b.position(skeleton, bone));
+        gaps.map(DVec3::length_squared).sum::<f64>()
+    };
+    let total_distance = |key| keys.iter().map(|other| distance_squared(key, other)).sum::<f64>();
+    keys.iter()
+        .map(total_distance)
+        .enumerate()
+        .min_by(|a, b| a.1.total_cmp(&b.1))
+        .map_or(0, |(index, _)| index)
 }
 
 /// Returns the clip indices for each of the three stances, and the clips that those indices refer to.
@@ -241,7 +284,8 @@ impl ClipAssigner<'_> {
         if let Some(index) = self.state_clips.iter().position(|clip| clip.playback == playback) {
             return Ok(index as u8);
         }
-        self.state_clips.push(StateClip { source: self.library.source(playback.clip)?, playback });
+        let name = self.library.name(playback.clip).to_owned();
+        self.state_clips.push(StateClip { name, source: self.library.source(playback.clip)?, playback });
         Ok((self.state_clips.len() - 1) as u8)
     }
 }

@@ -42,7 +42,7 @@ use super::LoadError;
 const MAX_GENERATED_SPAWNS: usize = 128;
 
 /// A map that is ready for play.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct LoadedMap {
     /// The map that the simulation uses. It has at least one spawn point.
@@ -74,21 +74,30 @@ pub fn load_map_from_bytes(
     settings: &MapSettings,
     movement: &Movement,
 ) -> Result<LoadedMap, LoadError> {
-    let name = if settings.file.is_some() { settings.name() } else { model::UNNAMED.to_owned() };
-    load_model(MapModel::from_bytes(bytes, settings)?, name, movement)
+    load_model(MapModel::from_bytes(bytes, settings)?, name_of_bytes(settings), movement)
+}
+
+fn name_of_bytes(settings: &MapSettings) -> String {
+    if settings.file.is_some() { settings.name() } else { model::UNNAMED.to_owned() }
 }
 
 /// Like [`load_map`], for a match whose mods and config may change what surfaces block. `blocks_of` returns that for
 /// each of the map's surfaces. It is applied before spawn points are placed, so that they stand on solid ground.
+///
+/// If there are `bytes`, they are read in place of the file, as [`load_map_from_bytes`] reads them.
 pub fn load_map_with_blocks(
+    bytes: Option<&[u8]>,
     settings: &MapSettings,
     movement: &Movement,
     blocks_of: impl FnOnce(&Map) -> Result<Vec<Blocks>, LoadError>,
 ) -> Result<LoadedMap, LoadError> {
-    let mut model = MapModel::read(settings)?;
+    let (mut model, name) = match bytes {
+        Some(bytes) => (MapModel::from_bytes(bytes, settings)?, name_of_bytes(settings)),
+        None => (MapModel::read(settings)?, settings.name()),
+    };
     let mut map = build_for_play(&mut model)?;
     map.refit(&blocks_of(&map)?);
-    place_spawns(model, map, settings.name(), movement)
+    place_spawns(model, map, name, movement)
 }
 
 fn load_model(mut model: MapModel, name: String, movement: &Movement) -> Result<LoadedMap, LoadError> {

@@ -36,11 +36,21 @@ pub struct Loaded {
 impl Config {
     /// Loads the mods and the map, and checks everything.
     pub fn prepare(&self) -> Result<Loaded, LoadError> {
+        self.prepare_from(None)
+    }
+
+    /// Like [`Self::prepare`], with the bytes of a `.glb`, `.gltf` or `.obj` file in place of the map's file. A `.gltf`
+    /// must embed its buffers.
+    pub fn prepare_with_map(&self, map_bytes: &[u8]) -> Result<Loaded, LoadError> {
+        self.prepare_from(Some(map_bytes))
+    }
+
+    fn prepare_from(&self, map_bytes: Option<&[u8]>) -> Result<Loaded, LoadError> {
         let mods = self.load_mods()?;
         let mut content = self.select_content(&mods)?;
         let movement = content.movement.clone();
         let mut surface_warnings = Vec::new();
-        let map = load_map_with_blocks(&self.map, &movement, |map| {
+        let map = load_map_with_blocks(map_bytes, &self.map, &movement, |map| {
             content.surfaces = self.match_surfaces(&mods, &map.surface_names, &mut surface_warnings)?;
             content.surface_overrides = self.match_properties(&map.surface_names, &mut surface_warnings);
             Ok(content.surface_blocks(map))

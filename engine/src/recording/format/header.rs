@@ -149,7 +149,7 @@ impl Preamble {
     pub fn new(settings: &Settings, map: &LoadedMap, content: &Content) -> io::Result<Self> {
         let (map_chunks, triangles) = map::encode_map(&map.map);
         let header = serde_json::to_vec(&Header::new(settings, map, content, triangles))?;
-        let content = serde_json::to_vec(content)?;
+        let content = serde_json::to_vec(&settings.rules.rulebook().add_names_to(content))?;
         if content.len() > MAX_CHUNK_BYTES || Header::parse(&header).is_err() {
             return Err(io::Error::other("the map or the content is larger than a recording may hold"));
         }

@@ -188,6 +188,16 @@ impl Rules for Defuse {
     const ENDS_MATCH: bool = true;
     /// The bomb has two entities.
     const MAX_ENTITIES: usize = dropped_weapons::MAX_DROPPED + grenades::MAX_ACTIVE + 2;
+    const TEAM_NAMES: &'static [&'static str] = &["attackers", "defenders"];
+    const ENTITY_KINDS: &'static [(u16, &'static str)] = &[
+        (kind::BOMB, "bomb"),
+        (kind::BOMB_LOCATOR, "bomb_locator"),
+        (kind::WEAPON, "weapon"),
+        (kind::FRAG_GRENADE, "frag_grenade"),
+        (kind::SMOKE_GRENADE, "smoke_grenade"),
+        (kind::SMOKE, "smoke"),
+        (kind::BLAST, "blast"),
+    ];
 
     fn check_map(&self, map: &Map) -> Result<(), String> {
         let advice = "use `builtin:depot`, or give the map a marker of the kind `site`";
