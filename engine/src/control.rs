@@ -17,9 +17,10 @@
 
 pub use crate::protocol::message::MAX_TEXT_BYTES;
 pub use crate::server::admin::{
-    AddressRange, AddressRangeError, BanList, BanTarget, BanTargetError, Overview, PlayerInfo, Presence, When,
+    AddressRange, AddressRangeError, BanList, BanTarget, BanTargetError, Overview, PlayerInfo, Presence,
+    SpectatorInfo, When,
 };
-pub use crate::server::{Change, MatchResult, NextMatch, Notice, PlayerResult, ResultKind};
+pub use crate::server::{Change, MatchResult, NextMatch, Notice, PlayerResult, ResultKind, SpectatorNotice};
 
 use std::sync::PoisonError;
 use std::sync::atomic::Ordering::SeqCst;
@@ -76,18 +77,24 @@ impl Control {
         self.queues.notices.try_recv().ok()
     }
 
+    /// Like [`Self::poll_notice`], for spectators. While 128 are queued, newer ones are lost.
+    pub fn poll_spectator_notice(&self) -> Option<SpectatorNotice> {
+        self.queues.spectator_notices.try_recv().ok()
+    }
+
     /// Takes the oldest result of a round or a match that no clone of this handle has taken. While 32 are queued, newer
     /// ones are lost. Results that are queued when the server stops can still be taken.
     pub fn poll_result(&self) -> Option<MatchResult> {
         self.queues.results.try_recv().ok()
     }
 
-    /// Kicks a client and releases its slot. It may join again as a new player.
+    /// Kicks the player and the spectator that have this client id, and releases the slot. The client may join again as a new player.
     pub fn kick(&self, client_id: u64, reason: &str) -> Result<(), ControlError> {
         self.send(AdminCommand::Kick { client_id, reason: Text::new(reason) })
     }
 
-    /// Sends every client the first [`MAX_TEXT_BYTES`] of `text`, with any control characters removed.
+    /// Sends every client the first [`MAX_TEXT_BYTES`] of `text`, with any control characters removed. Spectators get
+    /// it after their delay.
     pub fn say(&self, text: &str) -> Result<(), ControlError> {
         self.send(AdminCommand::Say(Text::new(text)))
     }
@@ -97,8 +104,8 @@ impl Control {
         self.send(AdminCommand::SetBans(bans))
     }
 
-    /// Builds a match for this server, on the calling thread. The server keeps its addresses and threads whatever
-    /// `settings` say, and `max_players` must not change.
+    /// Builds a match for this server, on the calling thread. The server keeps its addresses, threads and
+    /// `max_spectators` whatever `settings` say, and `max_players` must not change.
     pub fn prepare(
         &self,
         settings: &Settings,
@@ -110,7 +117,7 @@ impl Control {
 
     /// Moves every client to `next`, without reconnecting. This replaces any change that is still pending.
     pub fn change_match(&self, next: NextMatch, when: When) -> Result<(), ControlError> {
-        if next.max_players() != self.queues.shared.params.max_players {
+        if !next.fits(&self.queues.shared.params) {
             return Err(ControlError::ForeignMatch);
         }
         self.send(AdminCommand::ChangeMatch(next, when))
@@ -121,7 +128,8 @@ impl Control {
         self.send(AdminCommand::CancelChange)
     }
 
-    /// Stops the server, after it has notified every client.
+    /// Stops the server, after it has notified every client. Unless `when` is [`When::Now`], it first lets any
+    /// spectators watch to the end, which takes up to their delay.
     pub fn stop(&self, when: When) -> Result<(), ControlError> {
         self.send(AdminCommand::Stop(when))
     }

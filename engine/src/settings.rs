@@ -18,6 +18,8 @@ use crate::rules::{Defuse, DefuseSettings};
 /// The maximum number of players in one match.
 pub const MAX_PLAYERS: usize = 254;
 const _: () = assert!(MAX_PLAYERS <= tickshot_sim::grid::MAX_TARGETS);
+/// The maximum number of spectators of one server.
+pub const MAX_SPECTATORS: u16 = 128;
 /// The maximum number of bullets that a server can keep in flight.
 pub const MAX_BULLETS: u32 = 2_000_000;
 /// The highest core index that [`ServerSettings::pin`] accepts.
@@ -97,6 +99,11 @@ pub struct ServerSettings {
     pub visibility_look_ahead_ms: u32,
     /// How far beyond the hitboxes a player counts as visible, up to 10. Raise it for shadows or long weapons.
     pub visibility_margin_m: f32,
+    /// The number of spectators, up to 128. They take no player slot.
+    pub max_spectators: u16,
+    /// How long after the players a spectator is sent everything, up to 600. A spectator sees every player, so lower it
+    /// only if all of them are trusted.
+    pub spectator_delay_s: f32,
 }
 
 /// Which players a client is told about.
@@ -140,6 +147,8 @@ impl Default for ServerSettings {
             visibility: VisibilityMode::default(),
             visibility_look_ahead_ms: 350,
             visibility_margin_m: 0.0,
+            max_spectators: 8,
+            spectator_delay_s: 30.0,
         }
     }
 }
@@ -392,6 +401,8 @@ impl Settings {
         Invalid::check("server.rejoin_s", server.rejoin_s, 0.0..=3_600.0)?;
         Invalid::check("server.visibility_look_ahead_ms", server.visibility_look_ahead_ms, 0..=1_000)?;
         Invalid::check("server.visibility_margin_m", server.visibility_margin_m, 0.0..=10.0)?;
+        Invalid::check("server.max_spectators", server.max_spectators, 0..=MAX_SPECTATORS)?;
+        Invalid::check("server.spectator_delay_s", server.spectator_delay_s, 0.0..=600.0)?;
         Invalid::check("drive.buffer_ticks", drive.buffer_ticks.unwrap_or(0), 0..=MAX_BUFFER_TICKS)?;
         Invalid::check("drive.lockstep_timeout_ms", drive.lockstep_timeout_ms, 10..=10_000)?;
         Invalid::check("drive.rollback_window_ticks", drive.rollback_window_ticks, 1..=32)?;

@@ -3,12 +3,12 @@
 //! Every byte goes through the real protocol, including its encryption. Nothing depends on the real clock, so the same
 //! seed gives the same match, as fast as the machine can run it. The lab and the tests are built on this.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::net::{Ipv4Addr, SocketAddr};
 use std::time::Duration;
 
 pub use tickshot_net::link::Conditions;
-use tickshot_net::netcode::{Key, ServerConfig, Time, Token, TokenTerms};
+use tickshot_net::netcode::{ClientPool, Key, ServerConfig, Time, Token, TokenTerms};
 use tickshot_net::simulated::{PathId, SimulatedNetwork};
 use tickshot_profiling::PhaseClock;
 use tickshot_sim::bullets::Workers;
@@ -17,13 +17,13 @@ use tickshot_sim::identity::USER_DATA_BYTES;
 use tickshot_sim::input::PlayerId;
 use tickshot_sim::player_set::PlayerSet;
 use tickshot_sim::time::{SUBTICKS, Tick, View};
-use tickshot_sim::world::World;
+use tickshot_sim::world::{Checkpoint, World};
 
 use crate::assets::map::LoadedMap;
 use crate::client::{Client, ClientSettings, Intent};
 use crate::clock::TICK;
 use crate::control::Control;
-use crate::protocol::PROTOCOL_ID;
+use crate::protocol::{PROTOCOL_ID, SPECTATOR_PROTOCOL_ID};
 use crate::recording::Recorder;
 use crate::server::admin::Reclaimer;
 use crate::server::schedule::TickSchedule;
@@ -130,6 +130,8 @@ pub struct Simulation {
     clients: Vec<SimulatedClient>,
     /// The user data of the tokens for each client id that has any.
     user_data: BTreeMap<u64, [u8; USER_DATA_BYTES]>,
+    /// The client ids whose tokens admit spectators.
+    spectator_ids: BTreeSet<u64>,
     now: Duration,
     phases: PhaseClock,
     largest_datagram_bytes: usize,
@@ -144,6 +146,10 @@ impl Simulation {
             key: KEY,
             public_addresses: vec![ADDRESS],
             max_clients: start.settings.server.max_players.into(),
+            second_pool: Some(ClientPool {
+                protocol_id: SPECTATOR_PROTOCOL_ID,
+                max_clients: start.settings.server.max_spectators.into(),
+            }),
         };
         let (network, inbox) = SimulatedNetwork::new(config, start.seed).map_err(StartError::system)?;
         let initial = InitialCounters {
@@ -168,6 +174,7 @@ impl Simulation {
             first_sequence: initial.sequence,
             clients: Vec::new(),
             user_data: BTreeMap::new(),
+            spectator_ids: BTreeSet::new(),
             now: Duration::ZERO,
             phases: PhaseClock::default(),
             largest_datagram_bytes: 0,
@@ -182,6 +189,17 @@ impl Simulation {
         machine: Machine,
     ) -> Result<usize, StartError> {
         self.add_client_as(self.clients.len() as u64, map, settings, machine)
+    }
+
+    /// Like [`Self::add_client`], with a token that admits a spectator.
+    pub fn add_spectator(
+        &mut self,
+        map: &LoadedMap,
+        settings: ClientSettings,
+        machine: Machine,
+    ) -> Result<usize, StartError> {
+        self.set_spectator(self.clients.len() as u64, true);
+        self.add_client(map, settings, machine)
     }
 
     /// Adds a client with a new token for `client_id` and an IP address of its own, and returns its index.
@@ -338,6 +356,12 @@ impl Simulation {
         self.server.world()
     }
 
+    /// The state after the newest tick that rollback can no longer change.
+    #[doc(hidden)]
+    pub fn closed_state(&self) -> &Checkpoint {
+        self.server.closed_state()
+    }
+
     /// The server's statistics.
     pub fn server_stats(&self) -> ServerStats {
         self.server.stats()
@@ -364,9 +388,20 @@ impl Simulation {
         self.user_data.insert(client_id, user_data);
     }
 
+    /// Sets whether the tokens that are minted for `client_id` from now on admit a spectator or a player.
+    pub fn set_spectator(&mut self, client_id: u64, is_spectator: bool) {
+        if is_spectator {
+            self.spectator_ids.insert(client_id);
+        } else {
+            self.spectator_ids.remove(&client_id);
+        }
+    }
+
     /// Mints a connect token that this server accepts for `client_id`.
     pub fn token(&self, client_id: u64) -> Result<Token, StartError> {
-        let mut terms = TokenTerms::new(PROTOCOL_ID, client_id, &[ADDRESS]);
+        let protocol_id =
+            if self.spectator_ids.contains(&client_id) { SPECTATOR_PROTOCOL_ID } else { PROTOCOL_ID };
+        let mut terms = TokenTerms::new(protocol_id, client_id, &[ADDRESS]);
         if let Some(user_data) = self.user_data.get(&client_id) {
             terms.user_data = *user_data;
         }

@@ -16,7 +16,7 @@ pub const MAX_MESSAGE_BYTES: usize = 1 << 20;
 pub const SMALL_MESSAGE_BYTES: usize = 4 << 10;
 /// The maximum number of datagrams that one flush of a channel sends.
 pub const MAX_DATAGRAMS_PER_FLUSH: usize = MAX_FRAGMENTS + MAX_RELIABLE_DATAGRAMS;
-/// The maximum number of clients of one server.
+/// The maximum number of clients in one of a server's pools.
 pub const MAX_CLIENTS: usize = 256;
 /// The maximum number of server addresses in a token.
 pub const MAX_TOKEN_ADDRESSES: usize = 32;
@@ -26,6 +26,8 @@ pub const USER_DATA_BYTES: usize = 256;
 pub const TOKEN_BYTES: usize = 2048;
 /// The number of one client's packets that may be queued for the simulation.
 pub(crate) const RING_SLOTS_PER_CLIENT: usize = 64;
+/// The same for a client of the second pool, which is meant for clients that send little.
+pub(crate) const RING_SLOTS_PER_SECOND_POOL_CLIENT: usize = 16;
 /// One client's packet rate limit. It is 1.5 times an honest client's rate, with a burst of four seconds of
 /// an honest client's packets.
 pub(crate) const CLIENT_PACKETS: Rate = Rate::per_second(384, 1024);

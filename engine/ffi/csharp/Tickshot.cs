@@ -704,6 +704,42 @@ namespace Tickshot
         public static extern int tickshot_client_player_name(TickshotClient client, uint player, byte* text, uint capacity, uint* length);
 
         /// <summary>
+        ///  Writes the spectator's state. Returns `TICKSHOT_EMPTY` if the client's token is a player's. A spectator has no player
+        ///  of its own, and its status is `TICKSHOT_STATUS_PLAYING` while it watches.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tickshot_client_spectator", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern int tickshot_client_spectator(TickshotClient client, TickshotSpectator* spectator);
+
+        /// <summary>
+        ///  Writes the ids of the players who can be followed now, as many as fit, and sets `count` to their number. For a
+        ///  spectator they are all the living players, and for a dead player their living team mates.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tickshot_client_followable", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern int tickshot_client_followable(TickshotClient client, uint* players, uint capacity, uint* count);
+
+        /// <summary>
+        ///  Chooses the player whom `tickshot_client_followed` gives, or nobody with `TICKSHOT_NONE`. Until this is called, and
+        ///  while the chosen player is dead, the client follows whoever it can. Returns `TICKSHOT_ERROR_STATE` if
+        ///  `tickshot_client_followable` does not list the player.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tickshot_client_follow", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern int tickshot_client_follow(TickshotClient client, uint player);
+
+        /// <summary>
+        ///  Follows the next player who can be followed if `step` is 1, or the previous one if it is -1, wrapping around. Returns
+        ///  `TICKSHOT_EMPTY` if there is none.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tickshot_client_follow_next", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern int tickshot_client_follow_next(TickshotClient client, int step);
+
+        /// <summary>
+        ///  Writes the position of a third-person camera that looks at `eye` along these angles, from `distance_m` behind it. It
+        ///  comes closer where a surface that blocks sight is in the way. `distance_m` is from 0 to 1,000.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tickshot_client_chase_camera", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern int tickshot_client_chase_camera(TickshotClient client, TickshotVec3* eye, float yaw_rad, float pitch_rad, float distance_m, TickshotVec3* position);
+
+        /// <summary>
         ///  Creates a client and starts to join the server that `token` names, which is expected to run `map`. This
         ///  never blocks, and it starts no thread.
         /// </summary>
@@ -934,6 +970,12 @@ namespace Tickshot
         /// </summary>
         [DllImport(__DllName, EntryPoint = "tickshot_token_mint_with_user_data", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         public static extern int tickshot_token_mint_with_user_data(TickshotTokenTerms* terms, byte* user_data, uint user_data_length, byte* token, uint capacity);
+
+        /// <summary>
+        ///  Like `tickshot_token_mint`, but the token admits a spectator instead of a player. The client cannot change that.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tickshot_token_mint_spectator", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern int tickshot_token_mint_spectator(TickshotTokenTerms* terms, byte* token, uint capacity);
 
 
     }
@@ -1496,6 +1538,24 @@ namespace Tickshot
         ///  The magnification for the camera. Divide the tangent of half the field of view by it.
         /// </summary>
         public float zoom;
+    }
+
+    /// <summary>
+    ///  The state of a client whose token admits a spectator.
+    /// </summary>
+    [StructLayout(LayoutKind.Sequential)]
+    public unsafe partial struct TickshotSpectator
+    {
+        public uint size;
+        /// <summary>
+        ///  How long after the players the spectator is sent everything. It is negative until the server has described the
+        ///  match.
+        /// </summary>
+        public float delay_s;
+        /// <summary>
+        ///  The time until there is something to watch. It is 0 unless the match is younger than the delay.
+        /// </summary>
+        public float starts_in_s;
     }
 
     /// <summary>

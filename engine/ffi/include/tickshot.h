@@ -777,6 +777,16 @@ typedef struct TickshotFollowed {
     float zoom;
 } TickshotFollowed;
 
+// The state of a client whose token admits a spectator.
+typedef struct TickshotSpectator {
+    uint32_t size;
+    // How long after the players the spectator is sent everything. It is negative until the server has described the
+    // match.
+    float delay_s;
+    // The time until there is something to watch. It is 0 unless the match is younger than the delay.
+    float starts_in_s;
+} TickshotSpectator;
+
 // How the local player is moving, and what the rules have done to them.
 typedef struct TickshotMovement {
     uint32_t size;
@@ -1249,6 +1259,38 @@ int32_t tickshot_client_player_name(struct TickshotClient client,
                                     uint32_t capacity,
                                     uint32_t *length);
 
+// Writes the spectator's state. Returns `TICKSHOT_EMPTY` if the client's token is a player's. A spectator has no player
+// of its own, and its status is `TICKSHOT_STATUS_PLAYING` while it watches.
+int32_t tickshot_client_spectator(struct TickshotClient client,
+                                  struct TickshotSpectator *spectator);
+
+// Writes the ids of the players who can be followed now, as many as fit, and sets `count` to their number. For a
+// spectator they are all the living players, and for a dead player their living team mates.
+int32_t tickshot_client_followable(struct TickshotClient client,
+                                   uint32_t *players,
+                                   uint32_t capacity,
+                                   uint32_t *count);
+
+// Chooses the player whom `tickshot_client_followed` gives, or nobody with `TICKSHOT_NONE`. Until this is called, and
+// while the chosen player is dead, the client follows whoever it can. Returns `TICKSHOT_ERROR_STATE` if
+// `tickshot_client_followable` does not list the player.
+int32_t tickshot_client_follow(struct TickshotClient client,
+                               uint32_t player);
+
+// Follows the next player who can be followed if `step` is 1, or the previous one if it is -1, wrapping around. Returns
+// `TICKSHOT_EMPTY` if there is none.
+int32_t tickshot_client_follow_next(struct TickshotClient client,
+                                    int32_t step);
+
+// Writes the position of a third-person camera that looks at `eye` along these angles, from `distance_m` behind it. It
+// comes closer where a surface that blocks sight is in the way. `distance_m` is from 0 to 1,000.
+int32_t tickshot_client_chase_camera(struct TickshotClient client,
+                                     const struct TickshotVec3 *eye,
+                                     float yaw_rad,
+                                     float pitch_rad,
+                                     float distance_m,
+                                     struct TickshotVec3 *position);
+
 // Writes how the local player is moving. Returns `TICKSHOT_EMPTY` while that player is not alive.
 int32_t tickshot_client_movement(struct TickshotClient client, struct TickshotMovement *movement);
 
@@ -1402,6 +1444,11 @@ int32_t tickshot_token_mint_with_user_data(const struct TickshotTokenTerms *term
                                            uint32_t user_data_length,
                                            uint8_t *token,
                                            uint32_t capacity);
+
+// Like `tickshot_token_mint`, but the token admits a spectator instead of a player. The client cannot change that.
+int32_t tickshot_token_mint_spectator(const struct TickshotTokenTerms *terms,
+                                      uint8_t *token,
+                                      uint32_t capacity);
 
 #ifdef __cplusplus
 }  // extern "C"

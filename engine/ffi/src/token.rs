@@ -5,7 +5,7 @@ use std::net::SocketAddr;
 use std::time::SystemTime;
 
 use tickshot::udp::DEVELOPMENT_KEY;
-use tickshot::{Key, PROTOCOL_ID, Token, TokenError, TokenTerms};
+use tickshot::{Key, PROTOCOL_ID, SPECTATOR_PROTOCOL_ID, Token, TokenError, TokenTerms};
 
 use crate::call::{CallError, TICKSHOT_ERROR_INTERNAL, call};
 use crate::memory::{self, extensible};
@@ -68,6 +68,27 @@ pub unsafe extern "C" fn tickshot_token_mint_with_user_data(
     token: *mut u8,
     capacity: u32,
 ) -> i32 {
+    mint(PROTOCOL_ID, terms, user_data, user_data_length, token, capacity)
+}
+
+/// Like `tickshot_token_mint`, but the token admits a spectator instead of a player. The client cannot change that.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tickshot_token_mint_spectator(
+    terms: *const TickshotTokenTerms,
+    token: *mut u8,
+    capacity: u32,
+) -> i32 {
+    mint(SPECTATOR_PROTOCOL_ID, terms, std::ptr::null(), 0, token, capacity)
+}
+
+unsafe fn mint(
+    protocol_id: u64,
+    terms: *const TickshotTokenTerms,
+    user_data: *const u8,
+    user_data_length: u32,
+    token: *mut u8,
+    capacity: u32,
+) -> i32 {
     call(|| {
         let c_terms = memory::read("terms", terms)?;
         let write_output = memory::out_value("token", token.cast())?;
@@ -82,7 +103,7 @@ pub unsafe extern "C" fn tickshot_token_mint_with_user_data(
         };
         let servers = memory::text("terms.servers", c_terms.servers)?.split(',').map(parse_address);
         let servers = servers.collect::<Result<Vec<_>, _>>()?;
-        let mut terms = TokenTerms::new(PROTOCOL_ID, c_terms.client_id, &servers);
+        let mut terms = TokenTerms::new(protocol_id, c_terms.client_id, &servers);
         if c_terms.valid_s != 0 {
             terms.valid_s = c_terms.valid_s.into();
         }

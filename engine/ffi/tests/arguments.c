@@ -53,6 +53,8 @@ static void bad_structs_are_refused(TickshotArena arena, TickshotClient client, 
     REFUSES_BAD(TickshotTracer, tickshot_arena_tracers(arena, arg, 1, &count));
     REFUSES_BAD(TickshotArenaStats, tickshot_arena_stats(arena, arg));
     REFUSES_BAD(TickshotTokenTerms, tickshot_token_mint(arg, token, sizeof token));
+    REFUSES_BAD(TickshotTokenTerms, tickshot_token_mint_spectator(arg, token, sizeof token));
+    REFUSES_BAD(TickshotSpectator, tickshot_client_spectator(client, arg));
     REFUSES_BAD(TickshotClientSettings, tickshot_client_create(map, token, sizeof token, arg, &client));
     REFUSES_BAD(TickshotChat, tickshot_client_chat(client, arg));
     REFUSES_BAD(TickshotMenu, tickshot_client_menu(client, arg));

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use tickshot::Kick;
-use tickshot::control::{Change, Control, Notice, Overview, Presence};
+use tickshot::control::{Change, Control, Notice, Overview, Presence, SpectatorNotice};
 use tracing::{info, warn};
 
 use crate::metrics::{Metrics, TickTotals};
@@ -46,6 +46,9 @@ impl MatchLog {
     pub fn poll(&mut self) {
         while let Some(notice) = self.control.poll_notice() {
             log_notice(notice);
+        }
+        while let Some(notice) = self.control.poll_spectator_notice() {
+            log_spectator_notice(notice);
         }
         let overview = self.control.overview();
         log_rounds(&self.last_overview, &overview);
@@ -96,6 +99,16 @@ fn log_notice(Notice { client_id, name, address, change, .. }: Notice) {
         Change::Kicked(Kick::Shutdown) => info!(%client_id, %name, %address, "player dismissed"),
         Change::Kicked(reason) => info!(%client_id, %name, %address, %reason, "player kicked"),
         _ => info!(%client_id, %name, %address, "player left"),
+    }
+}
+
+fn log_spectator_notice(SpectatorNotice { client_id, name, address, change, .. }: SpectatorNotice) {
+    match change {
+        Change::Joined => info!(%client_id, %name, %address, "spectator joined"),
+        Change::Lost => info!(%client_id, %name, %address, "spectator lost"),
+        Change::Kicked(Kick::Shutdown) => info!(%client_id, %name, %address, "spectator dismissed"),
+        Change::Kicked(reason) => info!(%client_id, %name, %address, %reason, "spectator kicked"),
+        _ => info!(%client_id, %name, %address, "spectator left"),
     }
 }
 

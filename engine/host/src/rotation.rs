@@ -222,6 +222,6 @@ fn keep_restart_only_settings(new: &mut Settings, running: &Settings) -> Option<
             }
         )*};
     }
-    keep!(bind, public_addresses, public_hosts, threads, pin, spin, priority, max_players);
+    keep!(bind, public_addresses, public_hosts, threads, pin, spin, priority, max_players, max_spectators);
     if kept.is_empty() { None } else { Some(format!("only a restart changes {}", kept.join(", "))) }
 }

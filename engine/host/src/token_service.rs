@@ -9,8 +9,8 @@ use std::sync::{Arc, Mutex, Once, PoisonError};
 use std::time::{Duration, Instant};
 
 use tickshot::control::AddressRange;
-use tickshot::{Key, PROTOCOL_ID, TokenTerms};
-use tickshot_join::{Password, TokenRequest};
+use tickshot::{Key, PROTOCOL_ID, SPECTATOR_PROTOCOL_ID, TokenTerms};
+use tickshot_join::{NO_SPECTATORS, Password, TokenRequest};
 use tickshot_net::rate::{Rate, RateLimiterTable};
 
 use crate::bans::Bans;
@@ -33,6 +33,8 @@ pub struct TokenServiceOptions {
     pub requests_per_minute: u32,
     /// The proxies whose `X-Forwarded-For` header is trusted.
     pub trusted_proxies: Vec<AddressRange>,
+    /// Whether a client may ask for a spectator's token. By default it may not.
+    pub allows_spectators: bool,
 }
 
 impl TokenServiceOptions {
@@ -42,7 +44,12 @@ impl TokenServiceOptions {
 
 impl Default for TokenServiceOptions {
     fn default() -> Self {
-        Self { password: None, requests_per_minute: 30, trusted_proxies: Vec::new() }
+        Self {
+            password: None,
+            requests_per_minute: 30,
+            trusted_proxies: Vec::new(),
+            allows_spectators: false,
+        }
     }
 }
 
@@ -107,11 +114,11 @@ impl TokenService {
         }
         let address = client_address(request, proxies);
         match self.authorize(request, address) {
-            Ok(client_id) => {
+            Ok(terms) => {
+                let client_id = terms.client_id;
                 self.metrics.count_token_request(TokenResult::Issued);
                 tracing::debug!(%client_id, %address, "token issued");
-                match tickshot_join::mint(&TokenTerms::new(PROTOCOL_ID, client_id, &self.servers), &self.key)
-                {
+                match tickshot_join::mint(&terms, &self.key) {
                     Ok(token) => Response::bytes(token.to_bytes().into()),
                     Err(error) => Response::text(500, error),
                 }
@@ -124,8 +131,12 @@ impl TokenService {
         }
     }
 
-    /// Returns the client's id, or the reason for refusing it and the response to send.
-    fn authorize(&self, request: &HttpRequest, address: IpAddr) -> Result<u64, (TokenResult, Response)> {
+    /// Returns the terms of the client's token, or the reason for refusing it and the response to send.
+    fn authorize(
+        &self,
+        request: &HttpRequest,
+        address: IpAddr,
+    ) -> Result<TokenTerms<'_>, (TokenResult, Response)> {
         let now = self.epoch.elapsed();
         let allowed =
             self.limiters.lock().unwrap_or_else(PoisonError::into_inner).for_host(address).acquire(now);
@@ -154,7 +165,11 @@ impl TokenService {
         if let Some(message) = self.bans.refusal_for(client_id, address) {
             return Err((TokenResult::Banned, Response::text(403, message)));
         }
-        Ok(client_id)
+        if body.spectator && !self.options.allows_spectators {
+            return Err((TokenResult::NoSpectators, Response::text(403, NO_SPECTATORS)));
+        }
+        let protocol_id = if body.spectator { SPECTATOR_PROTOCOL_ID } else { PROTOCOL_ID };
+        Ok(TokenTerms::new(protocol_id, client_id, &self.servers))
     }
 }
 

@@ -1,4 +1,5 @@
-//! Checks that the server's threads allocate nothing for identities, chat, menus, results, entities and a restart.
+//! Checks that the server's threads allocate nothing for identities, chat, menus, results, entities, spectators and a
+//! restart.
 //!
 //! This is a program of its own, because the count of allocations covers every server in the process.
 
@@ -13,7 +14,7 @@ use tickshot::rules::{
     Audience, Chat, EntityHitbox, EntityPhysics, EntityShape, EntitySpec, Game, Menu, Rules, Winner,
 };
 use tickshot::udp::{DEVELOPMENT_KEY, UdpClient};
-use tickshot::{PROTOCOL_ID, PlayerId, TokenTerms};
+use tickshot::{PROTOCOL_ID, PlayerId, SPECTATOR_PROTOCOL_ID, TokenTerms};
 use tickshot_host::{Host, Options, RecordTo};
 use tickshot_profiling::{CountingAllocator, allocations};
 
@@ -83,6 +84,7 @@ fn a_whole_match_allocates_nothing_on_the_servers_threads() {
     config.settings.server.bind.set_port(0);
     config.settings.server.threads = 1;
     config.settings.server.max_players = 2;
+    config.settings.server.spectator_delay_s = 0.1;
     config.settings.rules.intermission_s = 0.3;
     let map = config.prepare().unwrap().map;
     let mut options = Options::new(config);
@@ -97,7 +99,14 @@ fn a_whole_match_allocates_nothing_on_the_servers_threads() {
     while client.client_mut().poll_event().is_some() {}
 
     let before = allocations();
+    let terms = TokenTerms::new(SPECTATOR_PROTOCOL_ID, 8, &servers);
+    let token = tickshot_join::mint(&terms, &DEVELOPMENT_KEY).unwrap();
+    let mut spectator = UdpClient::new(token, &map, ClientSettings::default());
     client.client_mut().send_chat(ChatScope::All, "gg").unwrap();
+    play_until(&mut client, |_| {
+        spectator.update(&Intent::default());
+        spectator.client().entities().count() > 128
+    });
     play_until(&mut client, |client| client.prompt() == Some("7 wrote gg") && client.choose(1, 0).is_ok());
     play_until(&mut client, |client| {
         std::iter::from_fn(|| client.poll_event()).any(|event| matches!(event, Event::RoundStarted { .. }))

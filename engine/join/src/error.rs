@@ -48,6 +48,9 @@ pub enum JoinError {
         /// The operator's reason, which may be empty. Show it as plain text, not as markup.
         reason: String,
     },
+    /// The token service does not hand out spectators' tokens.
+    #[error("the server's token desk admits no spectators; it needs --spectator-tokens")]
+    NoSpectators,
     /// This address has made too many requests, and may try again after this long.
     #[error("this address has asked for too many tokens; try again in {} s", .0.as_secs())]
     TooOften(Duration),

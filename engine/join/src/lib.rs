@@ -37,5 +37,5 @@ pub use key_file::{key_from_text, key_to_text, read_key, write_private};
 pub use number::parse_in_range;
 pub use password::Password;
 pub use pending_token::{JoinOptions, PendingToken};
-pub use token_service::TokenRequest;
+pub use token_service::{NO_SPECTATORS, TokenRequest};
 pub use token_source::{Entrance, mint, resolve};

@@ -26,12 +26,14 @@ pub struct JoinOptions {
     pub identity_file: Option<PathBuf>,
     /// The key of a server that is named by its address. Without one, the development key is used.
     pub key: Option<Key>,
+    /// Whether to get a spectator's token. See [`Entrance::for_spectator`].
+    pub spectator: bool,
 }
 
 impl JoinOptions {
-    /// Creates options with no password, identity file or key.
+    /// Creates options for a player, with no password, identity file or key.
     pub fn new(server: impl Into<String>) -> Self {
-        Self { server: server.into(), password: None, identity_file: None, key: None }
+        Self { server: server.into(), password: None, identity_file: None, key: None, spectator: false }
     }
 }
 
@@ -145,6 +147,7 @@ fn request(options: JoinOptions, progress: &Mutex<Progress>) -> Option<Answer> {
 
 fn prepare(options: JoinOptions) -> Result<(Entrance, Identity), JoinError> {
     let entrance = Entrance::new(&options.server, options.key, options.password)?;
+    let entrance = if options.spectator { entrance.for_spectator() } else { entrance };
     let identity = options.identity_file.map_or_else(Identity::generate, Identity::load_or_create)?;
     Ok((entrance, identity))
 }

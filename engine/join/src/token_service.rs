@@ -4,7 +4,7 @@
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use tickshot::Token;
+use tickshot::{SPECTATOR_PROTOCOL_ID, Token};
 use tickshot_net::limits::TOKEN_BYTES;
 
 use crate::http::{HttpEndpoint, explain};
@@ -17,6 +17,9 @@ const TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_WAIT_S: u64 = 60;
 const MAX_REFUSAL_BYTES: u64 = 256;
 
+/// The body of the 403 response with which a token service refuses to admit a spectator.
+pub const NO_SPECTATORS: &str = "no spectators";
+
 /// The JSON body of a request to a token service. A service parses it to learn who is asking for a
 /// token.
 #[derive(Serialize, Deserialize)]
@@ -25,6 +28,9 @@ pub struct TokenRequest {
     /// The server's password, if the client has one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub password: Option<String>,
+    /// Whether the client asks for a spectator's token.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub spectator: bool,
 }
 
 impl TokenRequest {
@@ -46,10 +52,11 @@ impl TokenServiceClient {
         Ok(Self { endpoint: HttpEndpoint::new(url, "/token")?, password })
     }
 
-    pub fn fetch(&self, identity: &Identity) -> Result<Token, JoinError> {
+    pub fn fetch(&self, identity: &Identity, spectator: bool) -> Result<Token, JoinError> {
         let token_request = TokenRequest {
             secret: key_to_text(&identity.secret_for(self.endpoint.host_and_port())),
             password: self.password.as_ref().map(|password| password.reveal().into()),
+            spectator,
         };
         let body = serde_json::to_vec(&token_request).map_err(|error| self.failure(error))?;
         let request = self.endpoint.json_request(TIMEOUT);
@@ -57,15 +64,20 @@ impl TokenServiceClient {
         match response.status().as_u16() {
             200 => {
                 let body = response.body_mut().with_config().limit(2 * TOKEN_BYTES as u64).read_to_vec();
-                Token::from_bytes(&body.map_err(|error| self.failure(error))?)
-                    .map_err(|error| self.failure(error))
+                let token = Token::from_bytes(&body.map_err(|error| self.failure(error))?)
+                    .map_err(|error| self.failure(error))?;
+                // A service that ignores the field must not put someone who came to watch into the match.
+                if spectator && token.protocol_id() != SPECTATOR_PROTOCOL_ID {
+                    return Err(JoinError::NoSpectators);
+                }
+                Ok(token)
             }
             401 => Err(JoinError::Password),
             403 => {
                 let body = response.body_mut().with_config().limit(MAX_REFUSAL_BYTES).read_to_string();
                 // A proxy may also answer 403, so only the service's own body counts as a ban.
                 let not_a_ban = || self.failure("the answer was 403 Forbidden");
-                Err(body.ok().as_deref().and_then(parse_ban).unwrap_or_else(not_a_ban))
+                Err(body.ok().as_deref().and_then(parse_refusal).unwrap_or_else(not_a_ban))
             }
             429 => {
                 let wait =
@@ -82,8 +94,11 @@ impl TokenServiceClient {
     }
 }
 
-/// Parses a response body that reports a ban, which is `banned` or `banned: REASON`.
-fn parse_ban(body: &str) -> Option<JoinError> {
+/// Parses the body of a refusal, which is [`NO_SPECTATORS`], `banned` or `banned: REASON`.
+fn parse_refusal(body: &str) -> Option<JoinError> {
+    if body.trim() == NO_SPECTATORS {
+        return Some(JoinError::NoSpectators);
+    }
     let reason = body.strip_prefix("banned")?.trim_start_matches(':').trim();
     Some(JoinError::Banned { reason: reason.replace(char::is_control, "") })
 }

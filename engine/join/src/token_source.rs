@@ -6,7 +6,7 @@ use std::time::SystemTime;
 
 use tickshot::settings::ServerSettings;
 use tickshot::udp::DEVELOPMENT_KEY;
-use tickshot::{Key, PROTOCOL_ID, Token, TokenTerms};
+use tickshot::{Key, PROTOCOL_ID, SPECTATOR_PROTOCOL_ID, Token, TokenTerms};
 use tickshot_net::limits::MAX_TOKEN_ADDRESSES;
 
 use crate::identity::client_id;
@@ -16,7 +16,10 @@ use crate::{Identity, JoinError, Password};
 /// A source of connect tokens for one server. It either mints them or fetches them from a token
 /// service.
 #[derive(Clone, Debug)]
-pub struct Entrance(TokenIssuer);
+pub struct Entrance {
+    issuer: TokenIssuer,
+    is_for_spectator: bool,
+}
 
 #[derive(Clone, Debug)]
 enum TokenIssuer {
@@ -33,7 +36,7 @@ impl Entrance {
     /// - An address in a form that [`resolve`] accepts. Tokens are minted with `key`, or with the
     ///   development key if that is `None`.
     pub fn new(server: &str, key: Option<Key>, password: Option<Password>) -> Result<Self, JoinError> {
-        Ok(Self(match (server.contains("://"), key) {
+        let issuer = match (server.contains("://"), key) {
             (true, Some(_)) => return Err(JoinError::Url("goes with no key: the desk holds that")),
             (true, None) => TokenIssuer::Fetch(TokenServiceClient::new(server, password)?.into()),
             (false, key) => TokenIssuer::Mint {
@@ -41,14 +44,22 @@ impl Entrance {
                 key: key.unwrap_or(DEVELOPMENT_KEY),
                 timeout_s: None,
             },
-        }))
+        };
+        Ok(Self { issuer, is_for_spectator: false })
+    }
+
+    /// Makes the tokens admit a spectator instead of a player. A token service may refuse that, with
+    /// [`JoinError::NoSpectators`].
+    #[must_use]
+    pub fn for_spectator(self) -> Self {
+        Self { is_for_spectator: true, ..self }
     }
 
     /// Sets [`TokenTerms::timeout_s`] for tokens that are minted locally. A token service chooses
     /// its own timeout.
     #[must_use]
     pub fn with_timeout_s(mut self, seconds: i32) -> Self {
-        if let TokenIssuer::Mint { timeout_s, .. } = &mut self.0 {
+        if let TokenIssuer::Mint { timeout_s, .. } = &mut self.issuer {
             *timeout_s = Some(seconds);
         }
         self
@@ -56,7 +67,7 @@ impl Entrance {
 
     /// A security warning to show the player before using this source, if there is one.
     pub fn warning(&self) -> Option<String> {
-        match &self.0 {
+        match &self.issuer {
             TokenIssuer::Fetch(service) if service.endpoint.is_exposed() => Some(
                 "over http://, others on the network can read the password and take this player's place"
                     .into(),
@@ -67,7 +78,7 @@ impl Entrance {
 
     /// Makes every request of this source and its clones fail, including those that are under way.
     pub(crate) fn abort_requests(&self) {
-        if let TokenIssuer::Fetch(service) = &self.0 {
+        if let TokenIssuer::Fetch(service) = &self.issuer {
             service.endpoint.abort_requests();
         }
     }
@@ -75,10 +86,11 @@ impl Entrance {
     /// Returns a new token. Its client id is always the same for this identity. A request to a
     /// token service blocks for up to 10 s.
     pub fn token(&self, identity: &Identity) -> Result<Token, JoinError> {
-        match &self.0 {
-            TokenIssuer::Fetch(service) => service.fetch(identity),
+        match &self.issuer {
+            TokenIssuer::Fetch(service) => service.fetch(identity, self.is_for_spectator),
             TokenIssuer::Mint { servers, key, timeout_s } => {
-                let mut terms = TokenTerms::new(PROTOCOL_ID, client_id(&identity.secret_for("")), servers);
+                let protocol_id = if self.is_for_spectator { SPECTATOR_PROTOCOL_ID } else { PROTOCOL_ID };
+                let mut terms = TokenTerms::new(protocol_id, client_id(&identity.secret_for("")), servers);
                 terms.timeout_s = timeout_s.unwrap_or(terms.timeout_s);
                 mint(&terms, key)
             }

@@ -13,6 +13,8 @@ use crate::raw_messages;
 
 /// The tag of the server's `Welcome` message.
 const WELCOME: u8 = 2;
+/// The tag of its `SpectatorWelcome` message.
+pub(crate) const SPECTATOR_WELCOME: u8 = 15;
 
 /// The client end of a connection, with no validation of what it sends.
 pub struct RawClient {
@@ -22,7 +24,7 @@ pub struct RawClient {
     pub channel: Channel,
     /// Datagrams that are waiting to be sent.
     pub outbox: Outbox,
-    /// The player slot that the server's `Welcome` message assigned.
+    /// The player slot that the server's `Welcome` message assigned. It is 255 for a spectator.
     pub player: Option<u8>,
 }
 
@@ -52,8 +54,10 @@ impl RawClient {
         let Some(payload) = self.connection.receive(now, datagram) else { return };
         let Ok(Received { messages, frame }) = self.channel.receive(now, payload) else { return };
         for message in messages {
-            if let [WELCOME, player, ..] = *message {
-                self.player = Some(player);
+            match *message {
+                [WELCOME, player, ..] => self.player = Some(player),
+                [SPECTATOR_WELCOME, ..] => self.player = Some(u8::MAX),
+                _ => {}
             }
             on_incoming(Incoming::Message(message));
         }

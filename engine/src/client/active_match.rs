@@ -36,13 +36,17 @@ pub(super) struct ActiveMatch {
 }
 
 impl ActiveMatch {
-    /// Starts `view` at its newest snapshot. Returns `None` if it has none yet.
-    pub fn start(welcome: Welcome, view: &mut ViewState, context: &UpdateContext<'_>) -> Option<Self> {
+    /// Starts `view` at its newest snapshot. Returns `None` if it has none yet. A spectator has no `welcome`.
+    pub fn start(
+        welcome: Option<Welcome>,
+        view: &mut ViewState,
+        context: &UpdateContext<'_>,
+    ) -> Option<Self> {
         let tick = view.snapshots.newest;
         view.snapshots.get(tick)?;
         view.jump_to(tick.moment());
         Some(Self {
-            controller: view.params.local_player.and_then(|_| PlayerController::new(welcome, view, context)),
+            controller: welcome.and_then(|welcome| PlayerController::new(welcome, view, context)),
             smoothing: context.settings.smoothing,
             interpolation_clock: InterpolationClock::new(tick, context.local_time),
             local_time: context.local_time,

@@ -26,6 +26,9 @@ pub enum ChatError {
     /// The limit is four messages at once, and then one a second. Try again later.
     #[error("too many chat messages were sent; wait a second")]
     TooMany,
+    /// The client is a spectator.
+    #[error("a spectator cannot chat")]
+    Spectator,
 }
 
 /// The reason that a choice from a menu was not sent.
@@ -47,6 +50,9 @@ impl Client {
         let text = ShortText::try_new(text).ok_or(ChatError::TooLong)?;
         if text.is_empty() {
             return Err(ChatError::Empty);
+        }
+        if self.session.is_spectator {
+            return Err(ChatError::Spectator);
         }
         if self.status() != Status::Playing {
             return Err(ChatError::NotPlaying);

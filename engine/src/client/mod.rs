@@ -15,6 +15,7 @@ mod chat_and_menu;
 mod entities;
 mod entity_buffer;
 pub(crate) mod events;
+mod following;
 mod input_clock;
 mod intent;
 mod interpolation_clock;
@@ -28,6 +29,7 @@ mod session;
 mod settings;
 mod smoothing;
 pub(crate) mod snapshot_buffer;
+mod spectator;
 mod status;
 mod tracers;
 mod unacked_inputs;
@@ -37,10 +39,12 @@ mod world_view;
 
 pub use chat_and_menu::{ChatError, ChoiceError};
 pub use events::Event;
+pub use following::FollowError;
 pub use intent::{Intent, Stance};
 pub use render_state::{ClientStats, Me, Presence};
 pub use settings::{ClientSettings, Flying};
 pub use smoothing::Smoothing;
+pub use spectator::Spectator;
 pub use status::{Closed, NoteError, Status, WrongMap};
 pub use tickshot_sim::chat::ChatScope;
 pub use tracers::{HIDDEN_SHOOTER, Tracer};
@@ -63,9 +67,9 @@ use tickshot_sim::rules::Note;
 use self::session::Session;
 use crate::assets::map::LoadedMap;
 use crate::clock::{TICK, subticks_in};
-use crate::protocol::VERSION;
 use crate::protocol::inputs::MAX_FRAME_BYTES;
 use crate::protocol::message::{self, CHAT_RATE, Hello, MAX_SMALL_BYTES, Name, ToServer};
+use crate::protocol::{SPECTATOR_PROTOCOL_ID, VERSION};
 
 /// New inputs are sent in two packets if the last packet left at least this many ticks ago, as it does below
 /// 43 frames a second. Otherwise one lost packet would make them late by a whole long frame.
@@ -77,7 +81,7 @@ const NOTE_RATE: Rate = Rate::every(TICK.saturating_mul(4), 32);
 /// A note takes at least three bytes, so this backlog is fewer notes than the server's queue holds.
 const MAX_NOTE_BACKLOG_BYTES: usize = 640;
 
-/// One player's connection to a server, with the predicted and interpolated state of the match.
+/// One player's or spectator's connection to a server, with the predicted and interpolated state of the match.
 pub struct Client {
     connection: netcode::Client,
     channel: Channel,
@@ -86,6 +90,8 @@ pub struct Client {
     session: Session,
     now: Duration,
     flushed_at: Duration,
+    /// When the welcome to the current match arrived.
+    welcomed_at: Duration,
     note_limiter: RateLimiter,
     chat_limiter: RateLimiter,
 }
@@ -115,13 +121,15 @@ impl Client {
             telemetry: settings.telemetry,
         };
         channel.send(message::encode(&hello, &mut [0; MAX_SMALL_BYTES])).expect("an empty queue has room");
+        let is_spectator = token.protocol_id() == SPECTATOR_PROTOCOL_ID;
         Self {
             connection: netcode::Client::new(token, time),
             channel,
             outbox: Outbox::default(),
-            session: Session::new(map, settings),
+            session: Session::new(map, settings, is_spectator),
             now: time.now,
             flushed_at: time.now,
+            welcomed_at: time.now,
             note_limiter: RateLimiter::new(NOTE_RATE),
             chat_limiter: RateLimiter::new(CHAT_RATE),
         }
@@ -141,6 +149,7 @@ impl Client {
             has_welcome |= self.session.handle_message(message);
         }
         if has_welcome {
+            self.welcomed_at = arrived;
             // Snapshots of the previous match may still be in flight. Those of the new match start only after the
             // client has answered.
             self.channel.drop_earlier_frames();
@@ -217,6 +226,9 @@ impl Client {
     /// Sends `note` to the match's rules. While the match lasts, they receive each note once and in order.
     pub fn send_note(&mut self, note: &[u8]) -> Result<(), NoteError> {
         let note = Note::new(note).ok_or(NoteError::TooLong)?;
+        if self.session.is_spectator {
+            return Err(NoteError::Spectator);
+        }
         if self.status() != Status::Playing {
             return Err(NoteError::NotPlaying);
         }

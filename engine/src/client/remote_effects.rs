@@ -19,6 +19,8 @@ use crate::sound::SoundKind;
 
 /// The maximum number of sounds, and of tracers, that wait for the view.
 const MAX_PENDING: usize = 2_048;
+/// A listener may have moved this far since the server found a sound to be in earshot.
+const EARSHOT_SLACK_M: f32 = 5.0;
 
 /// Who is listening, and the frame that is being drawn.
 pub(super) struct Listener<'a> {
@@ -94,7 +96,13 @@ impl RemoteEffects {
                 (SoundSource::Known(player), Some(figure)) => {
                     let feet =
                         interpolate_figure(&figure, None, 0.0, listener.map, listener.mover_time).position;
-                    events.push_cosmetic(listener.sound_from(player, kind, feet));
+                    // Someone who may follow other players is sent their sounds from any distance.
+                    if listener
+                        .feet
+                        .is_none_or(|own| own.distance(feet) <= kind.earshot_m() + EARSHOT_SLACK_M)
+                    {
+                        events.push_cosmetic(listener.sound_from(player, kind, feet));
+                    }
                 }
                 (SoundSource::Known(_), None) => {}
                 (SoundSource::Hidden { feet, is_enemy }, _) => {

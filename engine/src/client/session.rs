@@ -21,6 +21,7 @@ use tickshot_sim::world;
 
 use super::active_match::{ActiveMatch, UpdateContext};
 use super::events::{Event, EventQueue};
+use super::following::Following;
 use super::intent::Intent;
 use super::local_player::LocalPlayer;
 use super::settings::ClientSettings;
@@ -30,7 +31,7 @@ use super::world_view::WorldView;
 use crate::assets::map::LoadedMap;
 use crate::clock::ms_in;
 use crate::protocol::inputs::InputFrame;
-use crate::protocol::message::{Name, Text, ToClient, WantedMap, Welcome};
+use crate::protocol::message::{Name, SpectatorWelcome, Text, ToClient, WantedMap, Welcome};
 use crate::protocol::telemetry::{RewindReport, TickTimes};
 use crate::settings::MAX_PLAYERS;
 
@@ -40,10 +41,18 @@ const MAX_TICK: i64 = 1 << 39;
 
 const OUT_OF_ORDER: &str = "it sent its messages out of order";
 
+/// What the server has welcomed the client as.
+#[derive(Clone, Copy)]
+enum Role {
+    Player(Welcome),
+    Spectator(SpectatorWelcome),
+}
+
 /// The state that exists from the server's `Welcome` until the match ends.
 struct JoinedMatch {
-    welcome: Welcome,
+    role: Role,
     view: ViewState,
+    following: Following,
     /// This is empty if the player has no prompt.
     prompt: Prompt,
     menu: Option<Menu>,
@@ -71,6 +80,8 @@ pub(super) struct Session {
     /// The number and map of the match that the server has announced, until the client has answered.
     pub next_match: Option<(u32, WantedMap)>,
     pub settings: ClientSettings,
+    /// Whether the token admits a spectator.
+    pub is_spectator: bool,
     pub assets: Option<Arc<MatchAssets>>,
     joined: Option<JoinedMatch>,
     /// Scratch space for the outgoing frame.
@@ -82,12 +93,13 @@ pub(super) struct Session {
 }
 
 impl Session {
-    pub fn new(map: &LoadedMap, settings: ClientSettings) -> Self {
+    pub fn new(map: &LoadedMap, settings: ClientSettings, is_spectator: bool) -> Self {
         Self {
             map: map.map.clone(),
             map_hash: map.hash,
             next_match: None,
             settings,
+            is_spectator,
             assets: None,
             joined: None,
             input_frame: Box::default(),
@@ -116,6 +128,21 @@ impl Session {
         }
     }
 
+    pub fn spectator_welcome(&self) -> Option<SpectatorWelcome> {
+        match self.joined.as_ref()?.role {
+            Role::Player(_) => None,
+            Role::Spectator(welcome) => Some(welcome),
+        }
+    }
+
+    pub fn following(&self) -> Option<&Following> {
+        self.joined.as_ref().map(|joined| &joined.following)
+    }
+
+    pub fn following_mut(&mut self) -> Option<(&mut Following, &mut ViewState)> {
+        self.joined.as_mut().map(|joined| (&mut joined.following, &mut joined.view))
+    }
+
     pub fn prompt(&self) -> Option<&str> {
         Some(self.joined.as_ref()?.prompt.as_str()).filter(|prompt| !prompt.is_empty())
     }
@@ -127,7 +154,7 @@ impl Session {
     /// Handles one reliable message, and returns whether it was a `Welcome`. An invalid message closes the session.
     pub fn handle_message(&mut self, bytes: &[u8]) -> bool {
         let message = postcard::from_bytes(bytes).map_err(|error| format!("a message is malformed: {error}"));
-        let is_welcome = matches!(message, Ok(ToClient::Welcome(_)));
+        let is_welcome = matches!(message, Ok(ToClient::Welcome(_) | ToClient::SpectatorWelcome(_)));
         if let Err(cause) = message.and_then(|message| self.apply_message(message)) {
             self.close(Closed::Unplayable(cause));
         }
@@ -146,7 +173,8 @@ impl Session {
         match message {
             ToClient::Kicked(reason) => self.close(Closed::Kicked(reason)),
             ToClient::Content(bytes) => self.handle_content(bytes)?,
-            ToClient::Welcome(welcome) => self.handle_welcome(welcome)?,
+            ToClient::Welcome(welcome) => self.handle_welcome(Role::Player(welcome))?,
+            ToClient::SpectatorWelcome(welcome) => self.handle_welcome(Role::Spectator(welcome))?,
             ToClient::Joined(player, name) => {
                 self.set_name(player, Some(&name));
                 self.events.push(Event::Joined { player, name: Name::new(&name).to_string() });
@@ -205,25 +233,33 @@ impl Session {
         Ok(())
     }
 
-    fn handle_welcome(&mut self, welcome: Welcome) -> Result<(), String> {
+    fn handle_welcome(&mut self, role: Role) -> Result<(), String> {
         let assets = self.assets.clone().filter(|_| self.joined.is_none()).ok_or(OUT_OF_ORDER)?;
-        let max_players = usize::from(welcome.max_players);
-        if welcome.player.index() >= max_players
+        let (local_player, tick, max_players, rules) = match role {
+            Role::Player(welcome) => (Some(welcome.player), welcome.tick, welcome.max_players, welcome.rules),
+            Role::Spectator(welcome) => (None, welcome.tick, welcome.max_players, welcome.rules),
+        };
+        if local_player.is_none() != self.is_spectator {
+            return Err("its welcome is for another kind of token".into());
+        }
+        let max_players = usize::from(max_players);
+        if local_player.unwrap_or_default().index() >= max_players
             || max_players > MAX_PLAYERS
-            || !(0..MAX_TICK).contains(&welcome.tick)
+            || !(0..MAX_TICK).contains(&tick)
         {
             return Err("its welcome is out of range".into());
         }
         let params = ViewParams {
             max_players,
-            rules: Name::new(&welcome.rules),
-            local_player: Some(welcome.player),
+            rules: Name::new(&rules),
+            local_player,
             flying: self.settings.flying,
-            start: Tick(welcome.tick),
+            start: Tick(tick),
         };
         self.joined = Some(JoinedMatch {
-            welcome,
+            role,
             view: ViewState::new(assets, params),
+            following: Following::default(),
             prompt: Prompt::default(),
             menu: None,
             active: None,
@@ -269,15 +305,19 @@ impl Session {
 
     /// Runs one frame at `local_time`, the caller's clock in subticks. Returns whether it produced a new input.
     pub fn update(&mut self, local_time: i64, rtt: Duration, intent: &Intent) -> bool {
-        let Some(JoinedMatch { welcome, view, active, .. }) = &mut self.joined else { return false };
+        let Some(JoinedMatch { role, view, following, active, .. }) = &mut self.joined else { return false };
         let context = UpdateContext { local_time, rtt, settings: &self.settings };
         if active.is_none() {
-            *active = ActiveMatch::start(*welcome, view, &context);
+            let welcome = if let Role::Player(welcome) = *role { Some(welcome) } else { None };
+            *active = ActiveMatch::start(welcome, view, &context);
         }
         let Some(active) = active else { return false };
         let input_end = |active: &ActiveMatch| Some(active.controller.as_ref()?.local_player.input_end);
         let previous_end = input_end(active);
         active.update(intent, view, &context, &mut self.events);
+        let is_alive =
+            active.controller.as_ref().is_some_and(|controller| controller.local_player.life.is_some());
+        following.update(view, is_alive);
         input_end(active) != previous_end
     }
 

@@ -6,6 +6,7 @@ use tickshot_sim::content::Content;
 use tickshot_sim::entity::{EntitySet, EntityState};
 use tickshot_sim::input::PlayerId;
 use tickshot_sim::map::{MAX_MOVERS, MoverHistory, MoverId};
+use tickshot_sim::player_set::PlayerSet;
 use tickshot_sim::pose::{Figure, Pose};
 use tickshot_sim::time::{Moment, Tick, View};
 
@@ -16,6 +17,7 @@ use crate::protocol::snapshot::effects::Effects;
 use crate::protocol::snapshot::poses::PoseCodec;
 use crate::protocol::snapshot::roster::Roster;
 use crate::protocol::snapshot::shots::{self, MAX_SHOTS, ReplicatedShot};
+use crate::protocol::snapshot::vitals::{self, Vitals, VitalsTable};
 use crate::protocol::snapshot::{InputTiming, LocalPlayerState, SnapshotHeader, entities, movers};
 
 /// What someone who follows a player is shown of them, beyond their pose.
@@ -28,6 +30,20 @@ pub(crate) struct PlayerStatus {
     pub reserve: Option<u16>,
     /// The direction of the player's camera, if the source knows it more exactly than the pose does.
     pub aim: Option<Aim>,
+}
+
+impl PlayerStatus {
+    fn from_wire(vitals: Vitals, pose: &Pose, content: &Content) -> Self {
+        let weapon = pose.weapon.and_then(|weapon| content.weapons.get(usize::from(weapon.0)));
+        let angles = [i32::from(pose.yaw) + i32::from(vitals.view_turn), pose.pitch.into()];
+        let [yaw, pitch] = angles.map(|steps| steps * (Aim::TURN / Pose::TURN));
+        Self {
+            health: vitals.health,
+            rounds: Some(vitals.rounds),
+            reserve: weapon.and_then(|weapon| weapon.reserve).and(Some(vitals.reserve)),
+            aim: Some(Aim::from_steps(yaw, pitch)),
+        }
+    }
 }
 
 /// The whole of a snapshot that does not come from the wire.
@@ -54,6 +70,9 @@ pub(crate) struct Snapshot {
     pub entities: EntitySet,
     /// The players who can be followed with their health and ammunition.
     pub statuses: Vec<(PlayerId, PlayerStatus)>,
+    /// The same players, and what the wire had of them, as a baseline. `vitals` has one entry for each player slot.
+    pub followable: PlayerSet,
+    vitals: Vec<Vitals>,
 }
 
 impl Snapshot {
@@ -98,7 +117,11 @@ pub(crate) struct SnapshotBuffer {
 
 impl SnapshotBuffer {
     pub fn new(local_player: Option<PlayerId>, max_players: usize, welcome_tick: Tick) -> Self {
-        let scratch = Snapshot { poses: vec![None; max_players], ..Snapshot::default() };
+        let scratch = Snapshot {
+            poses: vec![None; max_players],
+            vitals: vec![Vitals::default(); max_players],
+            ..Snapshot::default()
+        };
         Self {
             ring: vec![scratch.clone(); BASELINE_TICKS],
             scratch,
@@ -179,6 +202,14 @@ impl SnapshotBuffer {
                 reader.fail();
             }
             next.poses[player.index()] = Some(pose);
+        }
+        let base_vitals = VitalsTable { players: base.followable, values: &base.vitals };
+        next.followable = vitals::read(&mut reader, base_vitals, next.roster.known, &mut next.vitals);
+        for player in next.followable.iter() {
+            if let Some(pose) = &next.poses[player.index()] {
+                next.statuses
+                    .push((player, PlayerStatus::from_wire(next.vitals[player.index()], pose, content)));
+            }
         }
         movers::read(&mut reader, header.tick, self.local_player, &mut self.changed_movers);
         next.entities = base.entities;

@@ -13,13 +13,14 @@ use crate::protocol::message::{Kick, WantedMap};
 pub enum Status {
     /// The client is presenting its connect token.
     Connecting,
-    /// The client is connected, and is receiving the match's content.
+    /// The client is connected, and is receiving the match's content. A spectator may also be
+    /// [waiting for the delay](super::Spectator::starts_in).
     Joining,
     /// The server runs a map that the client does not have. Keep updating the client while you load that map, and
     /// then call [`Client::give_map`](super::Client::give_map). The server waits for one minute. If you do not
     /// have the map, [leave](super::Client::leave).
     NeedsMap(WantedMap),
-    /// The client is in the match.
+    /// The client is in the match or, as a spectator, is watching it.
     Playing,
     /// The connection is closed. To join again, create a new client with a fresh token.
     Closed(Closed),
@@ -73,4 +74,7 @@ pub enum NoteError {
     /// More than 32 notes a second are being sent, or too many are still unacknowledged. Try again later.
     #[error("too many notes are on their way")]
     TooMany,
+    /// The client is a spectator.
+    #[error("a spectator cannot send notes")]
+    Spectator,
 }

@@ -86,6 +86,17 @@ pub(crate) struct Welcome {
     pub rules: Name,
 }
 
+/// Replaces [`Welcome`] for a spectator. It describes the delayed match.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct SpectatorWelcome {
+    pub tick: i64,
+    pub max_players: u16,
+    pub rules: Name,
+    pub delay_ms: u32,
+    /// The time until the first snapshot. It is 0 once the match is older than the delay.
+    pub starts_in_ms: u32,
+}
+
 /// The reason that a server ended a connection.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -214,6 +225,7 @@ pub(crate) enum ToClient<'a> {
         player: PlayerId,
         menu: Option<MenuMessage<'a>>,
     },
+    SpectatorWelcome(SpectatorWelcome),
 }
 
 /// Encodes a message into `buffer`, which must have [`MAX_SMALL_BYTES`] or [`MAX_TEXT_MESSAGE_BYTES`] as it needs.

@@ -26,6 +26,10 @@ pub(crate) const VERSION: u16 = 2;
 /// and receive a message about the mismatch.
 pub const PROTOCOL_ID: u64 = u64::from_le_bytes(*b"tickshot");
 
+/// The protocol id of a connect token that admits a spectator instead of a player. The id is authenticated together
+/// with the token's private part, so a client cannot turn one kind of token into the other.
+pub const SPECTATOR_PROTOCOL_ID: u64 = u64::from_le_bytes(*b"tickspec");
+
 /// How long the client and the server keep each snapshot as a possible baseline: two seconds.
 pub(crate) const BASELINE_TICKS: usize = 256;
 

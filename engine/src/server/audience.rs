@@ -1,9 +1,11 @@
 //! Decides what each client may be told in reliable messages.
 //!
 //! `ClientConnection::send` passes every message through [`Recipient::disclose`], whose matches have no wildcard arm.
-//! A new message or event therefore does not compile until it has been given an audience here.
+//! A new message or event therefore does not compile until it has been given an audience here. The functions at the end
+//! do the same for spectators.
 
 use tickshot_sim::audience::{Audience, FieldAudience, FieldAudiences};
+use tickshot_sim::entity::EntityAudience;
 use tickshot_sim::input::PlayerId;
 use tickshot_sim::player_set::PlayerSet;
 use tickshot_sim::scoreboard::{self, Field, Scoreboard, Team};
@@ -96,6 +98,7 @@ impl Recipient {
             ToClient::Kicked(_)
             | ToClient::Content(_)
             | ToClient::Welcome(_)
+            | ToClient::SpectatorWelcome(_)
             | ToClient::Joined(..)
             | ToClient::Left(_)
             | ToClient::NextMatch(..)
@@ -164,6 +167,44 @@ impl Recipient {
             },
         };
         if self.is_in(audience) { value } else { 0 }
+    }
+}
+
+/// Whether spectators are in `audience`. They see every player, but a team's or a player's secrets may still matter
+/// after the delay.
+pub(super) fn includes_spectators(audience: Audience) -> bool {
+    matches!(audience, Audience::Everyone | Audience::ViewersOf(_))
+}
+
+/// Whether spectators are sent `event`.
+pub(super) fn is_event_for_spectators(event: &Event) -> bool {
+    match *event {
+        Event::Hit { .. }
+        | Event::Hurt { .. }
+        | Event::Died { .. }
+        | Event::RoundStarted { .. }
+        | Event::RoundEnded { .. }
+        | Event::MatchOver { .. } => true,
+        Event::Note { to, .. } | Event::Chat { to, .. } => includes_spectators(to),
+        // A client takes these three to be about its own shots.
+        Event::Fired { .. } | Event::Refused { .. } | Event::EntityHit { .. } => false,
+        Event::Voided { .. } | Event::MatchRestarted => false,
+    }
+}
+
+/// Whether spectators are sent an entity with `audience`.
+pub(super) fn is_entity_for_spectators(audience: EntityAudience) -> bool {
+    matches!(audience, EntityAudience::Everyone | EntityAudience::InSight)
+}
+
+/// Whether spectators are sent the value of a scoreboard cell.
+pub(super) fn is_cell_for_spectators(audiences: &FieldAudiences, cell: usize) -> bool {
+    match scoreboard::field_at(cell) {
+        None => true,
+        Some(Field::Match(field)) => includes_spectators(audiences.match_fields[field]),
+        Some(Field::Player(_, field)) => {
+            matches!(audiences.player_fields[field], FieldAudience::Everyone | FieldAudience::Viewers)
+        }
     }
 }
 

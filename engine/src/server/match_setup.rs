@@ -13,6 +13,7 @@ use tickshot_sim::world::World;
 
 use super::effects::TickEffects;
 use super::snapshot_encoder::SnapshotEncoder;
+use super::spectators::Broadcast;
 use super::timeline::Timeline;
 use super::visibility::Visibility;
 use crate::assets::map::LoadedMap;
@@ -51,6 +52,7 @@ pub(crate) struct InitialCounters {
 #[derive(Clone, Copy)]
 pub(crate) struct ServerParams {
     pub max_players: usize,
+    pub max_spectators: usize,
     pub workers: Workers,
     /// The seed of a match whose settings give none. With `None`, each such match draws a random seed.
     pub default_seed: Option<u64>,
@@ -60,7 +62,8 @@ pub(crate) struct ServerParams {
 impl ServerParams {
     pub fn new(settings: &Settings, workers: Workers) -> Self {
         let max_players = settings.server.max_players.into();
-        Self { max_players, workers, default_seed: None, initial: InitialCounters::default() }
+        let max_spectators = settings.server.max_spectators.into();
+        Self { max_players, max_spectators, workers, default_seed: None, initial: InitialCounters::default() }
     }
 
     /// Returns `settings` with the seed that a new match is to be played with.
@@ -91,6 +94,7 @@ pub(super) struct MatchInfo {
     pub content: Arc<[u8]>,
     /// How long a player's slot is reserved after their connection is lost.
     pub rejoin_grace: Duration,
+    pub spectator_delay: Duration,
     pub intermission_ticks: i64,
 }
 
@@ -101,6 +105,9 @@ pub(super) struct Match {
     pub visibility: Visibility,
     pub snapshots: SnapshotEncoder,
     pub effects: TickEffects,
+    /// The match for spectators, unless the server takes none. It outlasts the match, so the server takes it from here
+    /// when the match starts.
+    pub broadcast: Option<Box<Broadcast>>,
     /// When the next tick began to wait for a client's input, in lockstep mode.
     pub waiting_since: Option<Duration>,
 }
@@ -118,7 +125,7 @@ impl NextMatch {
         settings.validate()?;
         settings.rules.check_map(map)?;
         let settings = &params.with_seed(settings)?;
-        let ServerParams { max_players, workers, initial, .. } = params;
+        let ServerParams { max_players, max_spectators, workers, initial, .. } = params;
         if usize::from(settings.server.max_players) != max_players {
             let cause = format!("stays at {max_players} until the server is restarted");
             return Err(Invalid::new("server.max_players", cause).into());
@@ -133,11 +140,13 @@ impl NextMatch {
             rules_name: Name::new(world_settings.rules.name()),
             content: encode_content(&world_settings.rules.add_names_to(content))?,
             rejoin_grace: Duration::from_secs_f32(settings.server.rejoin_s),
+            spectator_delay: Duration::from_secs_f32(settings.server.spectator_delay_s),
             intermission_ticks: world_settings.intermission_ticks,
         };
         let max_entities = world_settings.rules.max_entities();
         let world = World::new(assets, world_settings, initial.tick, workers);
         Ok(Self(Box::new(Match {
+            broadcast: (max_spectators > 0).then(|| Box::new(Broadcast::new(&info, &world, max_spectators))),
             info,
             visibility: Visibility::new(&world, &settings.server),
             timeline: Timeline::new(world, window_ticks, settings.drive.rollback_budget_ticks),
@@ -154,8 +163,10 @@ impl NextMatch {
         self.0.timeline.set_recorder(Some(recorder));
     }
 
-    pub(crate) fn max_players(&self) -> usize {
-        self.0.timeline.world.players().len()
+    /// Whether the match was built for as many players and spectators as `params` has.
+    pub(crate) fn fits(&self, params: &ServerParams) -> bool {
+        let max_spectators = self.0.broadcast.as_ref().map_or(0, |broadcast| broadcast.max_spectators);
+        self.0.timeline.world.players().len() == params.max_players && max_spectators == params.max_spectators
     }
 
     /// Drops everything except the encoded content.

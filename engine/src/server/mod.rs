@@ -13,6 +13,7 @@ mod match_setup;
 mod results;
 pub(crate) mod schedule;
 mod snapshot_encoder;
+mod spectators;
 mod stats;
 mod telemetry;
 mod tick;
@@ -24,6 +25,7 @@ pub use connection::{Change, Notice};
 pub(crate) use match_setup::{InitialCounters, ServerParams};
 pub use match_setup::{NextMatch, StartError};
 pub use results::{MatchResult, PlayerResult, ResultKind};
+pub use spectators::SpectatorNotice;
 pub use stats::{PlayerStats, ServerStats};
 pub(crate) use view_validation::FaultInjector;
 
@@ -34,12 +36,13 @@ use tickshot_net::{Counters, Inbox, Outbox, Transmit};
 use tickshot_profiling::PhaseClock;
 use tickshot_sim::input::{JoinId, PlayerId};
 use tickshot_sim::player_set::PlayerSet;
-use tickshot_sim::world::{Event, World};
+use tickshot_sim::world::{Checkpoint, Event, World};
 
 use self::admin::{AdminState, ControlEnd, Reclaimer};
 use self::connection::{ClientConnection, PlayerSlot};
 use self::match_setup::Match;
 use self::results::ResultReporter;
+use self::spectators::Spectators;
 use self::tick::CLIENTS_PER_JOB;
 use self::view_validation::NoFaults;
 use crate::protocol::inputs::InputFrame;
@@ -54,6 +57,7 @@ pub(crate) struct Server {
     clients: Vec<ClientConnection>,
     /// One batch of outgoing datagrams for each [`CLIENTS_PER_JOB`] clients.
     outboxes: Vec<Outbox>,
+    spectators: Spectators,
     admin: AdminState,
     results: ResultReporter,
     /// Scratch space into which each packet's inputs are decoded.
@@ -70,7 +74,7 @@ impl Server {
         first: NextMatch,
         network_events: Inbox,
     ) -> (Self, ControlEnd, Reclaimer) {
-        let current = first.0;
+        let mut current = first.0;
         let (tick_end, control_end, reclaimer) = admin::queues(params);
         let new_client = |index: usize| {
             let slot = PlayerSlot::new(PlayerId(index as u8), tick_end.notices.clone());
@@ -79,13 +83,15 @@ impl Server {
         let new_outbox = |_| Outbox::new(CLIENTS_PER_JOB * Outbox::PER_CONNECTION);
         let clients: Vec<_> = (0..params.max_players).map(new_client).collect();
         let results = ResultReporter::new(params.max_players, tick_end.results.clone());
+        let spectators = Spectators::new(params, &mut current, &tick_end.spectator_notices);
         let admin = AdminState::new(tick_end);
-        admin.publish_overview(&current.info, &current.timeline.world, &clients);
+        admin.publish_overview(&current.info, &current.timeline.world, &clients, &spectators);
         let server = Self {
             current,
             network_events,
             clients,
             outboxes: (0..params.max_players.div_ceil(CLIENTS_PER_JOB)).map(new_outbox).collect(),
+            spectators,
             admin,
             results,
             input_frame: Box::default(),
@@ -132,6 +138,7 @@ impl Server {
     /// Kicks every client, and any that connects later. They have all gone once [`Self::is_empty`] is true.
     pub fn shut_down(&mut self, now: Duration) {
         self.admin.shut_down(&mut self.clients, now);
+        self.spectators.stop_now(now);
         self.report_last_results();
     }
 
@@ -154,13 +161,14 @@ impl Server {
         let _ = catch_unwind(AssertUnwindSafe(record));
     }
 
+    /// Whether a stop has taken effect, and no spectator is still watching the end.
     pub fn has_shut_down(&self) -> bool {
-        self.admin.has_shut_down()
+        self.admin.has_shut_down() && self.spectators.count() == 0
     }
 
     /// Whether no client is connected.
     pub fn is_empty(&self) -> bool {
-        self.clients.iter().all(ClientConnection::is_disconnected)
+        self.clients.iter().all(ClientConnection::is_disconnected) && self.spectators.is_empty()
     }
 
     /// Whether a tick has nothing to do, because no client is connected and no bullet is in flight.
@@ -170,6 +178,11 @@ impl Server {
 
     pub fn world(&self) -> &World {
         &self.current.timeline.world
+    }
+
+    /// The state after the tick that has just closed, which rollback can no longer change.
+    pub fn closed_state(&self) -> &Checkpoint {
+        self.current.timeline.closed_state()
     }
 
     /// The events of the tick that has just closed, which are those that clients were last sent.
@@ -192,6 +205,7 @@ impl Server {
         let mut stats = self.stats.clone();
         stats.add_match_totals(self.world(), self.current.timeline.replayed_ticks);
         stats.players = self.clients.iter().filter(|client| client.is_playing()).count();
+        stats.spectators = self.spectators.count();
         stats
     }
 

@@ -20,6 +20,8 @@ pub struct ServerStats {
     pub ticks_waited: u64,
     /// Players in the match now.
     pub players: usize,
+    /// Spectators who are watching now, or waiting for the delay to pass.
+    pub spectators: usize,
     /// Bullets in flight now.
     pub bullets: usize,
     /// Bullets fired, by players and emitters.

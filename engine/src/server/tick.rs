@@ -9,7 +9,7 @@ use tickshot_net::limits::MAX_FRAME_BYTES;
 use tickshot_net::{Event as NetEvent, Inbox, Outbox, Transmit};
 use tickshot_profiling::{Phase, PhaseClock, zone};
 use tickshot_sim::input::{JoinId, PlayerId};
-use tickshot_sim::world::World;
+use tickshot_sim::world::{Player, World};
 
 use super::admin::AdminState;
 use super::connection::{ClientConnection, ReceiveContext};
@@ -17,6 +17,7 @@ use super::effects::TickEffects;
 use super::events::send_events;
 use super::match_setup::{Match, MatchInfo, NextMatch};
 use super::snapshot_encoder::{PlayerState, SnapshotEncoder};
+use super::spectators::Spectators;
 use super::timeline::Timeline;
 use super::view_validation::FaultInjector;
 use super::visibility::Visibility;
@@ -46,6 +47,7 @@ impl Server {
             network_events,
             clients,
             outboxes,
+            spectators,
             admin,
             results,
             input_frame,
@@ -54,16 +56,26 @@ impl Server {
         } = self;
 
         let advances = clock.time(Phase::Input, || {
-            admin.execute_commands(clients, &current.timeline, deadline);
+            admin.execute_commands(clients, spectators, &current.timeline, deadline);
             let has_played_its_rounds = admin.has_played_its_rounds(&current.timeline);
             let next = admin.take_due_match(clients, current);
             if next.is_some() || admin.has_shut_down() {
                 results.finish_match(&current.info, has_played_its_rounds);
             }
             if let Some(next) = next {
-                admin.discard_match(change_match(current, next, clients, stats, deadline));
+                admin.discard_match(change_match(current, next, clients, spectators, stats, deadline));
             }
-            receive_packets(network_events, clients, admin, current, input_frame, stats, deadline, faults);
+            receive_packets(
+                network_events,
+                clients,
+                spectators,
+                admin,
+                current,
+                input_frame,
+                stats,
+                deadline,
+                faults,
+            );
             let must_wait =
                 wait_for_lockstep(&mut current.waiting_since, clients, &current.info, stats, deadline);
             update_roster(clients, network_events, current, last_join_id, stats, deadline);
@@ -73,14 +85,15 @@ impl Server {
             !must_wait
         });
 
-        let Match { info, timeline, visibility, snapshots, effects, waiting_since } = &mut **current;
+        let Match { info, timeline, visibility, snapshots, effects, waiting_since, .. } = &mut **current;
         if advances {
             simulate(timeline, snapshots, clients, deadline, clock);
             timeline.record_closed_tick(|player| clients[player.index()].recording_info());
             let changed = timeline.world.take_changed_entities();
             let world = &timeline.world;
             clock.time(Phase::Snapshot, || {
-                snapshots.entities.update(world.tick(), world.state().entities(), &changed)
+                snapshots.entities.update(world.tick(), world.state().entities(), &changed);
+                spectators.capture(timeline, &changed, deadline);
             });
             clock
                 .time(Phase::Visibility, || visibility.update(world, clients, &changed, &snapshots.entities));
@@ -100,13 +113,14 @@ impl Server {
                 effects.collect(world, snapshots.shots.fired_in(world.tick()));
             }
             if (advances && snapshots.is_due(world.tick())) || must_resend(*waiting_since, now) {
-                select_snapshots(snapshots, world, visibility, clients, stats);
+                select_snapshots(snapshots, timeline, visibility, clients, stats);
             }
             let effects = if advances { Some(&*effects) } else { None };
             stats.network_time += send_packets(clients, outboxes, snapshots, effects, world, now, network);
+            spectators.play_and_send(deadline, now, stats, network);
         });
 
-        admin.publish_overview(info, world, clients);
+        admin.publish_overview(info, world, clients, spectators);
     }
 }
 
@@ -115,12 +129,14 @@ fn change_match(
     current: &mut Box<Match>,
     mut next: NextMatch,
     clients: &mut [ClientConnection],
+    spectators: &mut Spectators,
     stats: &mut ServerStats,
     now: Duration,
 ) -> NextMatch {
     stats.add_match_totals(&current.timeline.world, current.timeline.replayed_ticks);
     next.0.info.match_number = current.info.match_number.wrapping_add(1);
     mem::swap(current, &mut next.0);
+    next.0.broadcast = spectators.change_match(current, now);
     for client in clients {
         client.change_match(&current.info, now);
     }
@@ -132,6 +148,7 @@ fn change_match(
 fn receive_packets(
     network_events: &mut Inbox,
     clients: &mut [ClientConnection],
+    spectators: &mut Spectators,
     admin: &AdminState,
     current: &Match,
     input_frame: &mut InputFrame,
@@ -149,7 +166,20 @@ fn receive_packets(
         input_frame,
         stats,
     };
+    // The spectators' connection indices follow the players'.
+    let first_spectator = clients.len();
     network_events.drain(|event| match event {
+        NetEvent::Connected(sender) if sender.client() >= first_spectator => {
+            let spectator = &mut spectators.connections[sender.client() - first_spectator];
+            spectator.connect(sender, deadline);
+            admin.kick_spectator_if_banned_or_shut_down(spectator, deadline);
+        }
+        NetEvent::Payload { client, bytes, arrived } if client >= first_spectator => {
+            spectators.receive(client - first_spectator, bytes, arrived, &mut context);
+        }
+        NetEvent::Disconnected { client, reason, .. } if client >= first_spectator => {
+            spectators.connections[client - first_spectator].disconnect(reason);
+        }
         NetEvent::Connected(sender) => {
             let client = &mut clients[sender.client()];
             client.connect(sender, context.info, deadline);
@@ -301,7 +331,7 @@ fn choose_shot_audiences(snapshots: &mut SnapshotEncoder, world: &World, visibil
 /// Selects what each client's snapshot holds, and encodes the parts that clients share.
 fn select_snapshots(
     snapshots: &mut SnapshotEncoder,
-    world: &World,
+    timeline: &Timeline,
     visibility: &Visibility,
     clients: &mut [ClientConnection],
     stats: &mut ServerStats,
@@ -310,9 +340,14 @@ fn select_snapshots(
         return;
     }
     let started = Instant::now();
-    let players = world.players().iter().zip(&*clients);
-    snapshots
-        .store(world.tick(), players.map(|(player, client)| PlayerState::of(player, client.is_playing())));
+    let world = &timeline.world;
+    let state_of = |(player, client): (&Player, &ClientConnection)| {
+        // A change of team opens the team's vitals only once rollback cannot undo it.
+        let id = client.slot.player;
+        let team = world.scoreboard().team(id).filter(|&team| client.recipient.team() == Some(team));
+        PlayerState::of(player, client.is_playing(), team, &world.assets().content)
+    };
+    snapshots.store(world.tick(), world.players().iter().zip(&*clients).map(state_of));
     snapshots.movers.store(world.tick(), world.state().map_state());
     for client in &mut *clients {
         client.select_snapshot(snapshots, visibility.known_to(client.slot.player), stats);

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use tickshot_net::Counters;
-use tickshot_net::netcode::{Key, ServerConfig};
+use tickshot_net::netcode::{ClientPool, Key, ServerConfig};
 use tickshot_net::socket::{ServerSocket, SocketThread};
 use tickshot_profiling::{PhaseClock, TickSample, enter_thread};
 use tickshot_sim::bullets::Workers;
@@ -18,7 +18,7 @@ use super::affinity;
 use crate::assets::map::LoadedMap;
 use crate::clock::TICK;
 use crate::control::Control;
-use crate::protocol::PROTOCOL_ID;
+use crate::protocol::{PROTOCOL_ID, SPECTATOR_PROTOCOL_ID};
 use crate::recording::Recorder;
 use crate::server::admin::Reclaimer;
 use crate::server::schedule::TickSchedule;
@@ -91,7 +91,17 @@ impl UdpServer {
             public.set_port(address.port());
         }
         let max_clients = settings.server.max_players.into();
-        let config = ServerConfig { protocol_id: PROTOCOL_ID, key, public_addresses, max_clients };
+        let spectators = ClientPool {
+            protocol_id: SPECTATOR_PROTOCOL_ID,
+            max_clients: settings.server.max_spectators.into(),
+        };
+        let config = ServerConfig {
+            protocol_id: PROTOCOL_ID,
+            key,
+            public_addresses,
+            max_clients,
+            second_pool: Some(spectators),
+        };
         let epoch = Instant::now();
         let ((network, inbox), (pool, pool_threads)) =
             affinity::run_with_affinity_and_priority(&settings.server, || {

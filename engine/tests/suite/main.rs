@@ -19,6 +19,7 @@ mod rules;
 mod seeds;
 mod shooting;
 mod side_channels;
+mod spectators;
 mod surfaces;
 mod telemetry;
 mod weapons;

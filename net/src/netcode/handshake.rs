@@ -24,6 +24,7 @@ struct TokenId {
 #[derive(Clone, Debug)]
 pub(super) struct PendingClient {
     pub route: Route,
+    pub protocol_id: u64,
     pub client_id: u64,
     pub user_data: [u8; USER_DATA_BYTES],
     pub client_key: Key,
@@ -36,7 +37,7 @@ pub(super) struct PendingClient {
 /// The handshakes in progress, and the tokens that have already been used.
 #[derive(Debug)]
 pub(super) struct Handshakes {
-    config: ServerConfig,
+    pub config: ServerConfig,
     limit: HandshakeLimit,
     pending_clients: Vec<PendingClient>,
     used_tokens: Vec<TokenId>,
@@ -64,7 +65,7 @@ impl Handshakes {
     pub fn read_request(&mut self, time: Time, datagram: &Datagram) -> Result<PendingClient, DropReason> {
         let route = datagram.route;
         let request = ConnectionRequest::read(datagram.bytes())?;
-        if request.protocol_id != self.config.protocol_id {
+        if self.config.indices_for(request.protocol_id).is_none() {
             return Err(DropReason::WrongProtocol);
         }
         if request.expires_unix_s <= time.unix.as_secs() {
@@ -86,6 +87,7 @@ impl Handshakes {
         let timeout = private.session.timeout();
         Ok(PendingClient {
             route,
+            protocol_id: request.protocol_id,
             client_id: private.client_id,
             user_data: private.user_data,
             client_key: private.session.client_key,
@@ -126,7 +128,7 @@ impl Handshakes {
     }
 
     fn reply(&mut self, pending: &PendingClient, kind: PacketType, body: &[u8], outbox: &mut Outbox) {
-        let key = PacketKey::new(&pending.server_key, self.config.protocol_id);
+        let key = PacketKey::new(&pending.server_key, pending.protocol_id);
         outbox.write(pending.route, |buffer| key.seal(kind, self.sequence, buffer, copy_of(body)));
         self.sequence += 1;
     }
@@ -159,7 +161,7 @@ impl Handshakes {
         header: &PacketHeader,
         packet: &mut [u8],
     ) -> Result<(), DropReason> {
-        PacketKey::new(&pending.client_key, self.config.protocol_id).open(header, packet)?;
+        PacketKey::new(&pending.client_key, pending.protocol_id).open(header, packet)?;
         let (sequence, token) =
             packet[header.body.clone()].split_first_chunk_mut().ok_or(DropReason::Malformed)?;
         self.challenge_cipher.open(u64::from_le_bytes(*sequence), &[], token)?;

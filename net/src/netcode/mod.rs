@@ -16,7 +16,7 @@ use std::time::{Duration, SystemTime};
 
 pub use client::{Client, ClientState, EndReason};
 pub use sender::{Sealer, Sender};
-pub use server::{Server, ServerConfig, ServerError};
+pub use server::{ClientPool, Server, ServerConfig, ServerError};
 pub use token::{Key, Token, TokenError, TokenTerms};
 
 /// One instant, on both of the clocks that connections need.

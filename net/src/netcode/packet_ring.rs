@@ -14,7 +14,6 @@ use std::time::Duration;
 use crossbeam_channel::{Receiver, bounded};
 
 use super::Sender;
-use crate::limits::RING_SLOTS_PER_CLIENT;
 use crate::{Counters, Datagram, DropReason};
 
 /// Why a server's connection ended.
@@ -32,8 +31,8 @@ pub enum DisconnectReason {
     Closed,
 }
 
-/// An event on one of a server's connections. `client` is an index below the server's
-/// `max_clients`. For each index, the order is `Connected`, any number of payloads, and
+/// An event on one of a server's connections. `client` is an index into the server's
+/// pools. For each index, the order is `Connected`, any number of payloads, and
 /// `Disconnected`.
 #[derive(Debug)]
 pub enum Event<'a> {
@@ -122,21 +121,22 @@ pub(crate) struct PacketRing {
     /// The free slots. This is a stack, so that the same few slots are reused and stay in cache.
     #[expect(clippy::vec_box, reason = "slots move between threads without being copied")]
     free: Vec<Box<Datagram>>,
-    /// The number of slots that each client has waiting for the simulation.
-    queued: Vec<usize>,
+    /// How many more slots each client may have waiting for the simulation.
+    credit: Vec<usize>,
     /// Whether each client index is reserved for a client that may reconnect.
     reserved: Arc<[AtomicBool]>,
 }
 
 impl PacketRing {
-    pub fn new(clients: usize, senders: usize, counters: Arc<Counters>) -> (Self, Inbox) {
-        let slots = clients * RING_SLOTS_PER_CLIENT;
+    /// `shares` holds the number of slots for each client index.
+    pub fn new(shares: Vec<usize>, senders: usize, counters: Arc<Counters>) -> (Self, Inbox) {
+        let slots: usize = shares.iter().sum();
         let (entries_in, entries_out) = bounded(slots + 2 * senders);
         let (returns_in, returns_out) = bounded(slots);
         let free = (0..slots).map(|_| Box::default()).collect();
-        let reserved: Arc<[_]> = (0..clients).map(|_| AtomicBool::new(false)).collect();
+        let reserved: Arc<[_]> = shares.iter().map(|_| AtomicBool::new(false)).collect();
         let inbox = Inbox { entries: entries_out, returns: returns_in, reserved: reserved.clone(), counters };
-        (Self { entries: entries_in, returns: returns_out, free, queued: vec![0; clients], reserved }, inbox)
+        (Self { entries: entries_in, returns: returns_out, free, credit: shares, reserved }, inbox)
     }
 
     pub fn is_reserved(&self, client: usize) -> bool {
@@ -162,14 +162,14 @@ impl PacketRing {
         arrived: Duration,
     ) -> Result<(), DropReason> {
         for (client, slot) in self.returns.try_iter() {
-            self.queued[client] -= 1;
+            self.credit[client] += 1;
             self.free.push(slot);
         }
-        if self.queued[client] == RING_SLOTS_PER_CLIENT {
+        if self.credit[client] == 0 {
             return Err(DropReason::RingFull);
         }
         let free = self.free.pop().ok_or(DropReason::RingFull)?;
-        self.queued[client] += 1;
+        self.credit[client] -= 1;
         self.push(RingEntry::Payload { client, slot: mem::replace(slot, free), range, arrived });
         Ok(())
     }

@@ -127,7 +127,7 @@ pub(super) struct Peer {
 pub struct Sender(pub(super) Arc<Peer>);
 
 impl Sender {
-    /// The client's index, which is below the server's `max_clients`.
+    /// The client's index. It is below the server's `max_clients`, unless the client is in the second pool.
     pub fn client(&self) -> usize {
         self.0.client
     }

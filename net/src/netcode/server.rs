@@ -5,6 +5,7 @@
 //! been authenticated.
 
 use std::net::SocketAddr;
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -13,7 +14,10 @@ use super::packet::{PacketHeader, PacketKey, PacketType, first_sequence};
 use super::packet_ring::PacketRing;
 use super::sender::{KeepAlive, Outgoing, Peer};
 use super::{Key, Sender, Time, TokenError};
-use crate::limits::{CLIENT_PACKETS, DISCONNECT_PACKETS, MAX_CLIENTS, USER_DATA_BYTES};
+use crate::limits::{
+    CLIENT_PACKETS, DISCONNECT_PACKETS, MAX_CLIENTS, RING_SLOTS_PER_CLIENT,
+    RING_SLOTS_PER_SECOND_POOL_CLIENT, USER_DATA_BYTES,
+};
 use crate::rate::RateLimiter;
 use crate::replay_window::ReplayWindow;
 use crate::{Counters, Datagram, DisconnectReason, DropReason, Inbox, Outbox};
@@ -33,6 +37,30 @@ pub struct ServerConfig {
     pub public_addresses: Vec<SocketAddr>,
     /// The maximum number of clients, from 1 to [`MAX_CLIENTS`].
     pub max_clients: usize,
+    /// Room for another kind of client. Their indices start at `max_clients`.
+    pub second_pool: Option<ClientPool>,
+}
+
+/// The client indices that are kept for tokens with one protocol id. That id is authenticated, so a
+/// client cannot choose its pool. One client id can have a connection in each pool.
+#[derive(Clone, Copy, Debug)]
+pub struct ClientPool {
+    /// The protocol id of the pool's tokens.
+    pub protocol_id: u64,
+    /// The maximum number of clients, up to [`MAX_CLIENTS`]. With 0, each is told that the server is
+    /// full.
+    pub max_clients: usize,
+}
+
+impl ServerConfig {
+    /// The client indices for tokens with `protocol_id`, or `None` if the server takes no such token.
+    pub(super) fn indices_for(&self, protocol_id: u64) -> Option<Range<usize>> {
+        if protocol_id == self.protocol_id {
+            return Some(0..self.max_clients);
+        }
+        let pool = self.second_pool.filter(|pool| pool.protocol_id == protocol_id)?;
+        Some(self.max_clients..self.max_clients + pool.max_clients)
+    }
 }
 
 /// Why a server could not start.
@@ -68,10 +96,9 @@ struct Connection {
 /// [`Inbox`], and its own replies in the driver's [`Outbox`].
 #[derive(Debug)]
 pub struct Server {
-    protocol_id: u64,
     handshakes: Handshakes,
     connections: Vec<Option<Connection>>,
-    /// The client id that has each index, or last had it. No id appears twice.
+    /// The client id that has each index, or last had it. No id appears twice in one pool.
     ids: Vec<Option<u64>>,
     /// The client index of each connected address, sorted by address.
     by_address: Vec<(SocketAddr, usize)>,
@@ -85,10 +112,16 @@ pub struct Server {
 impl Server {
     /// Creates a server with no clients, and the inbox for its events.
     pub fn new(config: ServerConfig) -> Result<(Self, Inbox), ServerError> {
-        let ServerConfig { protocol_id, max_clients, .. } = config;
-        if !(1..=MAX_CLIENTS).contains(&max_clients) {
-            return Err(ServerError::MaxClients(max_clients));
+        let second_pool_clients = config.second_pool.map_or(0, |pool| pool.max_clients);
+        if !(1..=MAX_CLIENTS).contains(&config.max_clients) {
+            return Err(ServerError::MaxClients(config.max_clients));
         }
+        if second_pool_clients > MAX_CLIENTS {
+            return Err(ServerError::MaxClients(second_pool_clients));
+        }
+        let max_clients = config.max_clients + second_pool_clients;
+        let mut ring_shares = vec![RING_SLOTS_PER_CLIENT; config.max_clients];
+        ring_shares.resize(max_clients, RING_SLOTS_PER_SECOND_POOL_CLIENT);
         let &address = config.public_addresses.first().ok_or(ServerError::NoPublicAddress)?;
         let vacant = |_| {
             let outgoing =
@@ -97,9 +130,8 @@ impl Server {
         };
         let peers: Vec<_> = (0..max_clients * SENDERS_PER_CLIENT).map(vacant).collect();
         let counters = Arc::<Counters>::default();
-        let (ring, inbox) = PacketRing::new(max_clients, peers.len(), counters.clone());
+        let (ring, inbox) = PacketRing::new(ring_shares, peers.len(), counters.clone());
         let server = Self {
-            protocol_id,
             handshakes: Handshakes::new(config)?,
             connections: (0..max_clients).map(|_| None).collect(),
             ids: vec![None; max_clients],
@@ -218,12 +250,13 @@ impl Server {
     /// Chooses the index for a pending client: the one that its id last had, or else a free one. If
     /// the server is full, this sends a denial.
     fn choose_index(&mut self, pending: &PendingClient, outbox: &mut Outbox) -> Result<usize, DropReason> {
-        let own = self.ids.iter().position(|&id| id == Some(pending.client_id));
+        let mut pool = self.handshakes.config.indices_for(pending.protocol_id).unwrap_or_default();
+        let own = pool.clone().find(|&client| self.ids[client] == Some(pending.client_id));
         if self.client_at(pending.route.remote).is_some_and(|client| Some(client) != own) {
             return Err(DropReason::AddressInUse);
         }
         let is_free = |&client: &usize| self.connections[client].is_none() && !self.ring.is_reserved(client);
-        let index = own.or_else(|| (0..self.connections.len()).find(is_free));
+        let index = own.or_else(|| pool.find(is_free));
         if index.is_none() {
             self.handshakes.deny(pending, outbox);
         }
@@ -246,7 +279,7 @@ impl Server {
         self.ring.connected(sender.clone());
         self.connections[client] = Some(Connection {
             sender,
-            key: PacketKey::new(&pending.client_key, self.protocol_id),
+            key: PacketKey::new(&pending.client_key, pending.protocol_id),
             replay_window: ReplayWindow::default(),
             limiter: RateLimiter::new(CLIENT_PACKETS),
             keep_alive,
@@ -258,8 +291,8 @@ impl Server {
 
     fn new_sender(&mut self, time: Time, client: usize, pending: &PendingClient) -> Option<Sender> {
         let peer = self.peers.iter_mut().find(|peer| Arc::strong_count(peer) == 1)?;
-        let key = PacketKey::new(&pending.server_key, self.protocol_id);
-        let max_clients = self.connections.len() as u32;
+        let key = PacketKey::new(&pending.server_key, pending.protocol_id);
+        let max_clients = self.handshakes.config.indices_for(pending.protocol_id)?.end as u32;
         *Arc::get_mut(peer)? = Peer {
             outgoing: Outgoing::new(
                 pending.route,

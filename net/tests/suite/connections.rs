@@ -4,11 +4,43 @@ use std::collections::BTreeSet;
 use std::thread;
 
 use tickshot_net::DisconnectReason::{Closed, Left, Replaced, TimedOut};
-use tickshot_net::netcode::{ClientState, EndReason, Server, ServerError, Token, TokenError, TokenTerms};
+use tickshot_net::netcode::{
+    ClientPool, ClientState, EndReason, Server, ServerError, Token, TokenError, TokenTerms,
+};
 use tickshot_net::{Datagram, DropReason, Outbox};
 
 use crate::harness::OwnedEvent::{Connected, Disconnected, Payload};
 use crate::harness::{Harness, KEY, PROTOCOL, SERVER, address, config, ms, send};
+
+#[test]
+fn token_chooses_its_pool_and_its_holder_cannot_change_that() {
+    const OTHER: u64 = PROTOCOL + 1;
+    let mut harness = Harness::new(1);
+    let mut with_pool = config(&[SERVER], 1);
+    with_pool.second_pool = Some(ClientPool { protocol_id: OTHER, max_clients: 1 });
+    (harness.server, harness.inbox) = Server::new(with_pool).unwrap();
+    harness.senders = vec![None; 2];
+
+    for (minted, claimed) in [(PROTOCOL, OTHER), (OTHER, PROTOCOL)] {
+        let mut bytes = harness.mint(&TokenTerms::new(minted, 7, &[SERVER])).to_bytes();
+        // The standard puts the protocol id after the 13 bytes of its version.
+        bytes[13..21].copy_from_slice(&claimed.to_le_bytes());
+        let request = harness.request(Token::from_bytes(&bytes).unwrap());
+        assert_eq!(harness.expect_drop(address(9), &request), DropReason::Forged);
+    }
+
+    let states =
+        [(OTHER, 7, 1), (OTHER, 8, 2), (PROTOCOL, 7, 3), (PROTOCOL, 8, 4)].map(|(protocol, id, host)| {
+            let mut client =
+                harness.player(harness.mint(&TokenTerms::new(protocol, id, &[SERVER])), address(host));
+            harness.run(2, &mut [&mut client]);
+            client.client.state()
+        });
+    let denied = ClientState::Ended(EndReason::Denied);
+    let connected = |client, max_clients| ClientState::Connected { client, max_clients };
+    assert_eq!(states, [connected(1, 2), denied, connected(0, 1), denied]);
+    assert_eq!(harness.drain_events(), [Connected(7), Connected(7)]);
+}
 
 #[test]
 fn client_connects_sends_and_disconnects() {

@@ -17,7 +17,13 @@ pub fn ms(count: u64) -> Duration {
 }
 
 pub fn config(public_addresses: &[SocketAddr], max_clients: usize) -> ServerConfig {
-    ServerConfig { protocol_id: PROTOCOL, key: KEY, public_addresses: public_addresses.to_vec(), max_clients }
+    ServerConfig {
+        protocol_id: PROTOCOL,
+        key: KEY,
+        public_addresses: public_addresses.to_vec(),
+        max_clients,
+        second_pool: None,
+    }
 }
 
 pub fn address(host: u8) -> SocketAddr {

@@ -10,6 +10,7 @@ use glam::Vec3;
 
 use super::WorldSettings;
 use super::emitters::Emitters;
+use crate::audience::FieldAudiences;
 use crate::bullets::Bullets;
 use crate::client_tables::ClientTables;
 use crate::entity::{Entities, index_count};
@@ -83,6 +84,11 @@ impl Checkpoint {
     /// The round, teams and scores.
     pub fn scoreboard(&self) -> &Scoreboard {
         &self.round_state.scoreboard
+    }
+
+    /// The audience of each of the rules' scoreboard fields.
+    pub fn field_audiences(&self) -> &FieldAudiences {
+        &self.round_state.field_audiences
     }
 
     /// The identity, prompt and menu of each player.

@@ -24,6 +24,7 @@ impl Ours {
     pub fn new(max_clients: usize) -> Result<Self> {
         let key = || Key::from_bytes(KEY);
         let config = ServerConfig {
+            second_pool: None,
             protocol_id: PROTOCOL_ID,
             key: key(),
             public_addresses: vec![SERVER],

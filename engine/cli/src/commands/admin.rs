@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use tickshot_host::admin::{
-    AdminSecret, Ban, Command, MAX_REPLY_BYTES, MAX_REQUEST_BYTES, PlayerList, PlayerRow, Reply, Switch,
-    TargetKind, find_socket, send_to_socket,
+    AdminSecret, Ban, Command, MAX_REPLY_BYTES, MAX_REQUEST_BYTES, PlayerList, PlayerRow, Reply,
+    SpectatorRow, Switch, TargetKind, find_socket, send_to_socket,
 };
 use tickshot_join::HttpEndpoint;
 
@@ -228,7 +228,26 @@ fn print_players(list: &PlayerList) -> io::Result<()> {
         list.players.len()
     ))?;
     let titles = ["client id", "address", "state", "rtt", "loss", "team", "score", "kills", "deaths", "name"];
-    print_table(titles, list.players.iter().map(player_cells))
+    print_table(titles, list.players.iter().map(player_cells))?;
+    if list.spectators.is_empty() {
+        return Ok(());
+    }
+    console::print(format_args!("\n{} spectators", list.spectators.len()))?;
+    print_table(
+        ["client id", "address", "state", "rtt", "loss", "name"],
+        list.spectators.iter().map(spectator_cells),
+    )
+}
+
+fn spectator_cells(row: &SpectatorRow) -> [String; 6] {
+    [
+        row.client_id.clone(),
+        row.address.clone(),
+        row.state.clone(),
+        format!("{:.0} ms", row.rtt_ms),
+        format!("{:.1}%", row.loss_percent),
+        row.name.clone(),
+    ]
 }
 
 fn player_cells(row: &PlayerRow) -> [String; 10] {

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, anyhow};
 use tickshot::assets::Config;
 use tickshot::control::AddressRange;
-use tickshot::settings::{MAX_PLAYERS, PublicAddress};
+use tickshot::settings::{MAX_PLAYERS, MAX_SPECTATORS, PublicAddress};
 use tickshot_host::admin::{AdminSecret, AdminSocket, Command};
 use tickshot_host::{
     Access, AgonesOptions, BanLocation, BoundHost, Host, HostError, Options, RecordTo, TokenServiceOptions,
@@ -47,6 +47,12 @@ pub struct Args {
     /// Listen beyond loopback with no key, so that anyone can join
     #[arg(long, conflicts_with = "key_file")]
     insecure: bool,
+    /// The maximum number of spectators [default: 8]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(..=i64::from(MAX_SPECTATORS)))]
+    max_spectators: Option<u16>,
+    /// How long after the players the spectators see the match, up to 600 [default: 30]
+    #[arg(long, value_name = "S")]
+    spectator_delay_s: Option<f32>,
     /// The number of bots, which play from their own process
     #[arg(long, value_name = "N", default_value_t = 0)]
     #[arg(value_parser = clap::value_parser!(u16).range(..=MAX_PLAYERS as i64))]
@@ -70,6 +76,9 @@ pub struct Args {
     /// Hand out connect tokens at /token on --http, which belongs behind a TLS proxy [default key: a random one]
     #[arg(long, requires = "http", conflicts_with = "insecure")]
     token_desk: bool,
+    /// Let the token desk also hand out spectators' tokens, to anyone who could get a player's
+    #[arg(long, requires = "token_desk")]
+    spectator_tokens: bool,
     /// The password that the token desk asks for [default: TICKSHOT_PASSWORD, or none]
     #[arg(long, value_name = "FILE", requires = "token_desk")]
     password_file: Option<PathBuf>,
@@ -256,6 +265,8 @@ impl Args {
         let mut config = self.server.config(self.bots, 0)?;
         let server = &mut config.settings.server;
         server.bind = self.bind.unwrap_or(server.bind);
+        server.max_spectators = self.max_spectators.unwrap_or(server.max_spectators);
+        server.spectator_delay_s = self.spectator_delay_s.unwrap_or(server.spectator_delay_s);
         if !self.public_address.is_empty() {
             server.set_public_addresses(self.public_address.clone());
         }
@@ -271,6 +282,7 @@ impl Args {
         }
         let mut service = TokenServiceOptions::default();
         service.password = Password::find(self.password_file.as_deref())?;
+        service.allows_spectators = self.spectator_tokens;
         service.requests_per_minute = self.tokens_per_minute;
         service.trusted_proxies.clone_from(&self.trusted_proxy);
         Ok(Some(service))

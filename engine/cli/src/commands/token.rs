@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use tickshot::rules::USER_DATA_BYTES;
 use tickshot::settings::{PublicAddress, PublicAddressError};
 use tickshot::udp::DEVELOPMENT_KEY;
-use tickshot::{PROTOCOL_ID, Token, TokenTerms};
+use tickshot::{PROTOCOL_ID, SPECTATOR_PROTOCOL_ID, Token, TokenTerms};
 use tickshot_assets::read_bytes;
 use tickshot_net::limits::TOKEN_BYTES;
 
@@ -26,6 +26,9 @@ pub struct Args {
     /// The client's id
     #[arg(long, value_name = "N")]
     client_id: u64,
+    /// Admit a spectator, who takes no player slot and sees the whole match on the server's delay
+    #[arg(long)]
+    spectator: bool,
     /// Up to 256 bytes for the game's rules, such as the player's team; the client cannot read or change them
     #[arg(long, value_name = "TEXT")]
     user_data: Option<String>,
@@ -51,7 +54,8 @@ pub fn run(args: Args) -> anyhow::Result<CommandOutcome> {
     let key = args.key_file.as_deref().map_or(Ok(DEVELOPMENT_KEY), key_file::read)?;
     let servers = args.server.iter().map(|server| tickshot_join::resolve(server));
     let servers = servers.collect::<Result<Vec<_>, _>>()?.concat();
-    let mut terms = TokenTerms::new(PROTOCOL_ID, args.client_id, &servers);
+    let protocol_id = if args.spectator { SPECTATOR_PROTOCOL_ID } else { PROTOCOL_ID };
+    let mut terms = TokenTerms::new(protocol_id, args.client_id, &servers);
     terms.valid_s = args.valid_s;
     let user_data = args.user_data.unwrap_or_default();
     let len = user_data.len();

@@ -85,6 +85,33 @@ fn socket_that_is_deleted_with_its_folder_is_made_again() {
 }
 
 #[test]
+fn spectator_is_listed_apart_from_players_and_can_be_banned_by_name() {
+    let dir = with_config("");
+    let (mut server, address) = serve(&dir, "--map yard.obj --spectator-delay-s 0.1");
+    let watch = |name: &str| {
+        run(&dir, &format!("token --spectator --insecure --server {address} --client-id 5 --out token"))
+            .done();
+        TestClient::new(
+            &dir,
+            tickshot::Token::from_bytes(&fs::read(dir.file("token")).unwrap()).unwrap(),
+            name,
+        )
+    };
+    let mut spectator = watch("sue");
+    assert_eq!(join_result(&mut spectator), "playing");
+    assert!(server.wait_for("spectator joined").contains("sue"));
+    let list = admin(&dir, "players");
+    let row = &list["spectators"][0];
+    assert_eq!(list["players"].as_array().unwrap().len(), 0);
+    assert_eq!([&row["client_id"], &row["name"], &row["state"]], ["5", "sue", "watching"]);
+    assert!(run(&dir, "admin players").done().contains("1 spectators"));
+
+    admin(&dir, "ban sue");
+    assert_eq!(disconnect_reason(&mut spectator), "banned from the server");
+    assert_eq!(join_result(&mut watch("another")), "banned from the server");
+}
+
+#[test]
 fn stopping_server_takes_bans_but_no_other_match() {
     let dir = with_config("[rules]\nround_s = 100\n[map]\nfile = 'yard.obj'");
     let (_server, address) = serve(&dir, "--config c.toml --admin-socket s");

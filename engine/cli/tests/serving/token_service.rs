@@ -7,7 +7,7 @@ use tickshot::client::Status;
 use tickshot::{PROTOCOL_ID, Token, TokenTerms};
 use tickshot_join::{Entrance, Identity, JoinError, Password, read_key};
 
-use super::http_client::{eventually, metric, post};
+use super::http_client::{eventually, get, metric, post};
 use super::process::{Process, TestDir, json};
 use super::test_client::TestClient;
 use super::test_client::forward_as_nat;
@@ -43,6 +43,23 @@ fn bots_join_by_url_with_the_password_and_not_without() {
     assert!(wrong.stderr.contains("2 of 2 bots failed to join: the server wants its password"), "{wrong:#?}");
     assert!(matches!(entrance(http, "").token(&Identity::generate().unwrap()), Err(JoinError::Password)));
     assert_eq!(metric(http, r#"tickshot_token_requests_total{result="wrong_password"}"#), 2.0);
+}
+
+#[test]
+fn service_admits_spectators_only_if_the_operator_allows_it() {
+    let dir = TestDir::new(20);
+    let ask = |http| entrance(http, PASSWORD).for_spectator().token(&Identity::generate().unwrap());
+    let (_closed, _, http) = serve_with_password(&dir, "");
+    assert!(matches!(ask(http), Err(JoinError::NoSpectators)));
+    assert_eq!(metric(http, r#"tickshot_token_requests_total{result="no_spectators"}"#), 1.0);
+
+    let (_open, _, http) = serve_with_password(&dir, "--spectator-tokens --spectator-delay-s 0");
+    let mut spectator = TestClient::playing(&dir, ask(http).unwrap(), "sue");
+    spectator.play_until(|| metric(http, "tickshot_spectators") == 1.0);
+    let status: serde_json::Value = serde_json::from_slice(&get(http, "/status").body).unwrap();
+    assert_eq!([&status["players"], &status["spectators"]], [0, 1]);
+    let as_player = entrance(http, PASSWORD).token(&Identity::generate().unwrap());
+    assert_eq!(as_player.unwrap().protocol_id(), PROTOCOL_ID);
 }
 
 #[test]

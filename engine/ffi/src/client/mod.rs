@@ -6,6 +6,7 @@ mod entities;
 mod equipment;
 mod events;
 mod followed;
+mod following;
 mod intent;
 mod movement;
 mod movers;

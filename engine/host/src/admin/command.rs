@@ -3,7 +3,7 @@
 use std::net::SocketAddr;
 
 use serde::{Deserialize, Serialize};
-use tickshot::control::{Overview, PlayerInfo, Presence};
+use tickshot::control::{Overview, PlayerInfo, Presence, SpectatorInfo};
 
 use crate::bans::Ban;
 
@@ -160,6 +160,27 @@ pub struct PlayerList {
     pub stopping: bool,
     /// Everyone who is connected or whose slot is held, by player id.
     pub players: Vec<PlayerRow>,
+    /// The spectators that are connected.
+    #[serde(default)]
+    pub spectators: Vec<SpectatorRow>,
+}
+
+/// One spectator of a [`PlayerList`].
+#[derive(Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct SpectatorRow {
+    /// The client id. It is text, because many JSON readers round 64-bit numbers.
+    pub client_id: String,
+    /// The name that the spectator chose. Escape it before showing it.
+    pub name: String,
+    /// The address and port that the spectator connected from.
+    pub address: String,
+    /// `joining` or `watching`.
+    pub state: String,
+    /// The smoothed round-trip time.
+    pub rtt_ms: f64,
+    /// The share of the server's recent packets that were lost.
+    pub loss_percent: f64,
 }
 
 /// One player of a [`PlayerList`].
@@ -199,6 +220,7 @@ impl From<Overview> for PlayerList {
             seconds_left: overview.seconds_left,
             stopping: overview.is_stopping,
             players: overview.players.iter().map(PlayerRow::from).collect(),
+            spectators: overview.spectators.iter().map(SpectatorRow::from).collect(),
         }
     }
 }
@@ -206,7 +228,6 @@ impl From<Overview> for PlayerList {
 impl From<&PlayerInfo> for PlayerRow {
     fn from(info: &PlayerInfo) -> Self {
         let standing = info.standing.unwrap_or_default();
-        let round_to_tenths = |value: f64| (value * 10.0).round() / 10.0;
         let state = match info.presence {
             Presence::Playing => "playing",
             Presence::Away => "away",
@@ -216,7 +237,7 @@ impl From<&PlayerInfo> for PlayerRow {
             player: info.player.0,
             client_id: info.client_id.to_string(),
             name: info.name.to_string(),
-            address: SocketAddr::new(info.address.ip().to_canonical(), info.address.port()).to_string(),
+            address: address_text(info.address),
             state: state.into(),
             rtt_ms: round_to_tenths(info.rtt.as_secs_f64() * 1e3),
             loss_percent: round_to_tenths(f64::from(info.loss) * 100.0),
@@ -226,4 +247,25 @@ impl From<&PlayerInfo> for PlayerRow {
             deaths: standing.deaths,
         }
     }
+}
+
+impl From<&SpectatorInfo> for SpectatorRow {
+    fn from(info: &SpectatorInfo) -> Self {
+        Self {
+            client_id: info.client_id.to_string(),
+            name: info.name.to_string(),
+            address: address_text(info.address),
+            state: if info.is_watching { "watching" } else { "joining" }.into(),
+            rtt_ms: round_to_tenths(info.rtt.as_secs_f64() * 1e3),
+            loss_percent: round_to_tenths(f64::from(info.loss) * 100.0),
+        }
+    }
+}
+
+fn address_text(address: SocketAddr) -> String {
+    SocketAddr::new(address.ip().to_canonical(), address.port()).to_string()
+}
+
+fn round_to_tenths(value: f64) -> f64 {
+    (value * 10.0).round() / 10.0
 }

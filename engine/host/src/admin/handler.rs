@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Context, Result, bail, ensure};
-use tickshot::control::{Control, PlayerInfo};
+use tickshot::control::{Control, Overview};
 use tickshot_profiling::ProfilerPort;
 
 use super::command::{Command, Reply, Switch};
@@ -102,13 +102,12 @@ impl Admin {
             }
             Command::Kick { who, by, reason } => {
                 let overview = self.control.overview();
-                let OnlinePlayer { client_id, name } =
-                    target::to_kick(&players_of(&overview.players), &who, by)?;
+                let OnlinePlayer { client_id, name } = target::to_kick(&clients_of(&overview), &who, by)?;
                 self.control.kick(client_id, player_text::validate(&reason.unwrap_or_default())?)?;
                 Reply::done(format!("kicked {client_id}, {name:?}"))
             }
             Command::Ban { who, by, reason, duration } => {
-                let target = target::to_ban(&players_of(&self.control.overview().players), &who, by)?;
+                let target = target::to_ban(&clients_of(&self.control.overview()), &who, by)?;
                 let reason = player_text::validate(&reason.unwrap_or_default())?.to_owned();
                 let ban = Ban::new(target, reason, duration.as_deref(), SystemTime::now())?;
                 let until = ban.until.map_or("for ever".into(), |until| format!("until {until}"));
@@ -190,6 +189,16 @@ fn log_reply(result: Result<Reply>, by: &dyn Display) -> Reply {
     reply
 }
 
-fn players_of(players: &[PlayerInfo]) -> Vec<OnlinePlayer<'_>> {
-    players.iter().map(|player| OnlinePlayer { client_id: player.client_id, name: &player.name }).collect()
+/// The players and the spectators. A client that is both under one name is listed once.
+fn clients_of(overview: &Overview) -> Vec<OnlinePlayer<'_>> {
+    let players = overview.players.iter().map(|player| (player.client_id, &player.name));
+    let spectators = overview.spectators.iter().map(|spectator| (spectator.client_id, &spectator.name));
+    let mut clients = Vec::new();
+    for (client_id, name) in players.chain(spectators) {
+        let client = OnlinePlayer { client_id, name };
+        if !clients.contains(&client) {
+            clients.push(client);
+        }
+    }
+    clients
 }

@@ -13,7 +13,8 @@ mod socket_watchdog;
 mod target;
 
 pub use command::{
-    Command, MAX_REPLY_BYTES, MAX_REQUEST_BYTES, PlayerList, PlayerRow, Reply, Switch, TargetKind,
+    Command, MAX_REPLY_BYTES, MAX_REQUEST_BYTES, PlayerList, PlayerRow, Reply, SpectatorRow, Switch,
+    TargetKind,
 };
 pub use handler::Admin;
 pub use http_route::AdminSecret;

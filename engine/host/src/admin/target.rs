@@ -13,7 +13,7 @@ use super::command::TargetKind;
 /// A range with a shorter prefix than this is banned only if `by` says that it is an address.
 const MIN_IMPLIED_PREFIX_BITS: u8 = 8;
 
-/// A player who is on the server.
+/// A player or a spectator who is on the server.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct OnlinePlayer<'a> {
     pub client_id: u64,

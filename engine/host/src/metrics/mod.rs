@@ -41,8 +41,9 @@ const LOSS_BOUNDS: [f64; 7] = [0.001, 0.005, 0.01, 0.02, 0.05, 0.1, 0.25];
 /// A metric that is copied from each tick's report: its name, its help text, and the function that reads it.
 type TickValue = (&'static str, &'static str, fn(&TickReport<'_>) -> u64);
 
-const TICK_VALUES: [TickValue; 22] = [
+const TICK_VALUES: [TickValue; 23] = [
     ("tickshot_players", "Players in the match.", |tick| tick.stats.players as u64),
+    ("tickshot_spectators", "Spectators connected.", |tick| tick.stats.spectators as u64),
     ("tickshot_bullets", "Bullets in flight.", |tick| tick.stats.bullets as u64),
     ("tickshot_ticks_total", "Ticks run.", |tick| tick.stats.ticks),
     ("tickshot_ticks_skipped_total", "Ticks skipped after a stall.", |tick| tick.skipped_ticks),
@@ -86,10 +87,12 @@ pub enum TokenResult {
     TooOften,
     WrongPassword,
     Banned,
+    NoSpectators,
 }
 
 impl TokenResult {
-    const NAMES: [&str; 5] = ["issued", "malformed", "too_often", "wrong_password", "banned"];
+    const NAMES: [&str; 6] =
+        ["issued", "malformed", "too_often", "wrong_password", "banned", "no_spectators"];
 
     pub fn name(self) -> &'static str {
         Self::NAMES[self as usize]

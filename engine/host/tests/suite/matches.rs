@@ -64,6 +64,7 @@ fn results_and_status_follow_a_match_that_the_rules_end() {
     });
     let expected = json!({
         "map": "floor", "mode": "first-to-speak", "players": 1, "reserved_slots": 0, "max_players": 2,
+        "spectators": 0, "max_spectators": 8,
         "round": 1, "seconds_left": null, "is_stopping": false,
     });
     assert_eq!(status(), expected);

@@ -27,6 +27,7 @@ const PAYLOAD: u8 = 1;
 const MESSAGE: u8 = 2;
 const FRAME: u8 = 3;
 const WAIT: u8 = 4;
+/// With the top bit set, the client comes back as a spectator.
 const REJOIN: u8 = 5;
 const ADMIN_COMMAND: u8 = 6;
 
@@ -37,6 +38,7 @@ pub(super) const CHANGE_MATCH: u8 = 2;
 
 /// The tag of the server's `NextMatch` message.
 const NEXT_MATCH: u8 = 7;
+const SPECTATOR_ID: u64 = 3;
 const MAX_TICKS: u64 = 400;
 /// An admin command counts as this many ticks, because building a match takes about as long.
 const ADMIN_COMMAND_TICKS: u64 = 60;
@@ -55,6 +57,8 @@ fn settings(choice: u8) -> Settings {
     let mut settings = Settings::default();
     settings.server.max_players = 3;
     settings.server.max_bullets = 256;
+    settings.server.max_spectators = 1;
+    settings.server.spectator_delay_s = 0.05;
     settings.drive.mode = [Drive::Buffered, Drive::Arrival, Drive::Lockstep, Drive::Rollback][pick(0)];
     settings.drive.burst = [Burst::All, Burst::Latest, Burst::Merge, Burst::Drop][pick(2)];
     settings.drive.rollback_window_ticks = 3;
@@ -75,7 +79,8 @@ impl TestServer {
     pub fn new(choice: u8, on_incoming: &mut impl FnMut(Incoming<'_>)) -> Self {
         let mut setup = SimulationSettings::default();
         setup.settings = settings(choice);
-        let sim = Simulation::new(&setup, &MAPS[0], &LIGHT_CONTENT).expect("the settings are valid");
+        let mut sim = Simulation::new(&setup, &MAPS[0], &LIGHT_CONTENT).expect("the settings are valid");
+        sim.set_spectator(SPECTATOR_ID, true);
         let mut server = Self { sim, settings: setup.settings, clients: Vec::new() };
         for client_id in 0..2 {
             let path = server.sim.network().add_path(Conditions::default(), Conditions::default());
@@ -194,6 +199,10 @@ pub fn run(input: &[u8]) -> ServerStats {
             }
             FRAME => frame = bytes,
             WAIT => ticks = leading::<1>(bytes)[0].into(),
+            REJOIN if kind >= 128 => {
+                let path = server.sim.network().add_path(Conditions::default(), Conditions::default());
+                server.clients[1] = (server.client(SPECTATOR_ID), path);
+            }
             REJOIN => server.clients[1].0 = server.client(1 + u64::from(leading::<1>(bytes)[0] & 1)),
             _ => {
                 let [command, choice] = leading(bytes);
@@ -222,8 +231,8 @@ pub fn run(input: &[u8]) -> ServerStats {
     panic!("the bystander lost their player slot");
 }
 
-/// Returns a short fight in each drive mode, each followed by one part of every other kind. In the last seed, the
-/// player follows the server to its next match.
+/// Returns a short fight in each drive mode, each followed by one part of every other kind. In the last two seeds, the
+/// player follows the server to its next match, and comes back as a spectator.
 pub fn seeds() -> Vec<Vec<u8>> {
     let seed = |choice: u8| {
         let mut input = Vec::new();
@@ -250,7 +259,26 @@ pub fn seeds() -> Vec<Vec<u8>> {
         push_part(seed, ADMIN_COMMAND, &[command]);
     }
     seeds.push(match_change_seed());
+    seeds.push(spectator_seed());
     seeds
+}
+
+fn spectator_seed() -> Vec<u8> {
+    let mut input = Vec::new();
+    let mut server = TestServer::new(0x00, &mut |_| {});
+    push_part(&mut input, 0x00, &[]);
+    for count in 0..12 {
+        let frame = server.playing_frame(count);
+        push_part(&mut input, FRAME, &frame);
+        server.tick(&frame, &mut |_| {});
+    }
+    push_part(&mut input, REJOIN | 128, &[]);
+    push_part(&mut input, WAIT, &[JOINING_TICKS]);
+    push_part(&mut input, FRAME, &server.idle_frame());
+    push_part(&mut input, MESSAGE, &raw_messages::chat(0, b"behind you"));
+    push_part(&mut input, MESSAGE, &raw_messages::note(b"note"));
+    push_part(&mut input, FRAME, &server.playing_frame(1));
+    input
 }
 
 fn match_change_seed() -> Vec<u8> {

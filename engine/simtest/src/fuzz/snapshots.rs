@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use tickshot::client::{Client, ClientSettings, Intent, Presence, Smoothing, Status};
-use tickshot::{Aim, PROTOCOL_ID, PlayerId, TICK, Token, TokenTerms};
+use tickshot::{Aim, PROTOCOL_ID, PlayerId, SPECTATOR_PROTOCOL_ID, TICK, Token, TokenTerms};
 use tickshot_net::bits::BitWriter;
 use tickshot_net::channel::{Channel, ChannelConfig};
 use tickshot_net::netcode::Sender;
@@ -16,7 +16,7 @@ use super::packets::{CHANGE_MATCH, JOINING_TICKS, KICK, SAY, TestServer};
 use super::tokens::{ADDRESS, BareServer, KEY};
 use super::{entity_rules, leading, parts, patched, push_part};
 use crate::fixtures::{CONTENT, LIGHT_CONTENT, MAPS};
-use crate::raw_client::{Incoming, send_raw};
+use crate::raw_client::{Incoming, SPECTATOR_WELCOME, send_raw};
 use crate::raw_messages;
 use glam::Vec3;
 use tickshot_sim::map::Blocks;
@@ -31,6 +31,9 @@ const PATCHED_CONTENT: u8 = 5;
 /// A snapshot whose own part is valid, so that every mutation reaches the roster or what follows it. The part holds
 /// the ticks since the newest snapshot, the age of the baseline, and then the bits from the roster on.
 const ROSTER: u8 = 6;
+
+/// The bit of an input's first byte that makes the client a spectator.
+const SPECTATOR: u8 = 8;
 
 /// The tag of the server's `Content` message.
 const CONTENT_MESSAGE: u8 = 1;
@@ -59,8 +62,9 @@ impl FuzzedClient {
         let modes = [Smoothing::Interpolate, Smoothing::Snap, Smoothing::Exponential, Smoothing::FixedSpeed];
         settings.smoothing = modes[usize::from(choice & 3)];
         settings.prediction = choice & 4 == 0;
+        let protocol_id = if choice & SPECTATOR == 0 { PROTOCOL_ID } else { SPECTATOR_PROTOCOL_ID };
         let token =
-            Token::mint(&TokenTerms::new(PROTOCOL_ID, 1, &[ADDRESS]), &KEY, 0).expect("it has an address");
+            Token::mint(&TokenTerms::new(protocol_id, 1, &[ADDRESS]), &KEY, 0).expect("it has an address");
         let mut intent = Intent::default();
         intent.forward = 1.0;
         intent.fire = true;
@@ -140,7 +144,11 @@ fn draw(client: &mut Client) {
         black_box(client.entity_hitboxes(&entity));
     }
     black_box(client.smoke_hides(Vec3::ZERO, Vec3::X * 9.0));
-    black_box(client.prompt());
+    client.follow_next();
+    black_box((client.prompt(), client.spectator()));
+    if let Some(followed) = client.world_view().followed() {
+        black_box(client.world_view().chase_camera(followed.eye, followed.yaw_rad, followed.pitch_rad, 3.0));
+    }
     if let Some((menu, items)) = client.menu().map(|menu| (menu.id(), menu.items().len())) {
         let _ = client.choose(menu, items - 1);
     }
@@ -235,6 +243,10 @@ fn push_roster_changes(input: &mut Vec<u8>) {
         if index == 1 {
             write_full_pose(&mut out);
         }
+        out.bool(index == 1);
+        if index == 1 {
+            write_vitals(&mut out);
+        }
         if index == 2 {
             write_door(&mut out);
         }
@@ -262,6 +274,15 @@ fn write_full_pose(out: &mut BitWriter<'_>) {
         out.signed(value, order);
     }
     out.bool(false);
+}
+
+fn write_vitals(out: &mut BitWriter<'_>) {
+    // Player 0 enters the set, and has a health of 70. Their other three fields are 0.
+    out.golomb(1, 0);
+    out.golomb(0, 1);
+    out.bits(0b11, 2);
+    out.bits(70, 16);
+    out.bits(0, 3);
 }
 
 fn write_door(out: &mut BitWriter<'_>) {
@@ -356,5 +377,16 @@ pub fn seeds() -> Vec<Vec<u8>> {
         push_part(&mut input, WAIT, &[9, 1]);
         input
     };
-    [0, 1, 2, 3, 4].map(seed).into()
+    [0, 1, 2, 3, 4].map(seed).into_iter().chain([spectator_seed()]).collect()
+}
+
+/// Returns a spectator's welcome, followed by player 0 in each of the four states.
+fn spectator_seed() -> Vec<u8> {
+    let mut input = Vec::new();
+    push_part(&mut input, SPECTATOR, &[]);
+    push_part(&mut input, PATCHED_CONTENT, &[]);
+    let welcome = (SPECTATOR_WELCOME, 0_i64, 2_u16, "rules", 30_000_u32, 500_u32);
+    push_part(&mut input, MESSAGE, &postcard::to_stdvec(&welcome).expect("a vector has room"));
+    push_roster_changes(&mut input);
+    input
 }

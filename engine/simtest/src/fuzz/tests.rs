@@ -11,15 +11,19 @@ fn packet_seeds_fire_shots_and_one_of_them_kills() {
     assert!(results.iter().all(|stats| stats.shots > 0), "{results:?}");
     assert!(results.iter().any(|stats| stats.deaths > 0), "{results:?}");
     assert!(results.iter().any(|stats| stats.kicks > 0), "{results:?}");
+    // What the spectator sends in that seed would have been a chat message, a note and a shot from a player.
+    let watched = results.last().unwrap();
+    assert!(watched.spectators == 1 && watched.payloads_malformed == 3, "{watched:?}");
 }
 
 #[test]
 fn snapshot_seeds_are_decoded_through_a_change_of_match_and_a_kick() {
     let results: Vec<_> = snapshots::seeds().iter().map(|seed| snapshots::run(seed)).collect();
-    assert!(results.iter().all(|(decoded, ..)| *decoded >= 20), "{results:?}");
+    assert!(results[..5].iter().all(|(decoded, ..)| *decoded >= 20), "{results:?}");
     assert!(results[3].0 > results[0].0 && results[3].1 == Status::Playing, "{results:?}");
     assert!(matches!(results[4].1, Status::Closed(Closed::Kicked(Kick::Operator { .. }))), "{results:?}");
     let states = [Presence::Hidden, Presence::Visible, Presence::Dead, Presence::Absent];
+    assert_eq!((results[5].0, &results[5].1), (4, &Status::Playing));
     assert!(results[1].2.ends_with(&states), "{results:?}");
 }
 

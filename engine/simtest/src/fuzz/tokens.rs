@@ -7,8 +7,8 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::time::Duration;
 
 use chacha20poly1305::{AeadInOut, KeyInit, XChaCha20Poly1305};
-use tickshot::{Key, PROTOCOL_ID, Token, TokenTerms};
-use tickshot_net::netcode::{Client, Server, ServerConfig, Time};
+use tickshot::{Key, PROTOCOL_ID, SPECTATOR_PROTOCOL_ID, Token, TokenTerms};
+use tickshot_net::netcode::{Client, ClientPool, Server, ServerConfig, Time};
 use tickshot_net::{Datagram, Inbox, Outbox};
 
 /// This address is reserved for documentation. No socket is opened.
@@ -30,6 +30,7 @@ impl BareServer {
             key: KEY,
             public_addresses: vec![ADDRESS],
             max_clients: 1,
+            second_pool: Some(ClientPool { protocol_id: SPECTATOR_PROTOCOL_ID, max_clients: 1 }),
         };
         let (server, inbox) = Server::new(config).expect("the config is valid");
         Self { server, inbox, datagram: Box::default() }

@@ -257,6 +257,21 @@ impl CheckProgress {
             let sent_poses = slots.map(|((pose, ..), id)| pose.filter(|_| known.contains(PlayerId(id))));
             let is_same = sent_poses.eq(poses.iter().copied()) && (health, body) == (sent_health, sent_body);
             assert!(is_same, "the snapshot of {:?} was not decoded as it was sent", newest - age);
+            for (mate, mate_health, _) in client.held_vitals(newest - age) {
+                let team = entry.teams[self.player.index()].filter(|_| bug != Some(InjectedBug::EnemyVitals));
+                let may_follow = health == 0 && team.is_some() && entry.teams[mate.index()] == team;
+                assert!(
+                    may_follow,
+                    "{:?} is sent the vitals of {mate:?}, whom it may not follow",
+                    self.player
+                );
+                assert_eq!(
+                    mate_health,
+                    entry.players[mate.index()].1,
+                    "vitals were not decoded as they were sent"
+                );
+                stats.vitals += 1;
+            }
             let stale_ticks = i64::from(bug == Some(InjectedBug::StaleEntity));
             let mut entities = client.held_entities(newest - age - stale_ticks).unwrap_or_default();
             if bug == Some(InjectedBug::LostEntity) {

@@ -16,6 +16,7 @@ mod movement_audit;
 mod replay_check;
 mod scenario;
 mod server_log;
+mod spectator;
 #[cfg(test)]
 mod tests;
 mod visibility_check;
@@ -24,6 +25,7 @@ use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 
+use tickshot::client::Intent;
 use tickshot::control::{Control, When};
 use tickshot::simulated::{Happened, Simulation};
 use tickshot::{Content, ServerStats};
@@ -34,6 +36,7 @@ use self::honest_client::HonestClient;
 use self::replay_check::ReplayCheck;
 use self::scenario::ScenarioRng;
 use self::server_log::ServerLog;
+use self::spectator::Spectator;
 use crate::fixtures::{CONTENT, MAPS};
 
 const FAULT_PHASE: Duration = Duration::from_secs(30);
@@ -64,6 +67,8 @@ enum InjectedBug {
     AllSeeingDead,
     StaleEntity,
     LostEntity,
+    EarlySpectator,
+    EnemyVitals,
 }
 
 /// A broken invariant or a panic, with the seed that reproduces it.
@@ -106,6 +111,10 @@ pub struct RunStats {
     pub entities: u64,
     /// Hits on entities that were confirmed to their shooters.
     pub entity_hits: u64,
+    /// Spectators' snapshots compared with the final state of their ticks.
+    pub spectator_snapshots: u64,
+    /// Team mates' vitals in dead players' snapshots.
+    pub vitals: u64,
     /// Ticks re-simulated from a recording.
     pub replayed: u64,
 }
@@ -129,12 +138,13 @@ pub struct Run {
     server_log: ServerLog,
     honest_clients: Vec<HonestClient>,
     cheaters: Vec<Cheater>,
+    spectator: Option<Spectator>,
     replay_check: Option<ReplayCheck>,
     stats: RunStats,
 }
 
 impl Run {
-    /// Creates a run with two to five honest clients and one or two cheaters. It records its first match.
+    /// Creates a run with two to five honest clients, one or two cheaters and a spectator. It records its first match.
     pub fn new(seed: u64) -> Self {
         Self::with(seed, None, None)
     }
@@ -144,7 +154,8 @@ impl Run {
         Self::with(seed, Some(ClientCounts { honest: 3, cheaters: 1 }), None)
     }
 
-    /// Creates a run. If `clients` is given, the run also keeps to cheap settings and makes no recording.
+    /// Creates a run. If `clients` is given, the run also keeps to cheap settings, makes no recording, and has a
+    /// spectator only if `bug` needs one.
     fn with(seed: u64, clients: Option<ClientCounts>, bug: Option<InjectedBug>) -> Self {
         let mut scenario = ScenarioRng::new(seed, clients.is_some());
         let counts = clients
@@ -169,6 +180,8 @@ impl Run {
         let cheaters = (0..counts.cheaters)
             .map(|index| Cheater::new(index, first_number, &mut sim, &mut scenario))
             .collect();
+        let has_spectator = clients.is_none() || bug == Some(InjectedBug::EarlySpectator);
+        let spectator = has_spectator.then(|| Spectator::new(seed, &mut sim, bug));
         let replay_check = clients.is_none().then(|| ReplayCheck::start(&mut sim, &setup.settings, &content));
         let control = sim.control();
         let server_log = ServerLog::new(bug);
@@ -184,6 +197,7 @@ impl Run {
             server_log,
             honest_clients,
             cheaters,
+            spectator,
             replay_check,
             stats,
         }
@@ -236,6 +250,10 @@ impl Run {
             assert!(self.now() < end, "client {diverged} never came to agree with the server");
             self.step(false);
         }
+        while self.spectator.as_ref().is_some_and(|spectator| !spectator.has_converged) {
+            assert!(self.now() < end, "the spectator never caught up with its delay");
+            self.step(false);
+        }
     }
 
     /// Injects one random disturbance into the match.
@@ -268,12 +286,23 @@ impl Run {
 
     /// Runs the next server tick or client frame, and checks the invariants.
     fn step(&mut self, is_fault_phase: bool) {
-        let Self { sim, scenario, control, server_log, honest_clients, cheaters, stats, .. } = self;
+        let Self { sim, scenario, control, server_log, honest_clients, cheaters, spectator, stats, .. } =
+            self;
         let now = sim.now();
-        match sim.step(|index, client| honest_clients[index].play(client, now, is_fault_phase, scenario)) {
-            Happened::Frame(index) => honest_clients[index].check(sim, server_log, scenario, stats),
-            _ => {
+        let happened = sim.step(|index, client| match honest_clients.get_mut(index) {
+            Some(honest_client) => honest_client.play(client, now, is_fault_phase, scenario),
+            None => Intent::default(),
+        });
+        match (happened, spectator) {
+            (Happened::Frame(index), Some(spectator)) if index == spectator.index => {
+                spectator.check(sim, is_fault_phase, stats);
+            }
+            (Happened::Frame(index), _) => honest_clients[index].check(sim, server_log, scenario, stats),
+            (_, spectator) => {
                 server_log.record(sim, control.overview(), stats);
+                if let Some(spectator) = spectator {
+                    spectator.after_deadline(sim, &server_log.overview, is_fault_phase);
+                }
                 assert!(sim.largest_datagram_bytes() <= MAX_DATAGRAM_BYTES, "a datagram is too long");
                 while control.poll_notice().is_some() {}
                 for honest_client in honest_clients.iter_mut() {

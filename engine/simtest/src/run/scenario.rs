@@ -60,6 +60,7 @@ impl ScenarioRng {
         server.max_players = max_players;
         server.max_bullets = 1_024;
         server.seed = self.u64(..);
+        server.spectator_delay_s = [0.0, 0.5, 3.0][(server.seed % 3) as usize];
         server.max_ping_for_s = 3.0;
         server.rejoin_s = self.pick(&[0.0, 2.0, 6.0]);
         server.snapshot_hz = self.pick(&[128, 128, 64, 20]);

@@ -11,7 +11,7 @@ use tickshot_sim::map::MoverHistory;
 use tickshot_sim::movement::Body;
 use tickshot_sim::player_set::PlayerSet;
 use tickshot_sim::pose::{LifeId, Pose};
-use tickshot_sim::rules::Winner;
+use tickshot_sim::rules::{Team, Winner};
 use tickshot_sim::time::Tick;
 use tickshot_sim::world::{Event, World};
 
@@ -35,6 +35,8 @@ pub(super) struct LogEntry {
     pub players: Vec<(Option<Pose>, u16, Body)>,
     /// The players whose poses the client in each player slot was sent.
     pub known: Vec<PlayerSet>,
+    /// The team of each player slot.
+    pub teams: Vec<Option<Team>>,
     /// The state of each mover, without its past.
     pub movers: Vec<MoverHistory>,
     pub entities: Vec<LoggedEntity>,
@@ -131,6 +133,7 @@ impl ServerLog {
             match_number,
             tick: world.tick(),
             players,
+            teams: (0..known.len() as u8).map(|id| world.scoreboard().team(PlayerId(id))).collect(),
             known,
             movers,
             entities,

@@ -8,6 +8,7 @@ fn a_few_seeds_keep_every_invariant_through_real_fights() {
     let mut withheld = 0;
     let mut entities = 0;
     let mut entity_hits = 0;
+    let mut vitals = 0;
     let mut forged = 0;
     let mut malformed = 0;
     let mut chats = 0;
@@ -20,6 +21,8 @@ fn a_few_seeds_keep_every_invariant_through_real_fights() {
             stats.snapshots > 100 && stats.events > 50 && stats.faults > 3 && stats.replayed > 0,
             "{stats:?}"
         );
+        assert!(stats.spectator_snapshots > 100, "{stats:?}");
+        vitals += stats.vitals;
         deaths += server_stats.deaths;
         chats += stats.chats;
         matches_won += stats.matches_won;
@@ -31,7 +34,7 @@ fn a_few_seeds_keep_every_invariant_through_real_fights() {
     }
     assert!(deaths > 20 && forged > 20 && malformed > 20, "{deaths}, {forged}, {malformed}");
     assert!(chats > 50 && matches_won > 1, "{chats}, {matches_won}");
-    assert!(withheld > 10_000, "{withheld}");
+    assert!(withheld > 10_000 && vitals > 100, "{withheld}, {vitals}");
     assert!(entities > 10_000 && entity_hits > 20, "{entities}, {entity_hits}");
 }
 
@@ -66,6 +69,8 @@ fn each_invariant_detects_its_injected_bug() {
         (InjectedBug::AllSeeingDead, "whom no team mate is"),
         (InjectedBug::StaleEntity, "not as it was published"),
         (InjectedBug::LostEntity, "lacks the entity"),
+        (InjectedBug::EarlySpectator, "that is due"),
+        (InjectedBug::EnemyVitals, "whom it may not follow"),
     ] {
         let mut failures = (0..16).filter_map(|seed| {
             Run::with(seed, Some(ClientCounts { honest: 2, cheaters: 1 }), Some(bug)).cycle().err()

@@ -74,7 +74,7 @@ impl Effects {
     }
 
     /// Writes the effects for the snapshot of `now`, which has the client's `own_body` and the poses of `known`. The
-    /// tracers are left out if the snapshot has already reached `max_bits`.
+    /// tracers are left out if the snapshot has already reached `max_bits`, and everything is if the frame is nearly full.
     pub fn write(
         &self,
         out: &mut BitWriter<'_>,
@@ -83,6 +83,11 @@ impl Effects {
         known: PlayerSet,
         max_bits: usize,
     ) {
+        if out.bits_left() < 8 * MAX_BYTES {
+            out.golomb(0, 0);
+            out.golomb(0, 0);
+            return;
+        }
         let is_resolvable = |sound: &&ReplicatedSound| match sound.source {
             SoundSource::Known(player) => known.contains(player),
             SoundSource::Hidden { .. } => true,

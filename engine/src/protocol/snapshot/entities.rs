@@ -4,6 +4,7 @@
 //! to the set or has changed since the baseline. An entity's state has six groups. A record holds the groups that have
 //! changed, each with its new value, so an entity that does not change costs nothing.
 
+use std::borrow::Borrow;
 use std::ops::Range;
 
 use glam::IVec3;
@@ -198,12 +199,12 @@ fn offset(state: &EntityState) -> IVec3 {
 
 /// Writes the entities of a snapshot. `record` gives the state at an index of `recorded`, and the mask of the groups
 /// to write. For an index that is not in `base`, every group is written.
-pub(crate) fn write<'a>(
+pub(crate) fn write<G: Borrow<EncodedGroups>>(
     out: &mut BitWriter<'_>,
     base: &EntitySet,
     removed: &EntitySet,
     recorded: &EntitySet,
-    record: impl Fn(usize) -> (&'a EncodedGroups, u32),
+    record: impl Fn(usize) -> (G, u32),
 ) {
     let has_changes = !removed.is_empty() || !recorded.is_empty();
     out.bool(has_changes);
@@ -211,6 +212,7 @@ pub(crate) fn write<'a>(
         write_list(out, removed, |_, _| {});
         write_list(out, recorded, |out, index| {
             let (groups, mask) = record(index);
+            let groups = groups.borrow();
             if base.contains(index) {
                 out.bits(mask, Group::ALL.len() as u32);
                 for group in Group::in_mask(mask) {

@@ -1,12 +1,13 @@
-//! Encodes and decodes snapshots. Each is made for one client, and is a single bit string with seven parts:
+//! Encodes and decodes snapshots. Each is made for one client, and is a single bit string with eight parts:
 //!
 //! 1. The client's own part, in this file: [`SnapshotHeader`], [`InputTiming`] and [`LocalPlayerState`].
 //! 2. The [`roster`], which says who is absent, dead, hidden or known to this client.
 //! 3. The [`poses`] of the known players.
-//! 4. The [`movers`] that have changed.
-//! 5. The changes to the client's [`entities`].
-//! 6. Sounds and the tracers of hidden shooters, in [`effects`].
-//! 7. Recent [`shots`].
+//! 4. The [`vitals`] of the players whom the client may follow.
+//! 5. The [`movers`] that have changed.
+//! 6. The changes to the client's [`entities`].
+//! 7. Sounds and the tracers of hidden shooters, in [`effects`].
+//! 8. Recent [`shots`].
 //!
 //! `server/snapshot_encoder` writes them, and `client/snapshot_buffer.rs` reads them.
 
@@ -16,6 +17,7 @@ pub(crate) mod movers;
 pub(crate) mod poses;
 pub(crate) mod roster;
 pub(crate) mod shots;
+pub(crate) mod vitals;
 mod weapons;
 
 use tickshot_net::bits::{BitReader, BitWriter};
@@ -40,9 +42,12 @@ const MAX_FIXED_BYTES: usize = MAX_OWN_PART_BYTES
 
 // A full server's snapshot always fits in a frame, because entities' records and shots can be left out.
 const _: () = assert!(MAX_FIXED_BYTES + MAX_PLAYERS * poses::MAX_POSE_BYTES <= MAX_FRAME_BYTES);
+// Vitals take the place of the effects if need be. A spectator's snapshot has everyone's, and its own part is all zeros.
+const _: () = assert!(vitals::max_bytes(vitals::MAX_TEAM_MATES) <= effects::MAX_BYTES);
+const _: () = assert!(vitals::max_bytes(MAX_PLAYERS) + 16 <= effects::MAX_BYTES + MAX_OWN_PART_BYTES);
 
-/// The space that entities' records may take in a snapshot whose poses have this size. It leaves room for the largest
-/// form of every other part, and for a hundred shots.
+/// The space that entities' records may take in a snapshot whose poses and vitals have this size. It leaves room for the
+/// largest form of every other part, and for a hundred shots.
 pub(crate) fn entity_room_bytes(pose_bytes: usize) -> usize {
     MAX_FRAME_BYTES.saturating_sub(MAX_FIXED_BYTES + pose_bytes + 100 * 60 / 8)
 }

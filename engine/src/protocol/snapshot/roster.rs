@@ -42,7 +42,7 @@ impl Roster {
 }
 
 /// Writes the number of players who have entered or left the set, and the number of slots skipped before each.
-fn write_set(out: &mut BitWriter<'_>, set: PlayerSet, base: PlayerSet) {
+pub(super) fn write_set(out: &mut BitWriter<'_>, set: PlayerSet, base: PlayerSet) {
     let changed = (set - base) | (base - set);
     out.golomb(changed.len() as u32, 0);
     let mut next_slot = 0;
@@ -52,7 +52,7 @@ fn write_set(out: &mut BitWriter<'_>, set: PlayerSet, base: PlayerSet) {
     }
 }
 
-fn read_set(reader: &mut BitReader<'_>, base: PlayerSet, max_players: usize) -> PlayerSet {
+pub(super) fn read_set(reader: &mut BitReader<'_>, base: PlayerSet, max_players: usize) -> PlayerSet {
     let mut changed = PlayerSet::default();
     let mut next_slot = 0;
     for _ in 0..read_bounded(reader, 0, max_players) {

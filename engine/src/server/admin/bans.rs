@@ -11,12 +11,20 @@ use std::time::Duration;
 use super::address_range::AddressRange;
 use crate::protocol::message::{Kick, Text};
 use crate::server::connection::ClientConnection;
+use crate::server::spectators::SpectatorConnection;
 
 /// Kicks `client` if `bans` matches its id or its address. Returns whether it is banned.
 pub(super) fn kick_if_banned(bans: &BanList, client: &mut ClientConnection, now: Duration) -> bool {
     let Some(reason) = bans.reason_for(client.slot.client_id, client.slot.address.ip()) else { return false };
     client.kick(Kick::Banned { reason: Text::new(reason) }, now);
     true
+}
+
+/// Like [`kick_if_banned`], for a spectator.
+pub(super) fn kick_spectator_if_banned(bans: &BanList, spectator: &mut SpectatorConnection, now: Duration) {
+    if let Some(reason) = bans.reason_for(spectator.client_id, spectator.address.ip()) {
+        spectator.kick(Kick::Banned { reason: Text::new(reason) }, now);
+    }
 }
 
 /// A client id or a range of addresses. Its text form is `42`, `192.0.2.7`, `10.0.0.0/8` or `2001:db8::/32`.

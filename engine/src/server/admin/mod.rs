@@ -7,7 +7,7 @@ mod queue;
 
 pub use address_range::{AddressRange, AddressRangeError};
 pub use bans::{BanList, BanTarget, BanTargetError};
-pub use overview::{Overview, PlayerInfo, Presence};
+pub use overview::{Overview, PlayerInfo, Presence, SpectatorInfo};
 pub use queue::When;
 pub(super) use queue::queues;
 pub(crate) use queue::{AdminCommand, ControlEnd, Reclaimer};
@@ -20,6 +20,7 @@ use tickshot_sim::world::World;
 use self::queue::{Garbage, TickEnd};
 use super::connection::ClientConnection;
 use super::match_setup::{Match, MatchInfo, NextMatch};
+use super::spectators::{SpectatorConnection, Spectators};
 use super::timeline::Timeline;
 use crate::protocol::message::{Kick, ToClient};
 
@@ -46,7 +47,13 @@ impl AdminState {
     }
 
     /// Executes the queued commands, and shuts the server down if a pending stop is due.
-    pub fn execute_commands(&mut self, clients: &mut [ClientConnection], timeline: &Timeline, now: Duration) {
+    pub fn execute_commands(
+        &mut self,
+        clients: &mut [ClientConnection],
+        spectators: &mut Spectators,
+        timeline: &Timeline,
+        now: Duration,
+    ) {
         for _ in 0..self.queues.commands.len() {
             // A command may replace something that must be freed on another thread.
             if self.queues.garbage.is_full() {
@@ -54,14 +61,26 @@ impl AdminState {
             }
             let Ok(command) = self.queues.commands.try_recv() else { break };
             self.commands_executed += 1;
-            self.execute(command, clients, now);
+            self.execute(command, clients, spectators, now);
         }
-        if self.pending_stop.is_some_and(|when| is_due(when, 0, clients, timeline)) {
+        if let Some(when) = self.pending_stop.filter(|&when| is_due(when, 0, clients, timeline)) {
             self.shut_down(clients, now);
+            if when == When::Now { spectators.stop_now(now) } else { spectators.stop_after_delay() }
+        }
+        if !self.queues.garbage.is_full()
+            && let Some(finished) = spectators.take_finished_broadcast(now)
+        {
+            self.discard(Garbage::Broadcast(finished));
         }
     }
 
-    fn execute(&mut self, command: AdminCommand, clients: &mut [ClientConnection], now: Duration) {
+    fn execute(
+        &mut self,
+        command: AdminCommand,
+        clients: &mut [ClientConnection],
+        spectators: &mut Spectators,
+        now: Duration,
+    ) {
         match command {
             AdminCommand::Kick { client_id, reason } => {
                 for client in clients {
@@ -69,17 +88,26 @@ impl AdminState {
                         client.kick(Kick::Operator { reason }, now);
                     }
                 }
+                for spectator in &mut spectators.connections {
+                    if spectator.client_id == client_id {
+                        spectator.kick(Kick::Operator { reason }, now);
+                    }
+                }
             }
             AdminCommand::Say(text) => {
                 for client in clients {
                     client.send(&ToClient::Announcement(text), now);
                 }
+                spectators.announce(text, now);
             }
             AdminCommand::SetBans(bans) => {
                 let old = mem::replace(&mut self.bans, bans);
                 self.discard(Garbage::Bans(old));
                 for client in clients {
                     bans::kick_if_banned(&self.bans, client, now);
+                }
+                for spectator in &mut spectators.connections {
+                    bans::kick_spectator_if_banned(&self.bans, spectator, now);
                 }
             }
             AdminCommand::ChangeMatch(next, when) => self.set_pending_match(Some((next, when))),
@@ -133,7 +161,15 @@ impl AdminState {
         }
     }
 
-    /// Kicks every client, and any that connects later.
+    /// Checks a spectator that has just connected.
+    pub fn kick_spectator_if_banned_or_shut_down(&self, spectator: &mut SpectatorConnection, now: Duration) {
+        bans::kick_spectator_if_banned(&self.bans, spectator, now);
+        if self.has_shut_down {
+            spectator.kick(Kick::Shutdown, now);
+        }
+    }
+
+    /// Kicks every player, and any client that connects later.
     pub fn shut_down(&mut self, clients: &mut [ClientConnection], now: Duration) {
         self.pending_stop = None;
         self.has_shut_down = true;
@@ -147,11 +183,19 @@ impl AdminState {
     }
 
     /// Updates the overview that other threads read, unless one of them is reading it now.
-    pub fn publish_overview(&self, info: &MatchInfo, world: &World, clients: &[ClientConnection]) {
+    pub fn publish_overview(
+        &self,
+        info: &MatchInfo,
+        world: &World,
+        clients: &[ClientConnection],
+        spectators: &Spectators,
+    ) {
         let Ok(mut published) = self.queues.shared.published.try_lock() else { return };
         published.commands_executed = self.commands_executed;
         let overview = &mut published.overview;
         overview.update(info, world.scoreboard(), clients);
+        overview.spectators.clear();
+        overview.spectators.extend(spectators.connections.iter().filter_map(SpectatorConnection::info));
         overview.change_is_waiting = self.pending_match.is_some();
         overview.is_stopping = self.has_shut_down || self.pending_stop.is_some();
     }

@@ -37,6 +37,30 @@ pub struct Overview {
     pub is_stopping: bool,
     /// Every client that is connected or has a reserved slot, in order of player id.
     pub players: Vec<PlayerInfo>,
+    /// The maximum number of spectators.
+    pub max_spectators: u16,
+    /// How long after the players the spectators see this match.
+    pub spectator_delay: Duration,
+    /// Every spectator that is connected.
+    pub spectators: Vec<SpectatorInfo>,
+}
+
+/// The status of one spectator.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct SpectatorInfo {
+    /// The client id in its token.
+    pub client_id: u64,
+    /// The name that the client chose, which is untrusted text. It is empty until the client has sent it.
+    pub name: Name,
+    /// The address from which the client connected.
+    pub address: SocketAddr,
+    /// Whether it has the map and the content, and is sent the delayed match.
+    pub is_watching: bool,
+    /// The smoothed round-trip time, as last measured.
+    pub rtt: Duration,
+    /// The fraction of the server's recent packets that were lost.
+    pub loss: f32,
 }
 
 /// A client's connection status.
@@ -80,6 +104,7 @@ impl Overview {
         self.map_hash = info.map.hash;
         self.rules = info.rules_name;
         self.max_players = info.settings.server.max_players;
+        self.spectator_delay = info.spectator_delay;
         self.match_number = info.match_number;
         self.round = scoreboard.round();
         self.round_is_over = scoreboard.winner().is_some();

@@ -12,9 +12,11 @@ use crate::protocol::message::Text;
 use crate::server::connection::Notice;
 use crate::server::match_setup::{NextMatch, ServerParams};
 use crate::server::results::MatchResult;
+use crate::server::spectators::{Broadcast, SpectatorNotice};
 
 const MAX_ADMIN_COMMANDS: usize = 64;
 const MAX_NOTICES: usize = 1_024;
+const MAX_SPECTATOR_NOTICES: usize = 128;
 const MAX_RESULTS: usize = 32;
 
 /// When to stop or to change the match. A change that waits for a round to end also waits for the intermission.
@@ -44,6 +46,7 @@ pub(crate) enum AdminCommand {
 pub(super) enum Garbage {
     Bans(BanList),
     Match(NextMatch),
+    Broadcast(Box<Broadcast>),
 }
 
 /// The state that the tick thread publishes at the end of each tick.
@@ -65,6 +68,7 @@ pub(in crate::server) struct TickEnd {
     pub(super) commands: Receiver<AdminCommand>,
     pub(super) garbage: Sender<Garbage>,
     pub notices: Sender<Notice>,
+    pub spectator_notices: Sender<SpectatorNotice>,
     pub results: Sender<MatchResult>,
     pub(super) shared: Arc<SharedQueueState>,
 }
@@ -74,6 +78,7 @@ pub(in crate::server) struct TickEnd {
 pub(crate) struct ControlEnd {
     pub commands: Sender<AdminCommand>,
     pub notices: Receiver<Notice>,
+    pub spectator_notices: Receiver<SpectatorNotice>,
     pub results: Receiver<MatchResult>,
     pub shared: Arc<SharedQueueState>,
 }
@@ -82,20 +87,32 @@ pub(crate) struct ControlEnd {
 pub(in crate::server) fn queues(params: ServerParams) -> (TickEnd, ControlEnd, Reclaimer) {
     let (command_sender, command_receiver) = bounded(MAX_ADMIN_COMMANDS);
     let (notice_sender, notice_receiver) = bounded(MAX_NOTICES);
+    let (spectator_sender, spectator_receiver) = bounded(MAX_SPECTATOR_NOTICES);
     let (result_sender, result_receiver) = bounded(MAX_RESULTS);
     let (garbage_sender, garbage_receiver) = bounded(MAX_ADMIN_COMMANDS);
-    let overview = Overview { players: Vec::with_capacity(params.max_players), ..Overview::default() };
+    let overview = Overview {
+        players: Vec::with_capacity(params.max_players),
+        spectators: Vec::with_capacity(params.max_spectators),
+        max_spectators: params.max_spectators as u16,
+        ..Overview::default()
+    };
     let published = Mutex::new(Published { overview, commands_executed: 0 });
     let shared = Arc::new(SharedQueueState { params, commands_sent: AtomicU64::new(0), published });
     let tick_end = TickEnd {
         commands: command_receiver,
         garbage: garbage_sender,
         notices: notice_sender,
+        spectator_notices: spectator_sender,
         results: result_sender,
         shared: shared.clone(),
     };
-    let control_end =
-        ControlEnd { commands: command_sender, notices: notice_receiver, results: result_receiver, shared };
+    let control_end = ControlEnd {
+        commands: command_sender,
+        notices: notice_receiver,
+        spectator_notices: spectator_receiver,
+        results: result_receiver,
+        shared,
+    };
     (tick_end, control_end, Reclaimer { garbage: garbage_receiver, contents: Vec::new() })
 }
 
@@ -125,6 +142,8 @@ impl Reclaimer {
     fn free(&mut self, garbage: Garbage) {
         match garbage {
             Garbage::Bans(bans) => drop(bans),
+            // Its match came first, and left its content in the list.
+            Garbage::Broadcast(broadcast) => drop(broadcast),
             Garbage::Match(old) => self.contents.push(old.into_content()),
         }
         self.contents.retain(|content| Arc::strong_count(content) > 1);

@@ -59,7 +59,7 @@ impl TokenBucket {
 }
 
 /// Decides which snapshots a client is sent. It counts time in deadlines, which pass even while a lockstep tick waits.
-pub(super) struct BandwidthBudget {
+pub(in crate::server) struct BandwidthBudget {
     /// The budget that the settings give.
     configured: TokenBucket,
     /// The budget while acknowledgements are overdue. It is kept full while they are not.

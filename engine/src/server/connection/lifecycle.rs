@@ -24,9 +24,9 @@ use crate::server::match_setup::MatchInfo;
 use crate::settings::Settings;
 
 /// How long a client may take to start playing, after it connects or the match changes.
-const JOIN_TIMEOUT: Duration = Duration::from_secs(60);
+pub(in crate::server) const JOIN_TIMEOUT: Duration = Duration::from_secs(60);
 /// How long the reason for a kick is resent before the connection is closed.
-const KICK_TIMEOUT: Duration = Duration::from_secs(2);
+pub(in crate::server) const KICK_TIMEOUT: Duration = Duration::from_secs(2);
 
 impl ClientConnection {
     /// Starts a connection that the network layer has just accepted.

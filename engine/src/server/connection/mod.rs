@@ -10,6 +10,8 @@ mod player_slot;
 mod scoreboard_sync;
 mod sent_snapshots;
 
+pub(super) use bandwidth::BandwidthBudget;
+pub(super) use lifecycle::{JOIN_TIMEOUT, KICK_TIMEOUT};
 pub(super) use player_slot::PlayerSlot;
 pub use player_slot::{Change, Notice};
 pub(super) use sent_snapshots::SentSnapshots;
@@ -28,7 +30,6 @@ use tickshot_sim::rules::Note;
 use tickshot_sim::time::{SUBTICKS, Tick};
 use tickshot_sim::world::World;
 
-use self::bandwidth::BandwidthBudget;
 use self::hud_sync::HudSync;
 use self::message_queues::MessageQueues;
 use self::scoreboard_sync::ScoreboardSync;
@@ -50,12 +51,12 @@ use crate::settings::Settings;
 const MAX_WAITING_NOTES: usize = 256;
 /// The space for reliable messages that the client has not acknowledged. If every pellet of a full server's volley
 /// hits one player, the hits take about 90 KiB.
-const RELIABLE_QUEUE_BYTES: usize = 256 << 10;
+pub(super) const RELIABLE_QUEUE_BYTES: usize = 256 << 10;
 /// Updates of the scoreboard, the prompt and the menu pause while this many bytes are unacknowledged.
 const SCOREBOARD_BACKLOG_BYTES: usize = 4_096;
 /// A client misses chat while this many bytes are unacknowledged. Other players therefore cannot fill its queue, which
 /// would get it kicked.
-const CHAT_BACKLOG_BYTES: usize = 32 << 10;
+pub(super) const CHAT_BACKLOG_BYTES: usize = 32 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum ConnectionState {

@@ -60,7 +60,12 @@ impl ClientEffects {
         let mut heard = ArrayVec::<(f32, usize, bool), MAX_SOUNDS_PER_TICK>::new();
         for (index, sound) in effects.sounds.iter().enumerate() {
             let is_hidden = sound.kind.is_attack() || hidden.contains(sound.source);
-            let distance_m = listener.distance(if is_hidden { sound.coarse_feet } else { sound.feet });
+            // A dead player may follow any team mate. The sounds of known players add nothing to their poses.
+            let distance_m = match (is_hidden, is_alive) {
+                (true, _) => listener.distance(sound.coarse_feet),
+                (false, true) => listener.distance(sound.feet),
+                (false, false) => 0.0,
+            };
             let is_needed = sound.source != me && !sound.sent_in_full_to.contains(me);
             if is_needed && (is_alive || !is_hidden) && distance_m <= sound.kind.earshot_m() {
                 heard.push((distance_m, index, is_hidden));

@@ -10,6 +10,7 @@ mod movement_sounds;
 mod tracer_start;
 
 pub(super) use client_effects::ClientEffects;
+pub(super) use movement_sounds::MovementSounds;
 
 use glam::Vec3;
 use tickshot_profiling::zone;
@@ -21,7 +22,6 @@ use tickshot_sim::world::World;
 
 use self::bullet_paths::BulletPaths;
 use self::coarse_position::coarse_position;
-use self::movement_sounds::MovementSounds;
 use crate::sound::SoundKind;
 
 /// The maximum number of hidden shots in one tick that are heard and followed. A full server at 900 RPM averages 30.

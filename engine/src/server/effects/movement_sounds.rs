@@ -10,7 +10,7 @@ const STRIDE_PER_STEP: u8 = 128;
 
 /// What one player's movement was in the last tick in which they were alive.
 #[derive(Clone, Copy, Default)]
-pub(super) struct MovementSounds {
+pub(in crate::server) struct MovementSounds {
     life: LifeId,
     teleports: u8,
     stride: u8,

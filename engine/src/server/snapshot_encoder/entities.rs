@@ -34,10 +34,10 @@ impl Tracked {
 }
 
 /// What one client has been sent.
-#[derive(Clone)]
 struct ClientSets {
     /// The set of each recent snapshot, indexed by tick. An entry means something only if that snapshot was sent.
-    ring: Box<[EntitySet]>,
+    /// Its memory is reserved, and is not touched until the slot has a client.
+    ring: Vec<EntitySet>,
     /// The tick of the newest snapshot.
     newest: Option<Tick>,
     /// The entities that have a record in that snapshot.
@@ -66,13 +66,17 @@ impl EntityEncoder {
             return Self::default();
         }
         let indices = index_count(capacity);
-        let ring = vec![EntitySet::EMPTY; BASELINE_TICKS].into();
+        let new_client = |_| ClientSets {
+            ring: Vec::with_capacity(BASELINE_TICKS),
+            newest: None,
+            recorded: EntitySet::EMPTY,
+        };
         Self {
             tracked: vec![None; indices],
             last_change: vec![Tick::default(); indices],
             full_bits: vec![0; indices],
             recent: EntitySet::EMPTY,
-            clients: vec![ClientSets { ring, newest: None, recorded: EntitySet::EMPTY }; max_players],
+            clients: (0..max_players).map(new_client).collect(),
             queue: Vec::with_capacity(indices),
         }
     }
@@ -149,6 +153,7 @@ impl EntityEncoder {
             recorded = recorded - left_out;
         }
         let client = &mut self.clients[selection.viewer.index()];
+        client.ring.resize(BASELINE_TICKS, EntitySet::EMPTY);
         client.ring[tick.slot(BASELINE_TICKS)] = set;
         client.newest = Some(tick);
         client.recorded = recorded;

@@ -23,22 +23,26 @@ use glam::Vec3;
 use rayon::prelude::*;
 use tickshot_net::bits::BitWriter;
 use tickshot_profiling::zone;
+use tickshot_sim::content::Content;
 use tickshot_sim::entity::EntitySet;
 use tickshot_sim::input::PlayerId;
 use tickshot_sim::movement::Movement;
 use tickshot_sim::player_set::PlayerSet;
 use tickshot_sim::pose::Pose;
+use tickshot_sim::scoreboard::{MAX_TEAMS, Team};
 use tickshot_sim::time::{TICK_HZ, Tick};
 use tickshot_sim::world::Player;
 
 pub(super) use self::entities::EntityEncoder;
-use self::mover_changes::MoverChanges;
+pub(super) use self::mover_changes::MoverChanges;
 use self::pose_table::{PoseTable, splice_poses};
 use self::recent_shots::RecentShots;
+pub(super) use self::recent_shots::SHOT_COPIES;
 use crate::protocol::BASELINE_TICKS;
 use crate::protocol::snapshot::effects::Effects;
 use crate::protocol::snapshot::poses::PoseCodec;
 use crate::protocol::snapshot::roster::Roster;
+use crate::protocol::snapshot::vitals::{self, Vitals, VitalsTable};
 use crate::protocol::snapshot::{
     InputTiming, LocalPlayerState, SnapshotHeader, entity_room_bytes, movers, shots,
 };
@@ -55,13 +59,16 @@ pub(super) struct PlayerState {
     pub pose: Option<Pose>,
     /// The state that only the player's own client is sent.
     pub own: LocalPlayerState,
+    /// The team whose dead members are sent `vitals`, and whose vitals this player is sent while dead.
+    pub team: Option<Team>,
+    pub vitals: Vitals,
 }
 
 impl PlayerState {
-    pub fn of(player: &Player, is_present: bool) -> Self {
+    pub fn of(player: &Player, is_present: bool, team: Option<Team>, content: &Content) -> Self {
         let own =
             LocalPlayerState { health: player.health(), weapons: player.weapon_sync(), body: *player.body() };
-        Self { is_present, pose: player.pose(), own }
+        Self { is_present, pose: player.pose(), own, team, vitals: Vitals::of(player, content) }
     }
 }
 
@@ -73,12 +80,26 @@ struct StoredTick {
     alive: PlayerSet,
     poses: Box<[Option<Pose>]>,
     own_states: Box<[LocalPlayerState]>,
+    teams: [PlayerSet; MAX_TEAMS],
+    vitals: Box<[Vitals]>,
 }
 
 impl StoredTick {
     /// The roster of a client that may be sent the poses of `known`.
     fn roster(&self, known: PlayerSet) -> Roster {
         Roster { present: self.present, alive: self.alive, known: known & self.alive }
+    }
+
+    /// The vitals that `viewer` is sent. While it is dead, they are those of its living team mates among `known`.
+    fn vitals_for(&self, viewer: PlayerId, known: PlayerSet) -> VitalsTable<'_> {
+        let team = self.teams.iter().find(|team| team.contains(viewer));
+        let players = match team {
+            Some(&team) if !self.alive.contains(viewer) => {
+                (team & self.alive & known).iter().take(vitals::MAX_TEAM_MATES).collect()
+            }
+            _ => PlayerSet::EMPTY,
+        };
+        VitalsTable { players, values: &self.vitals }
     }
 }
 
@@ -120,6 +141,7 @@ impl SnapshotEncoder {
         let stored = StoredTick {
             poses: vec![None; max_players].into(),
             own_states: vec![LocalPlayerState::default(); max_players].into(),
+            vitals: vec![Vitals::default(); max_players].into(),
             ..StoredTick::default()
         };
         let snapshot_hz = snapshot_hz.into();
@@ -177,7 +199,8 @@ impl SnapshotEncoder {
         stored.tick = Some(tick);
         stored.present = PlayerSet::default();
         stored.alive = PlayerSet::default();
-        for (index, PlayerState { is_present, pose, own }) in players.enumerate() {
+        stored.teams = Default::default();
+        for (index, PlayerState { is_present, pose, own, team, vitals }) in players.enumerate() {
             let player = PlayerId(index as u8);
             if is_present || pose.is_some() {
                 stored.present.insert(player);
@@ -185,7 +208,11 @@ impl SnapshotEncoder {
             if pose.is_some() {
                 stored.alive.insert(player);
             }
+            if let Some(Team(team)) = team {
+                stored.teams[usize::from(team)].insert(player);
+            }
             stored.poses[index] = pose;
+            stored.vitals[index] = vitals;
             stored.own_states[index] = own;
         }
     }
@@ -226,12 +253,13 @@ impl SnapshotEncoder {
     /// Chooses the entities of one client's snapshot from those that it is `allowed`, to fit the space that its poses
     /// leave. [`Self::encode_shared`] must have been given `selection`.
     pub fn select_entities(&mut self, selection: &Selection, allowed: EntitySet, eye: impl FnOnce() -> Vec3) {
-        let &Selection { known, baseline, known_in_baseline, .. } = selection;
+        let &Selection { viewer, known, baseline, known_in_baseline } = selection;
         let known = known & self.at(self.newest_tick).alive;
         let in_baseline = baseline.map(|tick| known_in_baseline & self.at(tick).alive).unwrap_or_default();
         let deltas = &self.tables[self.table_index(baseline).expect("every client's baseline has a table")];
         let pose_bits = deltas.bits_of(known & in_baseline) + self.tables[0].bits_of(known - in_baseline);
-        let room_bits = 8 * entity_room_bytes(pose_bits.div_ceil(8));
+        let followable = self.at(self.newest_tick).vitals_for(viewer, known).players;
+        let room_bits = 8 * entity_room_bytes(pose_bits.div_ceil(8) + vitals::max_bytes(followable.len()));
         self.entities.select(self.newest_tick, selection, allowed, room_bits, eye);
     }
 
@@ -261,6 +289,8 @@ impl SnapshotEncoder {
         newest.own_states[viewer.index()].write(&mut out, &base_own);
         roster.write(&mut out, &base_roster);
         splice_poses(&mut out, roster.known, base_roster.known, &self.tables[0], deltas);
+        let base_vitals = base.map(|base| base.vitals_for(viewer, known_in_baseline)).unwrap_or_default();
+        vitals::write(&mut out, newest.vitals_for(viewer, known), base_vitals);
         movers::write(&mut out, self.movers.since(baseline), header.tick, viewer);
         self.entities.write(&mut out, header.tick, selection);
         let own_body = &newest.own_states[viewer.index()].body;

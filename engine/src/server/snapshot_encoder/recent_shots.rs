@@ -15,7 +15,7 @@ use crate::protocol::snapshot::shots::{EncodedShot, ReplicatedShot};
 
 /// Each shot is repeated in at least this many consecutive snapshots. At 5% packet loss, one tracer in 8,000 is
 /// missed.
-const SHOT_COPIES: usize = 3;
+pub(in crate::server) const SHOT_COPIES: usize = 3;
 /// No weapon fires as often as once a tick. This many more shots of each player are kept, for inputs that arrive in a
 /// burst.
 const BURST_SHOTS: usize = 8;
