@@ -312,6 +312,8 @@ pub struct RuleSettings {
     pub damage_scale: f32,
     /// Whether players collide with each other. A client cannot predict those collisions, so they cause corrections.
     pub blocking: bool,
+    /// The longest that a killcam lasts, from 1 to 5. 0 turns killcams off.
+    pub killcam_s: f32,
 }
 
 impl Default for RuleSettings {
@@ -327,6 +329,7 @@ impl Default for RuleSettings {
             respawn_s: 2.0,
             damage_scale: 1.0,
             blocking: false,
+            killcam_s: 3.5,
         }
     }
 }
@@ -418,6 +421,9 @@ impl Settings {
         Invalid::check("rules.intermission_s", rules.intermission_s, 0.3..=600.0)?;
         Invalid::check("rules.health", rules.health, 1..=10_000)?;
         Invalid::check("rules.respawn_s", rules.respawn_s, 0.3..=600.0)?;
+        if rules.killcam_s != 0.0 {
+            Invalid::check("rules.killcam_s", rules.killcam_s, 1.0..=5.0)?;
+        }
         Invalid::check("rules.damage_scale", rules.damage_scale, 0.0..=100.0)
     }
 }

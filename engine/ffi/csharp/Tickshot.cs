@@ -179,6 +179,14 @@ namespace Tickshot
         /// </summary>
         public const uint TICKSHOT_EVENT_ENTITY_HIT = 22;
         /// <summary>
+        ///  A killcam has started, which is seen through the eyes of `player`. See `tickshot_client_killcam`.
+        /// </summary>
+        public const uint TICKSHOT_EVENT_KILLCAM_STARTED = 23;
+        /// <summary>
+        ///  The killcam has ended or was cut short, and the drawing calls show the live match again.
+        /// </summary>
+        public const uint TICKSHOT_EVENT_KILLCAM_ENDED = 24;
+        /// <summary>
         ///  A shot from `weapon`.
         /// </summary>
         public const uint TICKSHOT_SOUND_SHOT = 1;
@@ -259,6 +267,10 @@ namespace Tickshot
         ///  Asks the server for its tick times, which are then reported in `TickshotClientStats`.
         /// </summary>
         public const uint TICKSHOT_CLIENT_TELEMETRY = 16;
+        /// <summary>
+        ///  Plays a killcam after each death, if the server's rules allow one. See `tickshot_client_killcam`.
+        /// </summary>
+        public const uint TICKSHOT_CLIENT_KILLCAM = 32;
         /// <summary>
         ///  The player is on dry ground, or in the air.
         /// </summary>
@@ -738,6 +750,20 @@ namespace Tickshot
         /// </summary>
         [DllImport(__DllName, EntryPoint = "tickshot_client_chase_camera", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         public static extern int tickshot_client_chase_camera(TickshotClient client, TickshotVec3* eye, float yaw_rad, float pitch_rad, float distance_m, TickshotVec3* position);
+
+        /// <summary>
+        ///  Writes the killcam that is playing, or returns `TICKSHOT_EMPTY`. While one plays, the drawing calls and the events
+        ///  for shots, impacts, predicted hits and sounds are the killcam's, and `tickshot_client_followed` gives the killer. It
+        ///  needs `TICKSHOT_CLIENT_KILLCAM`.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tickshot_client_killcam", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern int tickshot_client_killcam(TickshotClient client, TickshotKillcam* killcam);
+
+        /// <summary>
+        ///  Ends the killcam that is playing or on its way, if there is one.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tickshot_client_skip_killcam", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern int tickshot_client_skip_killcam(TickshotClient client);
 
         /// <summary>
         ///  Creates a client and starts to join the server that `token` names, which is expected to run `map`. This
@@ -1594,6 +1620,31 @@ namespace Tickshot
         ///  Eight game-defined buttons for the rules and for abilities, one in each bit.
         /// </summary>
         public uint buttons;
+    }
+
+    /// <summary>
+    ///  A killcam that is playing.
+    /// </summary>
+    [StructLayout(LayoutKind.Sequential)]
+    public unsafe partial struct TickshotKillcam
+    {
+        public uint size;
+        /// <summary>
+        ///  The player through whose eyes it is seen.
+        /// </summary>
+        public uint killer;
+        /// <summary>
+        ///  The local player, whom `tickshot_client_others` lists for as long as it plays.
+        /// </summary>
+        public uint victim;
+        /// <summary>
+        ///  How long it has played.
+        /// </summary>
+        public float elapsed_s;
+        /// <summary>
+        ///  How long it plays in all, unless it is cut short.
+        /// </summary>
+        public float length_s;
     }
 
     /// <summary>

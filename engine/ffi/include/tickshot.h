@@ -97,6 +97,9 @@
 // Asks the server for its tick times, which are then reported in `TickshotClientStats`.
 #define TICKSHOT_CLIENT_TELEMETRY 16
 
+// Plays a killcam after each death, if the server's rules allow one. See `tickshot_client_killcam`.
+#define TICKSHOT_CLIENT_KILLCAM 32
+
 // A chat message for every player.
 #define TICKSHOT_CHAT_ALL 1
 
@@ -190,6 +193,12 @@
 // The server confirmed that the local player's `shot` hit the hitbox `limb` of an entity, which lost `damage` of its
 // health. `victim` is the entity's id.
 #define TICKSHOT_EVENT_ENTITY_HIT 22
+
+// A killcam has started, which is seen through the eyes of `player`. See `tickshot_client_killcam`.
+#define TICKSHOT_EVENT_KILLCAM_STARTED 23
+
+// The killcam has ended or was cut short, and the drawing calls show the live match again.
+#define TICKSHOT_EVENT_KILLCAM_ENDED 24
 
 // A shot from `weapon`.
 #define TICKSHOT_SOUND_SHOT 1
@@ -787,6 +796,19 @@ typedef struct TickshotSpectator {
     float starts_in_s;
 } TickshotSpectator;
 
+// A killcam that is playing.
+typedef struct TickshotKillcam {
+    uint32_t size;
+    // The player through whose eyes it is seen.
+    uint32_t killer;
+    // The local player, whom `tickshot_client_others` lists for as long as it plays.
+    uint32_t victim;
+    // How long it has played.
+    float elapsed_s;
+    // How long it plays in all, unless it is cut short.
+    float length_s;
+} TickshotKillcam;
+
 // How the local player is moving, and what the rules have done to them.
 typedef struct TickshotMovement {
     uint32_t size;
@@ -1290,6 +1312,15 @@ int32_t tickshot_client_chase_camera(struct TickshotClient client,
                                      float pitch_rad,
                                      float distance_m,
                                      struct TickshotVec3 *position);
+
+// Writes the killcam that is playing, or returns `TICKSHOT_EMPTY`. While one plays, the drawing calls and the events
+// for shots, impacts, predicted hits and sounds are the killcam's, and `tickshot_client_followed` gives the killer. It
+// needs `TICKSHOT_CLIENT_KILLCAM`.
+int32_t tickshot_client_killcam(struct TickshotClient client,
+                                struct TickshotKillcam *killcam);
+
+// Ends the killcam that is playing or on its way, if there is one.
+int32_t tickshot_client_skip_killcam(struct TickshotClient client);
 
 // Writes how the local player is moving. Returns `TICKSHOT_EMPTY` while that player is not alive.
 int32_t tickshot_client_movement(struct TickshotClient client, struct TickshotMovement *movement);

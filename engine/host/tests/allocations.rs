@@ -1,5 +1,5 @@
-//! Checks that the server's threads allocate nothing for identities, chat, menus, results, entities, spectators and a
-//! restart.
+//! Checks that the server's threads allocate nothing for identities, chat, menus, results, entities, spectators,
+//! killcams and a restart.
 //!
 //! This is a program of its own, because the count of allocations covers every server in the process.
 
@@ -59,6 +59,11 @@ impl Rules for Surrender {
         chat.audience
     }
 
+    /// A note asks to be killed by the other player.
+    fn heard(&mut self, game: &mut Game<'_>, player: PlayerId, _: &[u8]) {
+        game.hurt(player, 1e9, Some(PlayerId(1 - player.0)));
+    }
+
     fn chose(&mut self, game: &mut Game<'_>, _: PlayerId, _: u16, _: usize) {
         game.end_match(Winner::Nobody);
     }
@@ -93,12 +98,27 @@ fn a_whole_match_allocates_nothing_on_the_servers_threads() {
     let host = Host::start_with(options, Surrender).unwrap();
 
     let servers = [host.address()];
-    let token = tickshot_join::mint(&TokenTerms::new(PROTOCOL_ID, 7, &servers), &DEVELOPMENT_KEY).unwrap();
-    let mut client = UdpClient::new(token, &map, ClientSettings::default());
-    play_until(&mut client, |client| client.me().is_some());
+    let mut settings = ClientSettings::default();
+    settings.killcam = true;
+    let [mut client, mut killer] = [7, 9].map(|id| {
+        let token =
+            tickshot_join::mint(&TokenTerms::new(PROTOCOL_ID, id, &servers), &DEVELOPMENT_KEY).unwrap();
+        UdpClient::new(token, &map, settings.clone())
+    });
+    play_until(&mut client, |client| {
+        killer.update(&Intent::default());
+        client.me().is_some() && killer.client().me().is_some()
+    });
     while client.client_mut().poll_event().is_some() {}
 
     let before = allocations();
+    play_until(&mut client, |client| {
+        killer.update(&Intent::default());
+        if client.me().is_some() {
+            let _ = client.send_note(b"");
+        }
+        client.killcam().is_some()
+    });
     let terms = TokenTerms::new(SPECTATOR_PROTOCOL_ID, 8, &servers);
     let token = tickshot_join::mint(&terms, &DEVELOPMENT_KEY).unwrap();
     let mut spectator = UdpClient::new(token, &map, ClientSettings::default());

@@ -7,9 +7,9 @@ use tickshot_sim::time::{Moment, SUBTICKS, Tick};
 
 const VERSION: u16 = 2;
 
-/// Encodes a `Hello` message that asks for telemetry.
+/// Encodes a `Hello` message that asks for telemetry and killcams.
 pub fn hello(map_hash: u64, name: &str) -> Vec<u8> {
-    postcard::to_stdvec(&(VERSION, map_hash, name, true)).expect("a vector has room")
+    postcard::to_stdvec(&(VERSION, map_hash, name, true, true)).expect("a vector has room")
 }
 
 /// Encodes a `Note` message.
@@ -30,6 +30,11 @@ pub fn chat(scope: u8, text: &[u8]) -> Vec<u8> {
 /// Encodes a `Choice` message.
 pub fn choice(menu: u16, item: u8) -> Vec<u8> {
     postcard::to_stdvec(&(3_u8, menu, item)).expect("a vector has room")
+}
+
+/// Encodes a `KillcamChunks` message.
+pub fn killcam_chunks(clip: u16, chunks: u64) -> Vec<u8> {
+    postcard::to_stdvec(&(4_u8, clip, chunks)).expect("a vector has room")
 }
 
 /// The fields of one command as they appear on the wire.

@@ -8,8 +8,6 @@ use std::collections::VecDeque;
 use tickshot_sim::entity::EntityState;
 use tickshot_sim::time::Tick;
 
-use crate::protocol::BASELINE_TICKS;
-
 /// The recent states of each entity index.
 #[derive(Default)]
 pub(crate) struct EntityBuffer {
@@ -28,14 +26,14 @@ impl EntityBuffer {
         Some(state)
     }
 
-    /// Stores a state from the snapshot of `tick`, and forgets those that no snapshot near `newest` needs.
-    pub fn insert(&mut self, tick: Tick, state: &EntityState, newest: Tick) {
+    /// Stores a state from the snapshot of `tick`, and forgets those that only snapshots before `oldest` need.
+    pub fn insert(&mut self, tick: Tick, state: &EntityState, oldest: Tick) {
         let index = state.id.index();
         if index >= self.states.len() {
             self.states.resize_with(index + 1, VecDeque::new);
         }
         let states = &mut self.states[index];
-        while states.get(1).is_some_and(|(since, _)| newest - *since >= BASELINE_TICKS as i64) {
+        while states.get(1).is_some_and(|(since, _)| *since <= oldest) {
             states.pop_front();
         }
         match states.binary_search_by_key(&tick, |(since, _)| *since) {

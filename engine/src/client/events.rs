@@ -204,6 +204,15 @@ pub enum Event {
         /// The health that the entity lost.
         damage: u16,
     },
+    /// A [killcam](super::Client::killcam) has started. Until it ends, the world view and the `Fired`, `Impact`,
+    /// `HitSeen`, `EntityHitSeen` and `Sound` events are the killcam's, in which the killer has the local player's part.
+    #[non_exhaustive]
+    KillcamStarted {
+        /// The player through whose eyes it is seen.
+        killer: PlayerId,
+    },
+    /// The killcam has ended or was cut short, and the world view is live again.
+    KillcamEnded,
 }
 
 impl Event {
@@ -258,24 +267,28 @@ pub struct Hit {
 
 /// The events that the game has not polled yet.
 #[derive(Default)]
-pub(crate) struct EventQueue(VecDeque<Event>);
+pub(crate) struct EventQueue {
+    events: VecDeque<Event>,
+    /// Whether cosmetic events are dropped, because they belong to a view that is not being drawn.
+    pub is_muted: bool,
+}
 
 impl EventQueue {
     pub fn push(&mut self, event: Event) {
-        if self.0.len() == MAX_EVENTS {
-            self.0.pop_front();
+        if self.events.len() == MAX_EVENTS {
+            self.events.pop_front();
         }
-        self.0.push_back(event);
+        self.events.push_back(event);
     }
 
     /// Adds an event that only drives an effect. It is dropped if the game is not keeping up.
     pub fn push_cosmetic(&mut self, event: Event) {
-        if self.0.len() < MAX_EVENTS / 2 {
-            self.0.push_back(event);
+        if !self.is_muted && self.events.len() < MAX_EVENTS / 2 {
+            self.events.push_back(event);
         }
     }
 
     pub fn pop(&mut self) -> Option<Event> {
-        self.0.pop_front()
+        self.events.pop_front()
     }
 }

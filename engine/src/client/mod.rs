@@ -19,6 +19,7 @@ mod following;
 mod input_clock;
 mod intent;
 mod interpolation_clock;
+mod killcam;
 mod local_player;
 mod movers;
 mod player_controller;
@@ -41,6 +42,7 @@ pub use chat_and_menu::{ChatError, ChoiceError};
 pub use events::Event;
 pub use following::FollowError;
 pub use intent::{Intent, Stance};
+pub use killcam::Killcam;
 pub use render_state::{ClientStats, Me, Presence};
 pub use settings::{ClientSettings, Flying};
 pub use smoothing::Smoothing;
@@ -119,6 +121,7 @@ impl Client {
             map_hash: map.hash,
             name: Name::new(&settings.name),
             telemetry: settings.telemetry,
+            killcam: settings.killcam,
         };
         channel.send(message::encode(&hello, &mut [0; MAX_SMALL_BYTES])).expect("an empty queue has room");
         let is_spectator = token.protocol_id() == SPECTATOR_PROTOCOL_ID;
@@ -154,7 +157,7 @@ impl Client {
             // client has answered.
             self.channel.drop_earlier_frames();
         } else if let Some(frame) = received.frame {
-            self.session.handle_snapshot(frame);
+            self.session.handle_frame(frame);
         }
     }
 
@@ -172,6 +175,12 @@ impl Client {
         self.confirm_map();
         let rtt = self.channel.rtt().unwrap_or_default();
         let made_input = self.session.update(subticks_in(self.now), rtt, intent);
+        if let Some(request) = self.session.poll_chunk_request(rtt) {
+            // If the send queue is full, the request is repeated later like one that was lost.
+            let _ = self
+                .channel
+                .send(message::encode(&ToServer::KillcamChunks(request), &mut [0; MAX_SMALL_BYTES]));
+        }
         // Unacknowledged data is resent even when there is no new input, as happens when the server has stalled.
         let since_flush = self.now - self.flushed_at;
         if made_input || since_flush >= 2 * TICK {

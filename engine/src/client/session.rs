@@ -23,6 +23,7 @@ use super::active_match::{ActiveMatch, UpdateContext};
 use super::events::{Event, EventQueue};
 use super::following::Following;
 use super::intent::Intent;
+use super::killcam::KillcamPlayer;
 use super::local_player::LocalPlayer;
 use super::settings::ClientSettings;
 use super::status::Closed;
@@ -31,6 +32,7 @@ use super::world_view::WorldView;
 use crate::assets::map::LoadedMap;
 use crate::clock::ms_in;
 use crate::protocol::inputs::InputFrame;
+use crate::protocol::killcam::{self, ChunkRequest, ClipHeader};
 use crate::protocol::message::{Name, SpectatorWelcome, Text, ToClient, WantedMap, Welcome};
 use crate::protocol::telemetry::{RewindReport, TickTimes};
 use crate::settings::MAX_PLAYERS;
@@ -53,6 +55,8 @@ struct JoinedMatch {
     role: Role,
     view: ViewState,
     following: Following,
+    /// This is `None` for a spectator, and unless the settings ask for killcams.
+    killcam: Option<Box<KillcamPlayer>>,
     /// This is empty if the player has no prompt.
     prompt: Prompt,
     menu: Option<Menu>,
@@ -122,6 +126,9 @@ impl Session {
     }
 
     pub fn world_view(&self) -> WorldView<'_> {
+        if let Some(view) = self.killcam().and_then(KillcamPlayer::view) {
+            return view.world_view();
+        }
         match &self.joined {
             Some(joined) => WorldView::of(&joined.view, self.playing().and_then(Playing::local_player)),
             None => WorldView::empty(&self.map, self.assets.as_deref()),
@@ -141,6 +148,21 @@ impl Session {
 
     pub fn following_mut(&mut self) -> Option<(&mut Following, &mut ViewState)> {
         self.joined.as_mut().map(|joined| (&mut joined.following, &mut joined.view))
+    }
+
+    pub fn killcam(&self) -> Option<&KillcamPlayer> {
+        self.joined.as_ref()?.killcam.as_deref()
+    }
+
+    pub fn stop_killcam(&mut self) {
+        if let Some(JoinedMatch { killcam: Some(killcam), .. }) = &mut self.joined {
+            killcam.stop(&mut self.events);
+        }
+    }
+
+    /// Returns a request for the missing chunks of a killcam, if one is due.
+    pub fn poll_chunk_request(&mut self, rtt: Duration) -> Option<ChunkRequest> {
+        self.joined.as_mut()?.killcam.as_mut()?.poll_request(rtt)
     }
 
     pub fn prompt(&self) -> Option<&str> {
@@ -205,6 +227,7 @@ impl Session {
                 let menu = menu.map(|menu| Menu::new(menu.id, menu.title, menu.items)).transpose();
                 self.joined.as_mut().ok_or(OUT_OF_ORDER)?.menu = menu.map_err(|error| error.to_string())?;
             }
+            ToClient::Killcam(header) => self.handle_killcam(header)?,
             ToClient::TickTimes(times) => self.server_tick_times = times,
             ToClient::Rewind(RewindReport { shot, age_subticks, player, figure, .. }) => {
                 if let Some(figure) = figure.to_figure() {
@@ -260,6 +283,7 @@ impl Session {
             role,
             view: ViewState::new(assets, params),
             following: Following::default(),
+            killcam: (self.settings.killcam && local_player.is_some()).then(Box::default),
             prompt: Prompt::default(),
             menu: None,
             active: None,
@@ -267,7 +291,21 @@ impl Session {
         Ok(())
     }
 
+    fn handle_killcam(&mut self, header: ClipHeader) -> Result<(), String> {
+        let Some(JoinedMatch { view, killcam: Some(killcam), .. }) = &mut self.joined else {
+            return Err(OUT_OF_ORDER.into());
+        };
+        if !header.is_valid(view.params.max_players) {
+            return Err("its killcam is out of range".into());
+        }
+        killcam.handle_header(header, view, &mut self.events);
+        Ok(())
+    }
+
     fn handle_event(&mut self, event: world::Event) {
+        if let world::Event::RoundStarted { .. } = event {
+            self.stop_killcam();
+        }
         if let world::Event::Refused { shot, .. } = event
             && let Some(joined) = &mut self.joined
         {
@@ -279,6 +317,7 @@ impl Session {
     }
 
     fn handle_next_match(&mut self, number: u32, map: WantedMap) {
+        self.stop_killcam();
         if self.joined.take().is_some() {
             self.events.push(Event::MatchEnded);
         }
@@ -289,12 +328,28 @@ impl Session {
         }
     }
 
+    /// Handles an unreliable frame, which is a snapshot or a chunk of a killcam.
+    pub fn handle_frame(&mut self, bytes: &[u8]) {
+        match (killcam::clip_of(bytes), &mut self.joined) {
+            (None, _) => self.handle_snapshot(bytes),
+            (Some(clip), Some(JoinedMatch { view, killcam: Some(killcam), .. })) => {
+                killcam.handle_chunk(clip, bytes, view);
+            }
+            (Some(_), _) => {}
+        }
+    }
+
     /// Decodes and stores a snapshot. One that is malformed or too old is ignored.
-    pub fn handle_snapshot(&mut self, bytes: &[u8]) {
-        let Some(JoinedMatch { view, active, .. }) = &mut self.joined else { return };
+    fn handle_snapshot(&mut self, bytes: &[u8]) {
+        let Some(JoinedMatch { view, active, killcam, .. }) = &mut self.joined else { return };
         let previous_newest = view.snapshots.newest;
         let Some(tick) = view.decode_snapshot(bytes) else { return };
         self.snapshots_decoded += 1;
+        if tick > previous_newest
+            && let Some(killcam) = killcam
+        {
+            killcam.handle_snapshot(view);
+        }
         if tick > previous_newest
             && let Some(ActiveMatch { controller: Some(controller), .. }) = active
             && let Some(snapshot) = view.snapshots.get(tick)
@@ -305,7 +360,9 @@ impl Session {
 
     /// Runs one frame at `local_time`, the caller's clock in subticks. Returns whether it produced a new input.
     pub fn update(&mut self, local_time: i64, rtt: Duration, intent: &Intent) -> bool {
-        let Some(JoinedMatch { role, view, following, active, .. }) = &mut self.joined else { return false };
+        let Some(JoinedMatch { role, view, following, active, killcam, .. }) = &mut self.joined else {
+            return false;
+        };
         let context = UpdateContext { local_time, rtt, settings: &self.settings };
         if active.is_none() {
             let welcome = if let Role::Player(welcome) = *role { Some(welcome) } else { None };
@@ -314,10 +371,14 @@ impl Session {
         let Some(active) = active else { return false };
         let input_end = |active: &ActiveMatch| Some(active.controller.as_ref()?.local_player.input_end);
         let previous_end = input_end(active);
+        self.events.is_muted = killcam.as_ref().is_some_and(|killcam| killcam.view().is_some());
         active.update(intent, view, &context, &mut self.events);
-        let is_alive =
-            active.controller.as_ref().is_some_and(|controller| controller.local_player.life.is_some());
-        following.update(view, is_alive);
+        self.events.is_muted = false;
+        let life = active.controller.as_ref().and_then(|controller| controller.local_player.life);
+        following.update(view, life.is_some());
+        if let Some(killcam) = killcam {
+            killcam.update(local_time, life, view, &mut self.events);
+        }
         input_end(active) != previous_end
     }
 

@@ -30,6 +30,8 @@ pub struct ClientSettings {
     /// Whether to ask the server for [`ClientStats::server_tick`](super::ClientStats::server_tick) and
     /// [`Event::Rewound`](super::Event::Rewound).
     pub telemetry: bool,
+    /// Whether to play a [killcam](super::Client::killcam) after each death, if the server's rules allow one.
+    pub killcam: bool,
 }
 
 impl Default for ClientSettings {
@@ -40,6 +42,7 @@ impl Default for ClientSettings {
             smoothing: Smoothing::default(),
             flying: Flying::default(),
             telemetry: false,
+            killcam: false,
         }
     }
 }

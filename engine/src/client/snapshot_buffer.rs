@@ -235,7 +235,7 @@ impl SnapshotBuffer {
         std::mem::swap(next, &mut self.ring[header.tick.slot(BASELINE_TICKS)]);
         self.newest = self.newest.max(header.tick);
         for state in &self.entity_records {
-            self.entity_states.insert(header.tick, state, self.newest);
+            self.entity_states.insert(header.tick, state, self.newest - BASELINE_TICKS as i64);
         }
         Ok(Some(header.tick))
     }
@@ -256,7 +256,7 @@ impl SnapshotBuffer {
         for state in contents.entities {
             snapshot.entities.insert(state.id.index());
             if self.entity_states.get(state.id.index(), tick) != Some(state) {
-                self.entity_states.insert(tick, state, self.newest);
+                self.entity_states.insert(tick, state, self.newest - BASELINE_TICKS as i64);
             }
         }
     }

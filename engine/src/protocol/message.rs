@@ -14,6 +14,7 @@ use tickshot_sim::seed::ClientSeed;
 use tickshot_sim::text::{MAX_NAME_BYTES, ShortText};
 use tickshot_sim::world::Event;
 
+use super::killcam::{ChunkRequest, ClipHeader};
 use super::telemetry::{RewindReport, TickTimes};
 use crate::settings::Drive;
 
@@ -42,6 +43,7 @@ pub(crate) struct Hello {
     pub map_hash: u64,
     pub name: Name,
     pub telemetry: bool,
+    pub killcam: bool,
 }
 
 impl Hello {
@@ -61,6 +63,7 @@ pub(crate) enum ToServer {
     HasMap(u32),
     Chat(ChatInput),
     Choice(MenuChoice),
+    KillcamChunks(ChunkRequest),
 }
 
 /// Identifies the server's map to a client that may not have loaded it.
@@ -226,6 +229,8 @@ pub(crate) enum ToClient<'a> {
         menu: Option<MenuMessage<'a>>,
     },
     SpectatorWelcome(SpectatorWelcome),
+    /// Announces the clip of this client's death.
+    Killcam(ClipHeader),
 }
 
 /// Encodes a message into `buffer`, which must have [`MAX_SMALL_BYTES`] or [`MAX_TEXT_MESSAGE_BYTES`] as it needs.

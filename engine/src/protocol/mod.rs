@@ -2,12 +2,14 @@
 //!
 //! - [`inputs`] encodes the inputs that a client sends.
 //! - [`snapshot`] encodes the snapshots that the server sends.
+//! - [`killcam`] encodes the clip that a killcam plays.
 //! - [`message`] defines the reliable messages in both directions.
 //!
 //! Each encoder sits beside its decoder. Decoders do not trust their input: any bytes produce either a value
 //! within its documented range or an error. This file holds the constants and field codes that they share.
 
 pub(crate) mod inputs;
+pub(crate) mod killcam;
 pub(crate) mod message;
 pub(crate) mod snapshot;
 pub(crate) mod telemetry;

@@ -109,6 +109,7 @@ impl Recipient {
             ToClient::Rewind(report) if self.was_hidden(report.player, report.at) => None,
             ToClient::Rewind(_) => Some(message.clone()),
             ToClient::Event(ref event) => self.disclose_event(event),
+            ToClient::Killcam(header) => self.is_in(Audience::Player(header.victim)).then(|| message.clone()),
             ToClient::Chat { to, .. } => self.is_in(to).then(|| message.clone()),
             ToClient::Prompt { player, .. } | ToClient::Menu { player, .. } => {
                 self.is_in(Audience::Player(player)).then(|| message.clone())

@@ -12,6 +12,7 @@ use tickshot_sim::time::Tick;
 use tickshot_sim::world::World;
 
 use super::effects::TickEffects;
+use super::killcam::Killcams;
 use super::snapshot_encoder::SnapshotEncoder;
 use super::spectators::Broadcast;
 use super::timeline::Timeline;
@@ -108,6 +109,8 @@ pub(super) struct Match {
     /// The match for spectators, unless the server takes none. It outlasts the match, so the server takes it from here
     /// when the match starts.
     pub broadcast: Option<Box<Broadcast>>,
+    /// This is `None` if the settings turn killcams off.
+    pub killcams: Option<Killcams>,
     /// When the next tick began to wait for a client's input, in lockstep mode.
     pub waiting_since: Option<Duration>,
 }
@@ -153,6 +156,7 @@ impl NextMatch {
             snapshots: SnapshotEncoder::new(max_players, settings.server.snapshot_hz, initial.tick)
                 .with_entities(max_entities),
             effects: TickEffects::new(max_players, params.sound_key()?),
+            killcams: Killcams::new(settings),
             waiting_since: None,
         })))
     }

@@ -9,6 +9,7 @@ mod connection;
 mod effects;
 mod events;
 mod input;
+mod killcam;
 mod match_setup;
 mod results;
 pub(crate) mod schedule;

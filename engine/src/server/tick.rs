@@ -85,7 +85,8 @@ impl Server {
             !must_wait
         });
 
-        let Match { info, timeline, visibility, snapshots, effects, waiting_since, .. } = &mut **current;
+        let Match { info, timeline, visibility, snapshots, effects, killcams, waiting_since, .. } =
+            &mut **current;
         if advances {
             simulate(timeline, snapshots, clients, deadline, clock);
             timeline.record_closed_tick(|player| clients[player.index()].recording_info());
@@ -119,6 +120,13 @@ impl Server {
             stats.network_time += send_packets(clients, outboxes, snapshots, effects, world, now, network);
             spectators.play_and_send(deadline, now, stats, network);
         });
+
+        if advances && let Some(killcams) = killcams {
+            clock.time(Phase::Snapshot, || {
+                killcams.update(timeline, visibility, clients, &info.settings, deadline);
+                killcams.send_chunks(world, clients, &mut outboxes[0], network, now);
+            });
+        }
 
         admin.publish_overview(info, world, clients, spectators);
     }

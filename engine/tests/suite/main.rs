@@ -10,6 +10,7 @@ mod doors;
 mod drive_modes;
 mod fog_of_war;
 mod harness;
+mod killcam;
 mod map_traversal;
 mod prediction;
 mod reconnection;

@@ -65,6 +65,10 @@ pub const TICKSHOT_EVENT_ENTITY_HIT_SEEN: u32 = 21;
 /// The server confirmed that the local player's `shot` hit the hitbox `limb` of an entity, which lost `damage` of its
 /// health. `victim` is the entity's id.
 pub const TICKSHOT_EVENT_ENTITY_HIT: u32 = 22;
+/// A killcam has started, which is seen through the eyes of `player`. See `tickshot_client_killcam`.
+pub const TICKSHOT_EVENT_KILLCAM_STARTED: u32 = 23;
+/// The killcam has ended or was cut short, and the drawing calls show the live match again.
+pub const TICKSHOT_EVENT_KILLCAM_ENDED: u32 = 24;
 
 /// A shot from `weapon`.
 pub const TICKSHOT_SOUND_SHOT: u32 = 1;
@@ -193,6 +197,10 @@ impl TickshotEvent {
                 damage: damage.into(),
                 ..Self::new(TICKSHOT_EVENT_ENTITY_HIT, None, None, Some(shot))
             },
+            Event::KillcamStarted { killer, .. } => {
+                Self::new(TICKSHOT_EVENT_KILLCAM_STARTED, Some(killer), None, None)
+            }
+            Event::KillcamEnded => of_kind(TICKSHOT_EVENT_KILLCAM_ENDED),
             Event::MatchEnded => of_kind(TICKSHOT_EVENT_MATCH_ENDED),
             Event::NeedsMap(map) => of_kind(TICKSHOT_EVENT_NEEDS_MAP).with_bytes(map.name.as_str()),
             Event::Said(text) => of_kind(TICKSHOT_EVENT_SAID).with_bytes(text),

@@ -8,6 +8,7 @@ mod events;
 mod followed;
 mod following;
 mod intent;
+mod killcam;
 mod movement;
 mod movers;
 mod render_state;
@@ -82,6 +83,8 @@ pub const TICKSHOT_CLIENT_NO_OTHERS_BULLETS: u32 = 4;
 pub const TICKSHOT_CLIENT_NO_BULLETS: u32 = 8;
 /// Asks the server for its tick times, which are then reported in `TickshotClientStats`.
 pub const TICKSHOT_CLIENT_TELEMETRY: u32 = 16;
+/// Plays a killcam after each death, if the server's rules allow one. See `tickshot_client_killcam`.
+pub const TICKSHOT_CLIENT_KILLCAM: u32 = 32;
 
 /// The options of a client.
 #[repr(C)]
@@ -104,7 +107,7 @@ impl TickshotClientSettings {
     }
 
     unsafe fn to_settings(self) -> Result<ClientSettings, CallError> {
-        if self.flags >= 2 * TICKSHOT_CLIENT_TELEMETRY {
+        if self.flags >= 2 * TICKSHOT_CLIENT_KILLCAM {
             return Err(CallError::out_of_range("settings.flags", self.flags));
         }
         let mut settings = ClientSettings::default();
@@ -113,6 +116,7 @@ impl TickshotClientSettings {
         }
         settings.prediction = !self.has(TICKSHOT_CLIENT_NO_PREDICTION);
         settings.telemetry = self.has(TICKSHOT_CLIENT_TELEMETRY);
+        settings.killcam = self.has(TICKSHOT_CLIENT_KILLCAM);
         settings.flying =
             match (self.has(TICKSHOT_CLIENT_NO_BULLETS), self.has(TICKSHOT_CLIENT_NO_OTHERS_BULLETS)) {
                 (true, _) => Flying::None,

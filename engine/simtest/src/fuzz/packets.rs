@@ -246,6 +246,7 @@ pub fn seeds() -> Vec<Vec<u8>> {
         push_part(&mut input, MESSAGE, &raw_messages::note(b"note"));
         push_part(&mut input, MESSAGE, &raw_messages::chat(choice & 1, "a 鶴\n".as_bytes()));
         push_part(&mut input, MESSAGE, &raw_messages::choice(300, 1));
+        push_part(&mut input, MESSAGE, &raw_messages::killcam_chunks(40, u64::MAX));
         // These are a chunk of the reliable stream and the first fragment of a frame.
         push_part(&mut input, PAYLOAD, b"\x8d\0\x70\0\x01\0\xfe\xff\xff\xff\x20\0\0\x03\0\x02hiab");
         push_part(&mut input, PAYLOAD, b"\x02\0\x71\0\x01\0\x21ab");

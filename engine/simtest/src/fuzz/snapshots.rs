@@ -37,6 +37,8 @@ const SPECTATOR: u8 = 8;
 
 /// The tag of the server's `Content` message.
 const CONTENT_MESSAGE: u8 = 1;
+/// The tag of its `Killcam` message.
+const KILLCAM_MESSAGE: u8 = 16;
 const MAX_PARTS: usize = 200;
 
 static ENCODED_CONTENT: LazyLock<[Vec<u8>; 2]> = LazyLock::new(|| {
@@ -61,6 +63,7 @@ impl FuzzedClient {
         let mut settings = ClientSettings::default();
         let modes = [Smoothing::Interpolate, Smoothing::Snap, Smoothing::Exponential, Smoothing::FixedSpeed];
         settings.smoothing = modes[usize::from(choice & 3)];
+        settings.killcam = true;
         settings.prediction = choice & 4 == 0;
         let protocol_id = if choice & SPECTATOR == 0 { PROTOCOL_ID } else { SPECTATOR_PROTOCOL_ID };
         let token =
@@ -125,6 +128,8 @@ impl FuzzedClient {
 fn draw(client: &mut Client) {
     black_box((
         client.me(),
+        client.killcam(),
+        client.world_view().followed(),
         client.stats(),
         client.status(),
         client.scoreboard().map(|scoreboard| format!("{scoreboard:?}")),
@@ -262,6 +267,45 @@ fn push_roster_changes(input: &mut Vec<u8>) {
     }
 }
 
+/// Adds a killcam in which player 0 stands and fires, and lets it play for a while.
+fn push_killcam(input: &mut Vec<u8>) {
+    // Player 0 has killed player 1. The clip has 8 ticks, ends at tick 40, and has 200 ticks to play in.
+    let header = (KILLCAM_MESSAGE, 1_u8, 0_u16, 0_u8, 40_i64, 8_u16, 4_u16, 200_u16, 0_i32);
+    push_part(input, MESSAGE, &postcard::to_stdvec(&header).expect("a vector has room"));
+    let mut chunk = [0; 96];
+    let mut out = BitWriter::new(&mut chunk);
+    out.bits(40, 16);
+    out.golomb(256, 3);
+    out.bits(0, 6);
+    // The one keyframe is at the first tick. Player 0 enters all three sets, and the camera and status are zero.
+    out.bool(true);
+    out.golomb(0, 1);
+    for _ in 0..3 {
+        out.golomb(1, 0);
+        out.golomb(0, 1);
+    }
+    write_full_pose(&mut out);
+    out.bits(0, 3);
+    // The shot is from weapon 0 of player 0. It has a seed and an origin, and its aim and times are zero.
+    out.bool(true);
+    out.bits(0, 8);
+    out.golomb(0, 1);
+    out.bits(12_345, 16);
+    for part in [2.0_f32, 1.5, -3.0] {
+        out.bits(part.to_bits(), 32);
+    }
+    out.bits(0, 13);
+    out.golomb(0, 0);
+    out.golomb(0, 0);
+    out.signed(0, 11);
+    out.bool(false);
+    out.golomb(0, 4);
+    write_door(&mut out);
+    out.bool(false);
+    let len = out.finish().expect("the chunk fits");
+    push_part(input, FRAME, &chunk[..len]);
+}
+
 fn write_full_pose(out: &mut BitWriter<'_>) {
     // The pose has life 9, 2 teleports, no mover, no velocity, a position, a stride, two angles, and no blends.
     out.golomb(9, 4);
@@ -325,7 +369,7 @@ fn patched_content(has_full_rig: bool, patches: &[u8]) -> Vec<u8> {
 }
 
 /// Returns what a real server sent in a short fight, once for each smoothing mode. In the fourth seed the match
-/// changes, and in the fifth the player is kicked. The others end with player 0 in each of the four states.
+/// changes, and in the fifth the player is kicked. The others end with player 0 in each of the four states, and the first then has a killcam.
 pub fn seeds() -> Vec<Vec<u8>> {
     let seed = |choice: u8| {
         let mut input = Vec::new();
@@ -368,6 +412,9 @@ pub fn seeds() -> Vec<Vec<u8>> {
         }
         if !matches!(choice, 3 | 4) {
             push_roster_changes(&mut input);
+        }
+        if choice == 0 {
+            push_killcam(&mut input);
         }
         // The built-in modes show no prompt or menu, and end no match, so these three are written out.
         push_part(&mut input, MESSAGE, b"\x0d\x01\x05plant");

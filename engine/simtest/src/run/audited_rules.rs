@@ -7,7 +7,9 @@
 
 use serde::{Deserialize, Serialize};
 use tickshot::PlayerId;
-use tickshot::rules::{Entity, EntityWound, Game, Life, Menu, MoverId, Rulebook, Rules, Team, Winner, Wound};
+use tickshot::rules::{
+    Entity, EntityWound, Game, KillcamOffer, Life, Menu, MoverId, Rulebook, Rules, Team, Winner, Wound,
+};
 use tickshot::settings::{Drive, DriveSettings};
 
 use super::entity_audit::{self, EntityAudit};
@@ -142,6 +144,11 @@ fn command_mover(game: &mut Game<'_>) {
 impl<R: Rules> Rules for AuditedRules<R> {
     const NAME: &'static str = R::NAME;
     const MAX_ENTITIES: usize = entity_audit::MAX_ENTITIES;
+
+    /// Killcams are not shortened to fit, so respawns interrupt them.
+    fn killcam_s(&self, offer: &KillcamOffer<'_>) -> f32 {
+        offer.max_s
+    }
 
     fn round_started(&mut self, game: &mut Game<'_>) {
         self.inner.round_started(game);

@@ -14,7 +14,7 @@ use tickshot_sim::world::Event;
 use crate::run::audited_rules::{BEACON_BYTES, ECHO_BYTES};
 use crate::run::inventory_audit::may_change;
 use crate::run::server_log::{EventCursor, ServerLog, present_movers};
-use crate::run::{InjectedBug, RunStats, entity_check};
+use crate::run::{InjectedBug, RunStats, entity_check, killcam_check};
 
 /// How many ticks behind the newest snapshot to look for others, since snapshots can arrive out of order.
 const REORDER_WINDOW_TICKS: i64 = 32;
@@ -94,6 +94,9 @@ impl DeliveryCheck {
                 (_, ClientEvent::Died { .. }) if self.bug == Some(InjectedBug::LostEvent) => {}
                 (None, ClientEvent::Note(note)) if note.len() == BEACON_BYTES => {
                     self.progress = CheckProgress::find(client, note, client_id, server_log);
+                }
+                (Some(progress), ClientEvent::KillcamStarted { .. }) => {
+                    killcam_check::check(client, progress.match_number, server_log, stats);
                 }
                 (Some(progress), ClientEvent::Chat { player, text, .. }) if *player == progress.player => {
                     assert_eq!(*text, progress.chats_echoed.to_string(), "its chat did not arrive in order");

@@ -12,6 +12,7 @@ mod entity_audit;
 mod entity_check;
 mod honest_client;
 mod inventory_audit;
+mod killcam_check;
 mod movement_audit;
 mod replay_check;
 mod scenario;
@@ -103,6 +104,8 @@ pub struct RunStats {
     pub withheld: u64,
     /// Reliable events compared with what was sent.
     pub events: u64,
+    /// Killcams compared with what the victim's team was sent.
+    pub killcams: u64,
     /// Chat messages that came back to their writers.
     pub chats: u64,
     /// Matches that the rules ended.

@@ -15,6 +15,8 @@ pub(super) struct ScenarioRng {
     random: fastrand::Rng,
     /// Restricts the choices to frame rates and tracer settings that take little processor time.
     is_cheap: bool,
+    /// A third of the seeds have killcams.
+    has_killcams: bool,
 }
 
 impl Deref for ScenarioRng {
@@ -32,7 +34,7 @@ impl DerefMut for ScenarioRng {
 
 impl ScenarioRng {
     pub fn new(seed: u64, is_cheap: bool) -> Self {
-        Self { random: fastrand::Rng::with_seed(seed), is_cheap }
+        Self { random: fastrand::Rng::with_seed(seed), is_cheap, has_killcams: seed.is_multiple_of(3) }
     }
 
     pub fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
@@ -84,6 +86,9 @@ impl ScenarioRng {
         rules.respawn_s = self.pick(&[0.3, 1.0]);
         rules.intermission_s = self.pick(&[0.3, 1.0]);
         rules.round_s = self.pick(&[0.0, 12.0]);
+        if !self.has_killcams {
+            rules.killcam_s = 0.0;
+        }
         let limit = self.pick(&[0, 5]);
         let friendly_fire = self.bool();
         let rulebook = match self.u8(..3) {
@@ -97,6 +102,7 @@ impl ScenarioRng {
 
     pub fn client(&mut self) -> ClientSettings {
         let mut settings = ClientSettings::default();
+        settings.killcam = true;
         settings.prediction = self.f32() < 0.9;
         let other_smoothing = self.pick(&[Smoothing::Snap, Smoothing::Exponential, Smoothing::FixedSpeed]);
         settings.smoothing = self.pick(&[Smoothing::Interpolate, Smoothing::Interpolate, other_smoothing]);

@@ -12,6 +12,7 @@ fn a_few_seeds_keep_every_invariant_through_real_fights() {
     let mut forged = 0;
     let mut malformed = 0;
     let mut chats = 0;
+    let mut killcams = 0;
     let mut matches_won = 0;
     for seed in 0..8 {
         let mut run = Run::new(seed);
@@ -24,6 +25,7 @@ fn a_few_seeds_keep_every_invariant_through_real_fights() {
         assert!(stats.spectator_snapshots > 100, "{stats:?}");
         vitals += stats.vitals;
         deaths += server_stats.deaths;
+        killcams += stats.killcams;
         chats += stats.chats;
         matches_won += stats.matches_won;
         withheld += stats.withheld;
@@ -34,6 +36,7 @@ fn a_few_seeds_keep_every_invariant_through_real_fights() {
     }
     assert!(deaths > 20 && forged > 20 && malformed > 20, "{deaths}, {forged}, {malformed}");
     assert!(chats > 50 && matches_won > 1, "{chats}, {matches_won}");
+    assert!(killcams > 0);
     assert!(withheld > 10_000 && vitals > 100, "{withheld}, {vitals}");
     assert!(entities > 10_000 && entity_hits > 20, "{entities}, {entity_hits}");
 }

@@ -79,7 +79,7 @@ impl ViewState {
             feet: self.listener_feet(),
             view_time: now,
             mover_time: self.mover_time(),
-            map: drawn_map(assets, &self.movers, self.view, self.params.local_player),
+            map: drawn_map(assets, &self.movers, self.view, self.door_predictor),
             scoreboard: &self.scoreboard,
             assets,
         };

@@ -36,7 +36,7 @@ impl ViewState {
         let tick = self.snapshots.newest;
         let Some(newest) = self.snapshots.get(tick) else { return };
         let mover_time = self.mover_time();
-        let map = drawn_map(&self.assets, &self.movers, self.view, self.params.local_player);
+        let map = drawn_map(&self.assets, &self.movers, self.view, self.door_predictor);
         let chased = self
             .chased
             .get_or_insert_with(|| ChasedFigures { figures: vec![None; newest.poses.len()], tick });

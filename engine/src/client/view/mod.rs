@@ -1,4 +1,4 @@
-//! The state behind a [`WorldView`]: it turns snapshots, shots and events into what is drawn.
+//! The state behind a [`WorldView`]: it turns snapshots, shots and sounds into what is drawn.
 //!
 //! It has no clock, no connection and no player of its own. A *source* owns a [`ViewState`], feeds it, and sets its
 //! time in each frame. A live connection is one source, a killcam is another, and a recording is a third.
@@ -8,7 +8,6 @@ mod figures;
 #[cfg(test)]
 mod tests;
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 
 use tickshot_sim::input::{PlayerId, ShotNumber};
@@ -19,7 +18,7 @@ use tickshot_sim::time::{Moment, Tick, View};
 
 pub(crate) use self::effects::TimedShot;
 use self::figures::ChasedFigures;
-use super::events::{Event, EventQueue};
+use super::events::EventQueue;
 use super::remote_effects::RemoteEffects;
 use super::settings::Flying;
 use super::snapshot_buffer::SnapshotBuffer;
@@ -50,6 +49,8 @@ pub(crate) struct ViewState {
     /// One entry for each player slot.
     names: Vec<Option<Name>>,
     movers: MapState,
+    /// The player whose own uses of doors show at once, and not when the view reaches them.
+    door_predictor: Option<PlayerId>,
     followed: Option<PlayerId>,
 
     /// Whether the source has set the time yet. Nothing is drawn until it has.
@@ -71,8 +72,6 @@ pub(crate) struct ViewState {
     /// Shots up to this tick have already been received, so their repeats in later snapshots are ignored.
     shots_received_through: Tick,
     timed_shots: Vec<TimedShot>,
-    /// The events that the view has not reached yet, in order of time.
-    timed_events: VecDeque<(Moment, Event)>,
 }
 
 impl ViewState {
@@ -83,6 +82,7 @@ impl ViewState {
             snapshots: SnapshotBuffer::new(params.local_player, params.max_players, params.start),
             names: vec![None; params.max_players],
             movers: MapState::new(&assets.map),
+            door_predictor: params.local_player,
             followed: None,
             has_time: false,
             view: View::at(params.start.moment()),
@@ -94,7 +94,6 @@ impl ViewState {
             replicated_shots: Vec::new(),
             shots_received_through: params.start,
             timed_shots: Vec::new(),
-            timed_events: VecDeque::new(),
             assets,
         }
     }
@@ -147,10 +146,9 @@ impl ViewState {
         self.movers.histories.clone_from_slice(&self.snapshots.movers[..count]);
     }
 
-    /// Queues an event for when the view reaches `at`.
-    pub fn push_event(&mut self, at: Moment, event: Event) {
-        let index = self.timed_events.partition_point(|(queued_at, _)| *queued_at <= at);
-        self.timed_events.insert(index, (at, event));
+    /// Shows the doors that `player` used as that player's client predicted them. At first, this is the local player.
+    pub fn show_doors_predicted_by(&mut self, player: PlayerId) {
+        self.door_predictor = Some(player);
     }
 
     /// Sets or removes a player's name. An id that the match does not have is ignored.
@@ -173,7 +171,7 @@ impl ViewState {
         self.followed
     }
 
-    /// Chooses whose bullets give [`Event::HitSeen`]. At first, they are the local player's.
+    /// Chooses whose bullets give [`Event::HitSeen`](super::Event::HitSeen). At first, they are the local player's.
     pub fn report_hits_of(&mut self, shooter: Option<PlayerId>) {
         self.reported_shooter = shooter;
         if let Some(tracers) = &mut self.tracers {
@@ -182,7 +180,7 @@ impl ViewState {
     }
 
     /// Sets the time, forward or back, without playing what lies between. It discards the bullets in flight, and the
-    /// shots, sounds and events that are queued. The snapshots around `at` must have been fed.
+    /// shots and sounds that are queued. The snapshots around `at` must have been fed.
     pub fn jump_to(&mut self, at: Moment) {
         self.has_time = true;
         self.view = self.snapshots.view_at(at);
@@ -197,19 +195,14 @@ impl ViewState {
         self.replicated_shots.clear();
         self.shots_received_through = tick - 1;
         self.timed_shots.clear();
-        self.timed_events.clear();
     }
 
-    /// Moves the time forward to `at`, or to the newest snapshot if that is earlier. It plays the shots, sounds and
-    /// events that this passes, and steps the bullets.
+    /// Moves the time forward to `at`, or to the newest snapshot if that is earlier. It plays the shots and sounds
+    /// that this passes, and steps the bullets.
     pub fn advance(&mut self, at: Moment, events: &mut EventQueue) {
         self.skip_to(at);
         self.play_effects(events);
         self.step_bullets(events);
-        let due = self.timed_events.partition_point(|(at, _)| *at <= self.view.at);
-        for (_, event) in self.timed_events.drain(..due) {
-            events.push(event);
-        }
     }
 
     /// Moves the time forward like [`Self::advance`], but leaves what it passes to the next call of that.
@@ -243,9 +236,9 @@ impl ViewState {
         self.mover_time.unwrap_or(self.view.at)
     }
 
-    /// Returns the map with the changes that the view has reached, and those that the local player has predicted.
+    /// Returns the map with the changes that the view has reached, and the doors that were predicted.
     pub fn drawn_map(&self) -> MapView<'_> {
-        drawn_map(&self.assets, &self.movers, self.view, self.params.local_player)
+        drawn_map(&self.assets, &self.movers, self.view, self.door_predictor)
     }
 }
 
@@ -254,7 +247,7 @@ fn drawn_map<'a>(
     assets: &'a MatchAssets,
     movers: &'a MapState,
     view: View,
-    local_player: Option<PlayerId>,
+    door_predictor: Option<PlayerId>,
 ) -> MapView<'a> {
-    assets.map_in(movers).known_by(Knowledge { through: view.from, player: local_player })
+    assets.map_in(movers).known_by(Knowledge { through: view.from, player: door_predictor })
 }

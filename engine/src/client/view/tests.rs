@@ -11,7 +11,7 @@ use tickshot_sim::weapon::FiredShot;
 use super::*;
 use crate::assets::Config;
 use crate::assets::map::LoadedMap;
-use crate::client::Presence;
+use crate::client::{Event, Presence};
 use crate::protocol::snapshot::roster::Roster;
 use crate::sound::SoundKind;
 
@@ -98,7 +98,7 @@ fn the_followed_player_has_the_status_and_the_aim_of_the_time_that_is_drawn() {
 }
 
 #[test]
-fn shots_sounds_and_events_wait_for_their_time_and_a_jump_discards_them() {
+fn shots_and_sounds_wait_for_their_time_and_a_jump_discards_them() {
     let queue = |view: &mut ViewState| {
         // The runner is at X = 1 m when the bullet arrives.
         let origin = Vec3::Y * 1.2;
@@ -108,7 +108,6 @@ fn shots_sounds_and_events_wait_for_their_time_and_a_jump_discards_them() {
         let at = Tick(61).moment();
         view.push_shot(TimedShot { fired_shot, number: ShotNumber(9), view: View::at(at), mover_time: at });
         view.push_sound(Tick(72), SoundKind::Footstep, RUNNER);
-        view.push_event(Tick(80).moment(), Event::Left(RUNNER));
     };
     let mut view = new_view();
     feed(&mut view, 0);
@@ -126,7 +125,6 @@ fn shots_sounds_and_events_wait_for_their_time_and_a_jump_discards_them() {
         [Event::HitSeen { shot: ShotNumber(9), victim: RUNNER, .. }]
     ));
     assert!(matches!(advance(&mut view, 79)[..], [Event::Sound { source: Some(RUNNER), .. }, ..]));
-    assert!(advance(&mut view, 80).contains(&Event::Left(RUNNER)));
 
     view.jump_to(Tick(40).moment());
     queue(&mut view);

@@ -164,6 +164,14 @@ impl BandwidthBudget {
         }
     }
 
+    /// Charges datagrams that were sent after [`Self::end_tick`]. They do not count toward the usual rate.
+    pub fn charge(&mut self, datagram_bytes: impl Iterator<Item = usize>) {
+        let sent_bytes: usize = datagram_bytes.map(|bytes| bytes + HEADER_BYTES).sum();
+        self.sent_bytes += sent_bytes as u64;
+        self.configured.credit_bits -= 8 * sent_bytes as i64;
+        self.usual.credit_bits -= 8 * sent_bytes as i64;
+    }
+
     /// Returns the lowest `value` of the buckets that apply.
     fn least(&self, value: impl Fn(&TokenBucket) -> i64) -> i64 {
         let configured = value(&self.configured);

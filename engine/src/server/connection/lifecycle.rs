@@ -47,6 +47,7 @@ impl ClientConnection {
         };
         self.slot.set_name(Name::new(&hello.name));
         self.telemetry = hello.telemetry.then(TelemetryState::default);
+        self.wants_killcams = hello.killcam;
         if hello.map_hash == context.info.map.hash {
             self.send_welcome(context);
         } else {

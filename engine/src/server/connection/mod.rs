@@ -4,6 +4,7 @@
 
 mod bandwidth;
 mod hud_sync;
+mod killcam;
 mod lifecycle;
 mod message_queues;
 mod player_slot;
@@ -42,6 +43,7 @@ use super::stats::{PlayerStats, ServerStats};
 use super::view_validation::{FaultInjector, ViewLimits};
 use crate::clock::subticks_in;
 use crate::protocol::inputs::{self, InputFrame};
+use crate::protocol::killcam::ChunkRequest;
 use crate::protocol::message::{self, Hello, Kick, MAX_TEXT_MESSAGE_BYTES, ToClient, ToServer};
 use crate::recording::RequestedViews;
 use crate::settings::Settings;
@@ -119,6 +121,9 @@ pub(super) struct ClientConnection {
     /// Whether shots were left out of a snapshot since the server's statistics were last updated.
     pub has_uncounted_trim: bool,
     pub telemetry: Option<TelemetryState>,
+    /// The newest request for chunks of a killcam, until it is served.
+    pub chunk_request: Option<ChunkRequest>,
+    wants_killcams: bool,
     /// The views that the client's recent shots claimed before validation, for the recording.
     requested_views: RequestedViews,
     /// Counts, from 0, the welcomes sent for this player id. Each welcome carries a different seed.
@@ -159,6 +164,8 @@ impl ClientConnection {
             has_uncounted_kick: false,
             has_uncounted_trim: false,
             telemetry: None,
+            chunk_request: None,
+            wants_killcams: false,
             requested_views: RequestedViews::default(),
             session: None,
             sender: None,
@@ -216,6 +223,7 @@ impl ClientConnection {
                 (_, Ok(ToServer::Choice(choice))) => {
                     context.stats.payloads_malformed += u64::from(!self.messages.push_choice(choice));
                 }
+                (_, Ok(ToServer::KillcamChunks(request))) => self.chunk_request = Some(request),
                 _ => context.stats.payloads_malformed += 1,
             }
         }
