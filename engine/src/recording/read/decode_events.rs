@@ -263,6 +263,7 @@ impl EventDecoder {
                         entity: EntityId(row[11] as u32),
                         hitbox: row[12] as u8,
                         damage: row[13] as u16,
+                        is_voided: row[14] != 0,
                     }
                 } else {
                     decode_body_hit(self.player(row[11])?, row)?
@@ -307,6 +308,10 @@ fn decode_shot(index: u64, tick: i64, shooter: PlayerId, name: &str, row: &Row) 
     let [born, allowed, asked, mover_time, from, to, flags, refusal, early] = fields(row, 12);
     let born = clamped_offset(Tick(tick).moment(), born);
     let allowed = clamped_offset(born, allowed);
+    let withheld_words: [i64; 4] = fields(row, 21);
+    let is_withheld =
+        |player: &PlayerId| withheld_words[player.index() / 64] >> (player.index() % 64) & 1 != 0;
+    let withheld = (0..=u8::MAX).map(PlayerId).filter(is_withheld);
     Ok(Shot {
         index,
         tick,
@@ -327,6 +332,7 @@ fn decode_shot(index: u64, tick: i64, shooter: PlayerId, name: &str, row: &Row) 
         mover_time: clamped_offset(Tick(tick).moment(), mover_time),
         forged: flags & 1 != 0,
         capped: flags & 2 != 0,
+        withheld: if flags & 4 != 0 { Some(withheld.collect()) } else { None },
         refusal: codec::decode_variant(codec::REFUSALS, refusal)?,
         too_soon_ms: ms_in(early),
         crossings: Vec::new(),
@@ -353,6 +359,7 @@ fn decode_map_hit(row: &Row) -> Result<Met, FormatError> {
         outcome: codec::decode_variant(codec::OUTCOMES, row[11])?.ok_or("a crossing has no outcome")?,
         normal: Vec3::from(fields(row, 12).map(|steps| codec::decode_fixed(steps, PER_NORMAL)))
             .normalize_or_zero(),
+        mover: codec::decode_option(row[15]).map(|index| MoverId(index as u8)),
     })
 }
 

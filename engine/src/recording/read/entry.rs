@@ -171,6 +171,9 @@ pub struct Shot {
     pub forged: bool,
     /// Whether the allowed view time was older than the rewind cap.
     pub capped: bool,
+    /// The living players whom the fog of war had left out of both snapshots that the shooter was viewing. It is `None`
+    /// in a file of format 1, and if the client named a snapshot that it had not recently been sent.
+    pub withheld: Option<Vec<PlayerId>>,
     /// The reason that the shot was refused, if it was.
     pub refusal: Option<Refusal>,
     /// How long before the weapon was ready the shot was requested.
@@ -227,6 +230,9 @@ pub enum Met {
         normal: Vec3,
         /// Whether the bullet stopped, penetrated or ricocheted.
         outcome: Outcome,
+        /// The mover, if it was one. A file of format 1 names none, and a corrupt file may name one that is out of
+        /// range.
+        mover: Option<MoverId>,
     },
     /// A player.
     #[non_exhaustive]
@@ -245,7 +251,7 @@ pub enum Met {
         /// The victim's character.
         character: CharacterId,
     },
-    /// An entity. A hit that did not count is not recorded.
+    /// An entity.
     #[non_exhaustive]
     Entity {
         /// The entity that was hit.
@@ -254,5 +260,7 @@ pub enum Met {
         hitbox: u8,
         /// The health that it lost.
         damage: u16,
+        /// Whether the hit did not count, because the entity had gone, the round was over or the rules rejected it.
+        is_voided: bool,
     },
 }

@@ -3,7 +3,7 @@
 use glam::Vec3;
 use tickshot_sim::bullets::{Hit, ShotId};
 use tickshot_sim::content::Content;
-use tickshot_sim::entity::{Entities, EntityState};
+use tickshot_sim::entity::{Entities, EntityId, EntityState};
 use tickshot_sim::input::{JoinId, PlayerId, TickInput};
 use tickshot_sim::map::MoverHistory;
 use tickshot_sim::rules::Team;
@@ -139,31 +139,42 @@ fn put_map_hits(rows: &mut impl RowSink, &ClosedTick { state, .. }: &ClosedTick<
             let surface =
                 [impact.material.0.into(), codec::encode_variant(codec::OUTCOMES, Some(impact.outcome))];
             let normal = impact.normal.to_array().map(|part| codec::encode_fixed(part, PER_NORMAL));
-            rows.put(kind::MAP_HIT, shooter, &join::<15>(&[&crossing, &surface, &normal]));
+            let mover = [codec::encode_option(impact.mover.map(|mover| mover.0))];
+            rows.put(kind::MAP_HIT, shooter, &join::<16>(&[&crossing, &surface, &normal, &mover]));
         }
     }
 }
 
-/// Writes the hits of players' bullets on entities that counted.
+/// Writes the hits of players' bullets on entities.
 fn put_entity_hits(rows: &mut impl RowSink, &ClosedTick { world, state, events, .. }: &ClosedTick<'_>) {
     // The events are in the order of the hits, but a hit that did not count has none.
-    let mut hits = state.bullets().entity_hits().iter();
-    for event in events {
-        let Event::EntityHit { shot, entity, hitbox, damage, pellet, point, .. } = *event else { continue };
-        let is_same = |hit: &&Hit| {
-            let key = (BulletSource::of(hit.shot).0, hit.shot.pellet, usize::from(hit.target.0), hit.point);
-            key == (BulletSource::Weapon(shot), pellet, entity.index(), point)
-        };
-        let Some(hit) = hits.find(is_same) else { return };
+    let mut counted = events.iter().filter(|event| matches!(event, Event::EntityHit { .. })).peekable();
+    for hit in state.bullets().entity_hits() {
         let subticks = hit.at - state.tick().moment();
         let energies_j = [hit.energy_before_j, hit.energy_after_j];
-        if let Some((shooter, crossing)) =
-            crossing_fields(hit.shot, subticks, point, hit.thickness_m, energies_j)
-        {
-            let target =
-                [world.assets().content.flesh.0.into(), entity.0.into(), hitbox.into(), damage.into()];
-            rows.put(kind::ENTITY_HIT, shooter, &join::<14>(&[&crossing, &target]));
-        }
+        let Some((shooter, crossing)) =
+            crossing_fields(hit.shot, subticks, hit.point, hit.thickness_m, energies_j)
+        else {
+            continue;
+        };
+        let index = usize::from(hit.target.0);
+        let key = (BulletSource::of(hit.shot).0, hit.shot.pellet, index, hit.point);
+        let (entity, damage, is_voided) = match counted.peek() {
+            Some(&&Event::EntityHit { shot, entity, damage, pellet, point, .. })
+                if key == (BulletSource::Weapon(shot), pellet, entity.index(), point) =>
+            {
+                counted.next();
+                (entity, damage, false)
+            }
+            // A hit holds only the low bits of the entity's generation, so the whole id comes from the history.
+            _ => match world.entity_history().target(hit.at.tick(), index) {
+                Some(target) if target.id.life() == hit.life => (target.id, 0, true),
+                _ => (EntityId::new(index, hit.life.0.into()), 0, true),
+            },
+        };
+        let material = world.assets().content.flesh.0.into();
+        let target = [material, entity.0.into(), hit.hitbox.into(), damage.into(), is_voided.into()];
+        rows.put(kind::ENTITY_HIT, shooter, &join::<15>(&[&crossing, &target]));
     }
 }
 
@@ -213,7 +224,12 @@ fn put_shot(rows: &mut impl RowSink, shooter: PlayerId, attempt: &ShotAttempt, c
     let (barrel, seed) = outcome.map_or((camera.aim, 0), |fired| (fired.aim, fired.seed));
     let [yaw, pitch] = codec::encode_aim(camera.aim);
     let [barrel_yaw, barrel_pitch] = codec::encode_aim(barrel);
-    let row = join::<21>(&[
+    let withheld = requested.and_then(|requested| requested.withheld);
+    let mut withheld_words = [0; 4];
+    for player in withheld.unwrap_or_default().iter() {
+        withheld_words[player.index() / 64] |= 1 << (player.index() % 64);
+    }
+    let row = join::<25>(&[
         &[join_id, number.0.into(), slot.into(), weapon, seed.into()],
         &codec::encode_vec3(camera.eye),
         &[yaw, pitch, barrel_yaw - yaw, barrel_pitch - pitch],
@@ -221,9 +237,10 @@ fn put_shot(rows: &mut impl RowSink, shooter: PlayerId, attempt: &ShotAttempt, c
         &[
             rewind_view.from - rewind_view.at.tick(),
             rewind_view.to - rewind_view.at.tick(),
-            i64::from(is_forged) | i64::from(is_capped) << 1,
+            i64::from(is_forged) | i64::from(is_capped) << 1 | i64::from(withheld.is_some()) << 2,
         ],
         &[codec::encode_variant(codec::REFUSALS, outcome.err()), early_subticks],
+        &withheld_words,
     ]);
     rows.put(kind::SHOT, shooter.0, &row);
     let Ok(fired) = outcome else { return };

@@ -30,7 +30,8 @@ use tickshot_sim::entity::{self, EntityState};
 use tickshot_sim::input::{JoinId, PlayerId, ShotNumber, TickInput, TimedAction, WeaponAction};
 use tickshot_sim::map::Map;
 use tickshot_sim::map::MoverHistory;
-use tickshot_sim::time::{Moment, TICK_HZ, Tick};
+use tickshot_sim::player_set::PlayerSet;
+use tickshot_sim::time::{Moment, TICK_HZ, Tick, View};
 use tickshot_sim::world::{Checkpoint, Event, World};
 
 use self::buffer_pool::BufferPool;
@@ -74,6 +75,7 @@ struct RequestedView {
     shot: ShotNumber,
     at: Moment,
     is_forged: bool,
+    withheld: Option<PlayerSet>,
 }
 
 impl Default for RequestedViews {
@@ -84,11 +86,16 @@ impl Default for RequestedViews {
 
 impl RequestedViews {
     /// Stores the view time of a fire action as it was received. `is_forged` means that the client could not have
-    /// had that view.
-    pub fn insert(&mut self, action: &TimedAction, is_forged: bool) {
+    /// had that view. `withheld` returns the players whom a view left out, if its snapshots are known.
+    pub fn insert(
+        &mut self,
+        action: &TimedAction,
+        is_forged: bool,
+        withheld: impl FnOnce(View) -> Option<PlayerSet>,
+    ) {
         if let WeaponAction::Fire { number, view, .. } = action.kind {
             self.0[usize::from(number.0) % self.0.len()] =
-                Some(RequestedView { shot: number, at: view.at, is_forged });
+                Some(RequestedView { shot: number, at: view.at, is_forged, withheld: withheld(view) });
         }
     }
 

@@ -274,7 +274,8 @@ impl ClientConnection {
                 }
                 let is_forged = limits.enforce(action);
                 context.stats.views_forged += u64::from(is_forged);
-                self.requested_views.insert(&claimed, is_forged);
+                let withheld = |view| self.sent_snapshots.withheld_from(view, snapshots);
+                self.requested_views.insert(&claimed, is_forged, withheld);
             }
         }
 

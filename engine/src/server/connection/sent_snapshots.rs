@@ -4,7 +4,7 @@
 
 use tickshot_sim::input::PlayerId;
 use tickshot_sim::player_set::PlayerSet;
-use tickshot_sim::time::Tick;
+use tickshot_sim::time::{Tick, View};
 
 use crate::protocol::BASELINE_TICKS;
 use crate::server::snapshot_encoder::{Selection, SnapshotEncoder};
@@ -33,6 +33,12 @@ impl SentSnapshots {
     pub fn known_at(&self, tick: Tick) -> Option<PlayerSet> {
         let (sent_tick, known) = self.ring[tick.slot(BASELINE_TICKS)]?;
         if sent_tick == tick { Some(known) } else { None }
+    }
+
+    /// The living players who were in neither snapshot of `view`, or `None` if the client was not recently sent both.
+    pub fn withheld_from(&self, view: View, snapshots: &SnapshotEncoder) -> Option<PlayerSet> {
+        let alive = snapshots.alive_at(view.from)? | snapshots.alive_at(view.to)?;
+        Some(alive - self.known_at(view.from)? - self.known_at(view.to)?)
     }
 
     /// The newest snapshot that the client has acknowledged.

@@ -188,6 +188,11 @@ impl SnapshotEncoder {
         if self.contains(tick) { Some(&self.at(tick).poses) } else { None }
     }
 
+    /// The players who were alive at `tick`, if it had a snapshot that is still stored.
+    pub fn alive_at(&self, tick: Tick) -> Option<PlayerSet> {
+        if self.contains(tick) { Some(self.at(tick).alive) } else { None }
+    }
+
     /// Starts the snapshot of `tick`, with one item of `players` for each slot. A tick that is resent keeps its first
     /// state, because a client may hold either copy.
     pub fn store(&mut self, tick: Tick, players: impl Iterator<Item = PlayerState>) {

@@ -71,6 +71,7 @@ fn entities_re_simulate_from_a_checkpoint_under_rollback_and_their_hits_are_list
     assert_eq!(replay.verify().unwrap().diverged_at, None);
     let hits = replay.rules().get::<Shields>().unwrap().0 - hits_before;
     let crossings = shots(&file).into_iter().flat_map(|shot| shot.crossings);
-    let listed = crossings.filter(|crossing| matches!(crossing.met, Met::Entity { .. })).count();
+    let listed =
+        crossings.filter(|crossing| matches!(crossing.met, Met::Entity { is_voided: false, .. })).count();
     assert!(hits >= 3 && listed == hits, "{listed} of {hits}");
 }

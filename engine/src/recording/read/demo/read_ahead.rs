@@ -117,7 +117,7 @@ impl ReadAhead {
                     point: crossing.point,
                     is_hidden: false,
                 }),
-                Met::Entity { entity, hitbox, damage } => {
+                Met::Entity { entity, hitbox, damage, is_voided: false } => {
                     Event::EntityHit { shot: number, entity, hitbox, damage }
                 }
                 _ => continue,
