@@ -1,11 +1,13 @@
 // An orbit camera, and the pointer and keyboard controls that move it.
 
-import { UP, add, clamp, cross, subtract, normalize } from "./vector.js";
+import { UP, add, clamp, cross, dot, subtract, normalize } from "./vector.js";
 
 /** @import { Vec } from "./data.js" */
 
 /** The camera's distance divided by the visible height. It gives a field of view of about 35 degrees. */
 const DISTANCE_PER_SPAN = 1.6;
+/** The share of the view's width and height that counts as well inside it. */
+const INNER_VIEW = 0.9;
 const MAX_PITCH = Math.PI / 2 - 0.01;
 
 export class Camera {
@@ -38,6 +40,21 @@ export class Camera {
     const right = normalize(cross(forward, UP));
     const range = this.fixedDistance ?? this.span * DISTANCE_PER_SPAN;
     return { eye: add(this.target, forward, -range), forward, right, up: cross(right, forward), range };
+  }
+
+  /**
+   * Returns whether `point` is well inside the view on `canvas`.
+   * @param {Vec} point
+   * @param {HTMLCanvasElement} canvas
+   */
+  sees(point, { clientWidth, clientHeight }) {
+    const { eye, forward, right, up, range } = this.basis();
+    const offset = subtract(point, eye);
+    const lengthPerPx = (this.span * dot(offset, forward)) / range / Math.max(1, Math.min(clientWidth, clientHeight));
+    return (
+      Math.abs(dot(offset, right)) <= INNER_VIEW * lengthPerPx * (clientWidth / 2) &&
+      Math.abs(dot(offset, up)) <= INNER_VIEW * lengthPerPx * (clientHeight / 2)
+    );
   }
 
   /** @type {(yaw: number, pitch: number) => void} */

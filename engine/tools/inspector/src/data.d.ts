@@ -20,6 +20,8 @@ export interface Catalog {
   shapes: HitboxShape[][];
   /** Bit `n` of a row's `outcomes` is entry `n`. */
   outcomes: string[];
+  /** Whether a target was hidden from the shooter. Bit `n` of a row's `sights` is entry `n`. */
+  sights: string[];
   materials: string[];
   tiles: TileEntry[];
   shots_per_block: number;
@@ -50,6 +52,7 @@ export interface ShotRow {
   targets: number[];
   outcomes: number;
   limbs: number;
+  sights: number;
   verdict: string;
 }
 
@@ -60,7 +63,7 @@ export interface Explanation {
   approximate: boolean;
   /** The key moment, which the verdict is about, and where the bullet or its unobstructed path was then. */
   key: TimedPoint;
-  /** Where the map stopped or deflected the bullet before the key moment. */
+  /** Where the map or an entity stopped or deflected the bullet before the key moment. */
   obstacle: Vec | null;
   /** The time at which the server fired the bullet. It is later than 0 by the length of the rewind. */
   fired: number;
@@ -75,14 +78,38 @@ export interface Explanation {
   bodies: Body[];
   /** The broadphase query of each step. */
   surveys: BroadphaseQuery[];
-  /** Each unbroken mover nearby. Its corners are rotated onto `axes`, and then translated. */
-  movers: [mover: number, axes: [Vec, Vec, Vec], translation: Vec][];
+  /** The line along which the map is shown: the muzzle, the key moment, and the first path's crossings beyond that. */
+  route: Vec[];
+  /** The unbroken movers nearby, each as the bullet met it. */
+  movers: PlacedMover[];
+  /** The movers nearby that were broken when the bullet passed. */
+  broken: PlacedMover[];
+  /** The entities nearby, each as the bullet met it. */
+  entities: Entity[];
+  /** The labels of the movers and entities that the bullet passed closely and did not hit. */
+  labels: [position: Vec, text: string][];
+}
+
+/** A mover's corners are rotated onto `axes`, and then translated. */
+export type PlacedMover = [mover: number, axes: [Vec, Vec, Vec], translation: Vec];
+
+export interface Entity {
+  /** A target is drawn by its hitboxes. The other kinds have none, and are drawn by their shapes. */
+  kind: "target" | "smoke" | "other";
+  position: Vec;
+  shapes: HitboxShape[];
+  /** The shapes' points relative to `position`, as in a pose of a `Track`. */
+  pose: Vec[];
+  /** A mask of the hitboxes that were hit. */
+  marked: number;
 }
 
 export interface Crossing {
   pellet: number;
   at: TimedPoint;
+  /** Whether it met a player, and whether it met the map or a mover. If neither, it met an entity. */
   is_body: boolean;
+  is_map: boolean;
   what: string;
   material: string;
   thickness: string;

@@ -1,6 +1,7 @@
 // Shows one shot's verdict, crossings and facts.
 
 import { formatMilliseconds, setChildren, elementById, createElement } from "./dom.js";
+import { createTerm } from "./help.js";
 import { formatClock, outcomeClass } from "./list.js";
 
 /** @import { Catalog, Crossing, Explanation, ShotRow } from "./data.js" */
@@ -14,22 +15,28 @@ const formatJoules = (energy) => `${energy.toLocaleString("en")} J`;
  * @param {(crossing: Crossing) => void} onShow
  */
 function crossingRow(crossing, label, onShow) {
-  const button = createElement("button", crossing.is_body ? "crossing-button body-hit" : "crossing-button", label);
+  const button = createElement("button", crossing.is_map ? "crossing-button" : "crossing-button body-hit", label);
   button.title = "Look at this crossing";
   button.addEventListener("click", () => onShow(crossing));
-  return createElement(
-    "tr",
-    "",
-    createElement("td", "", button),
-    createElement("td", "numeric", formatMilliseconds(crossing.at[3])),
-    createElement("td", "", crossing.what),
-    createElement("td", "", crossing.material),
-    createElement("td", "numeric", crossing.thickness),
-    createElement("td", "numeric", formatJoules(crossing.before_j)),
-    createElement("td", "numeric", formatJoules(crossing.after_j)),
-    createElement("td", "numeric", String(crossing.damage ?? "")),
-    createElement("td", "", crossing.result),
-  );
+  const contents = [
+    button,
+    formatMilliseconds(crossing.at[3]),
+    crossing.what,
+    crossing.material,
+    crossing.thickness,
+    formatJoules(crossing.before_j),
+    formatJoules(crossing.after_j),
+    String(crossing.damage ?? ""),
+    crossing.result,
+  ];
+  const cells = [...elementById("columns", HTMLTableRowElement).cells].map((heading, column) => {
+    const cell = createElement("td", heading.className, contents[column]);
+    // A narrow page has no row of headings, and shows this in each cell instead.
+    cell.dataset.heading = heading.textContent ?? "";
+    cell.classList.toggle("blank", contents[column] === "");
+    return cell;
+  });
+  return createElement("tr", "", ...cells);
 }
 
 /**
@@ -56,10 +63,14 @@ export function showDetails(catalog, row, shot, onShow) {
   setChildren("verdict", [row.verdict]);
   elementById("headline", HTMLElement).className = outcomeClass(catalog, row);
   setChildren("notes", shot.notes.map((note) => createElement("li", "", note)));
-  const facts = shot.facts.flatMap(([name, value]) => [createElement("dt", "", name), createElement("dd", "", value)]);
+  const facts = shot.facts.flatMap(([name, value]) => [
+    createElement("dt", "", createTerm(name)),
+    createElement("dd", "", value),
+  ]);
   setChildren("facts", facts);
   setChildren("pellets", shot.pellets.map((verdict) => createElement("li", "", verdict)));
   const labels = crossingLabels(shot);
   setChildren("crossings", shot.crossings.map((crossing, index) => crossingRow(crossing, labels[index], onShow)));
+  elementById("crossing-table", HTMLElement).hidden = shot.crossings.length === 0;
   elementById("no-crossings", HTMLElement).hidden = shot.crossings.length > 0;
 }

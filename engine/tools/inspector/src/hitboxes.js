@@ -5,7 +5,12 @@ import { BOX_FACES, add, cornersOf, dot, lerp, outline, positionAt, subtract, no
 /** @import { Renderer } from "./renderer.js" */
 /** @import { HitboxShape, Track, Vec } from "./data.js" */
 /** @typedef {{ shape: HitboxShape, points: Vec[], center: Vec }} Limb */
-/** @typedef {{ hue: number, opacity: number }} HitboxStyle */
+/** @typedef {{ hue: number, saturation?: number, opacity: number }} HitboxStyle */
+
+// These colours must match the legend's colours in the style sheet.
+export const REWOUND = { hue: 198, opacity: 0.86 };
+export const ON_SERVER = { hue: 27, opacity: 0.3 };
+export const MARKED = { hue: 338, opacity: 0.9 };
 
 const POINTS_PER_SHAPE = { sphere: 1, capsule: 2, box: 4 };
 
@@ -32,20 +37,30 @@ export function limbsAt(shapes, track, time) {
   const first = track.feet[0];
   const last = track.feet.at(-1);
   if (!last || track.poses.length === 0 || time < first[3] - 1 || time > last[3] + 1) return [];
-  const feet = positionAt(track.feet, time);
-  const remaining = [...poseAt(track, time)];
+  return placeShapes(shapes, poseAt(track, time), positionAt(track.feet, time));
+}
+
+/**
+ * Returns `shapes` in world space, for a `pose` that is relative to `root`.
+ * @param {HitboxShape[]} shapes
+ * @param {Vec[]} pose
+ * @param {Vec} root
+ * @returns {Limb[]}
+ */
+export function placeShapes(shapes, pose, root) {
+  const remaining = [...pose];
   return shapes.map((shape) => {
     const [start, ...rest] = remaining.splice(0, POINTS_PER_SHAPE[shape.kind]);
-    const points = [add(feet, start), ...(shape.kind === "box" ? rest : rest.map((end) => add(feet, end)))];
+    const points = [add(root, start), ...(shape.kind === "box" ? rest : rest.map((end) => add(root, end)))];
     return { shape, points, center: shape.kind === "capsule" ? lerp(points[0], points[1], 0.5) : points[0] };
   });
 }
 
 /** @type {(style: HitboxStyle, lightness: number) => string} */
-const fillColour = ({ hue, opacity }, lightness) => `hsl(${hue} 82% ${lightness}% / ${opacity})`;
+const fillColour = ({ hue, saturation = 82, opacity }, lightness) => `hsl(${hue} ${saturation}% ${lightness}% / ${opacity})`;
 
 /** @type {(style: HitboxStyle) => string} */
-const outlineColour = ({ hue }) => `hsl(${hue} 90% 72% / 0.85)`;
+const outlineColour = ({ hue, saturation = 90 }) => `hsl(${hue} ${saturation}% 72% / 0.85)`;
 
 /**
  * Draws a capsule or a sphere. A capsule's outline is the convex hull of the discs at its ends.

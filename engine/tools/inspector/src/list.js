@@ -1,4 +1,4 @@
-// The list of shots and its filters. Only the rows in view exist as elements.
+// The list of shots, and the field that jumps to a time in it. Only the rows in view exist as elements.
 
 import { elementById, createElement } from "./dom.js";
 import { clamp } from "./vector.js";
@@ -14,6 +14,15 @@ export function formatClock(ms) {
 }
 
 /**
+ * Returns the milliseconds in a time such as "83", "1:23.5" or "1:02:03", or null if `text` is not a time.
+ * @param {string} text
+ */
+function parseClock(text) {
+  const time = /^((?:\d+:){0,2}\d+(?:[.,]\d*)?) ?s?$/.exec(text)?.[1].replace(",", ".");
+  return time ? 1000 * time.split(":").reduce((seconds, part) => 60 * seconds + Number(part), 0) : null;
+}
+
+/**
  * Returns the CSS class of a row's first outcome, which is its main one.
  * @type {(catalog: Catalog, row: ShotRow) => string}
  */
@@ -25,7 +34,7 @@ export class ShotList {
   #onSelect;
   #list = elementById("shots", HTMLElement);
   #rows = elementById("rows", HTMLElement);
-  #filters;
+  #jump = elementById("jump", HTMLInputElement);
   /** @type {number[]} The rows that pass the filters. */
   #passing = [];
   selected = -1;
@@ -37,63 +46,47 @@ export class ShotList {
   constructor(catalog, onSelect) {
     this.#catalog = catalog;
     this.#onSelect = onSelect;
-    this.#filters = [
-      this.#filter("shooter", catalog.people, (row, person) => row.shooter === person),
-      this.#filter("target", catalog.people, (row, person) => row.targets.includes(person)),
-      this.#filter("outcome", catalog.outcomes, (row, bit) => ((row.outcomes >> bit) & 1) === 1),
-      this.#filter("limb", catalog.limbs, (row, bit) => ((row.limbs >> bit) & 1) === 1),
-    ];
     this.#list.addEventListener("scroll", () => this.#render());
     this.#list.addEventListener("keydown", (event) => this.#onKeyDown(event));
+    this.#jump.addEventListener("input", () => this.#jump.setCustomValidity(""));
+    this.#jump.addEventListener("keydown", (event) => {
+      if (event.key === "Enter") this.#jumpTo(this.#jump.value.trim());
+    });
     new ResizeObserver(() => this.#render()).observe(this.#list);
-    this.#applyFilters();
   }
 
   /**
-   * @param {string} id
-   * @param {string[]} choices
-   * @param {(row: ShotRow, choice: number) => boolean} passes
+   * Lists only the rows in `passing`. Returns the one that is nearest in time to the selected row, which takes that
+   * row's place on the screen. If none passes, it returns the selected row.
+   * @param {number[]} passing
    */
-  #filter(id, choices, passes) {
-    const select = elementById(id, HTMLSelectElement);
-    for (const [index, choice] of choices.entries()) select.add(new Option(choice, String(index)));
-    select.addEventListener("change", () => {
-      this.#applyFilters();
-      if (this.#passing.includes(this.selected)) this.show(this.selected);
-      else if (this.#passing.length > 0) this.#onSelect(this.#passing[0]);
-    });
-    return { select, passes };
-  }
-
-  #applyFilters() {
+  setRows(passing) {
     const { rows } = this.#catalog;
-    this.#passing = [...rows.keys()];
-    for (const { select, passes } of this.#filters.filter((filter) => filter.select.value !== "")) {
-      const choice = Number(select.value);
-      this.#passing = this.#passing.filter((row) => passes(rows[row], choice));
-    }
-    const [shownCount, totalCount] = [this.#passing, rows].map((list) => list.length.toLocaleString("en"));
+    const offset = this.#passing.indexOf(this.selected) * ROW_PX - this.#list.scrollTop;
+    this.#passing = passing;
+    const [shownCount, totalCount] = [passing, rows].map((list) => list.length.toLocaleString("en"));
     const count = shownCount === totalCount ? totalCount : `${shownCount} of ${totalCount}`;
     elementById("count", HTMLElement).textContent = `${count} ${rows.length === 1 ? "shot" : "shots"}`;
-    this.#rows.style.height = `${this.#passing.length * ROW_PX}px`;
+    this.#rows.style.height = `${passing.length * ROW_PX}px`;
+    const nearest = passing.includes(this.selected) ? this.selected : this.#nearest("at_ms", rows[this.selected]?.at_ms ?? 0);
+    this.#list.scrollTop = passing.indexOf(nearest) * ROW_PX - offset;
     this.#render();
+    return nearest;
   }
 
   /**
-   * Highlights `row` and scrolls it into view. The filters are cleared if they hide it.
+   * Highlights `row` and scrolls it into view, if it is listed.
    * @param {number} row
    */
   show(row) {
     this.selected = row;
-    if (!this.#passing.includes(row)) {
-      for (const { select } of this.#filters) select.value = "";
-      this.#applyFilters();
-    }
-    const top = this.#passing.indexOf(row) * ROW_PX;
-    const { scrollTop, clientHeight } = this.#list;
-    const nearest = clamp(scrollTop, top + ROW_PX - clientHeight, top);
-    this.#list.scrollTop = Math.abs(nearest - scrollTop) > clientHeight ? top - (clientHeight - ROW_PX) / 2 : nearest;
     this.#list.setAttribute("aria-activedescendant", `row-${row}`);
+    if (this.#passing.includes(row)) {
+      const top = this.#passing.indexOf(row) * ROW_PX;
+      const { scrollTop, clientHeight } = this.#list;
+      const nearest = clamp(scrollTop, top + ROW_PX - clientHeight, top);
+      this.#list.scrollTop = Math.abs(nearest - scrollTop) > clientHeight ? top - (clientHeight - ROW_PX) / 2 : nearest;
+    }
     this.#render();
   }
 
@@ -104,6 +97,32 @@ export class ShotList {
   move(rows) {
     const next = this.#passing[clamp(this.#passing.indexOf(this.selected) + rows, 0, this.#passing.length - 1)];
     if (next !== undefined) this.#onSelect(next);
+  }
+
+  /**
+   * Returns the listed row whose `field` is nearest to `value`, or the selected row if the list is empty.
+   * @param {"at_ms" | "shot"} field
+   * @param {number} value
+   */
+  #nearest(field, value) {
+    /** @param {number} row */
+    const gap = (row) => Math.abs(this.#catalog.rows[row][field] - value);
+    return this.#passing.reduce((best, row) => (gap(row) < gap(best) ? row : best), this.#passing[0] ?? this.selected);
+  }
+
+  /**
+   * Selects the listed shot that is nearest to a time, or to a number such as "#181".
+   * @param {string} text
+   */
+  #jumpTo(text) {
+    const isNumber = /^#\d+$/.test(text);
+    const value = isNumber ? Number(text.slice(1)) : parseClock(text);
+    if (value === null) {
+      this.#jump.setCustomValidity("Give a time such as 1:23.5 or 83, or a shot's number such as #181.");
+      this.#jump.reportValidity();
+    } else if (this.#passing.length > 0) {
+      this.#onSelect(this.#nearest(isNumber ? "shot" : "at_ms", value));
+    }
   }
 
   /** @param {KeyboardEvent} event */

@@ -1,13 +1,15 @@
 // Draws 3D shapes in perspective on a 2D canvas. It needs no GPU and has no depth buffer, so what is drawn last is on
 // top.
 
-import { clip, dot, subtract } from "./vector.js";
+import { clamp, clip, dot, subtract } from "./vector.js";
 
 /** @import { Camera } from "./camera.js" */
 /** @import { Vec } from "./data.js" */
 
 const NEAR_PLANE = 20;
 const LABEL_PX = 20;
+/** The rows that a label tries, counted down from its usual place. It is left out if none is free. */
+const LABEL_ROWS = [0, -1, 1, 2, -2, 3, -3, 4, -4, 5];
 
 export class Renderer {
   /** @type {{ x: number, y: number, width: number }[]} */
@@ -127,7 +129,17 @@ export class Renderer {
   }
 
   /**
-   * Draws a label with a leader line to `point`, on its left (-1) or right (1). It avoids the earlier labels.
+   * Keeps later labels off `point`.
+   * @param {Vec} point
+   */
+  keepClear(point) {
+    const [at] = this.visible([point, point]);
+    if (at) this.#labels.push({ x: at.x - LABEL_PX, y: at.y, width: 2 * LABEL_PX });
+  }
+
+  /**
+   * Draws a label with a leader line to `point`, on its left (-1) or right (1). It avoids the earlier labels and
+   * the canvas's edges.
    * @param {Vec} point
    * @param {string} text
    * @param {string} colour
@@ -137,22 +149,31 @@ export class Renderer {
     const [at] = this.visible([point, point]);
     if (!at) return;
     const width = context.measureText(text).width + 12;
-    const wanted = side > 0 ? at.x + 34 : at.x - 34 - width;
-    const box = { x: Math.max(2, Math.min(wanted, 2 * this.center[0] - width - 2)), y: at.y - 26, width };
-    /** @param {typeof box} other */
-    const overlaps = ({ x, y, width: otherWidth }) =>
-      x < box.x + width && box.x < x + otherWidth && Math.abs(y - box.y) < LABEL_PX + 2;
-    while (this.#labels.some(overlaps)) box.y += LABEL_PX + 2;
-    this.#labels.push(box);
+    const [canvasWidth, canvasHeight] = this.center.map((half) => 2 * half);
+    const lefts = [side, -side].map((toward) => (toward > 0 ? at.x + 34 : at.x - 34 - width));
+    const fitted = lefts.map((left) => clamp(left, 2, canvasWidth - width - 2));
+    // It changes sides if it would have to move over its point to fit.
+    const x = Math.abs(fitted[0] - lefts[0]) > 24 && fitted[1] === lefts[1] ? fitted[1] : fitted[0];
+    /** @param {number} y */
+    const isFree = (y) =>
+      Math.abs(y - canvasHeight / 2) <= (canvasHeight - LABEL_PX) / 2 - 2 &&
+      this.#labels.every(
+        (other) => other.x >= x + width || x >= other.x + other.width || Math.abs(other.y - y) >= LABEL_PX + 2,
+      );
+    const y = LABEL_ROWS.map((row) => at.y - 26 + row * (LABEL_PX + 2)).find(isFree);
+    if (y === undefined) return;
+    this.#labels.push({ x, y, width });
 
     Object.assign(context, { strokeStyle: colour, fillStyle: "#0d1218e6", lineWidth: 1 });
     context.beginPath();
     context.moveTo(at.x, at.y);
-    context.lineTo(side > 0 ? box.x : box.x + width, box.y);
-    context.roundRect(box.x, box.y - LABEL_PX / 2, width, LABEL_PX, 4);
+    context.lineTo(clamp(at.x, x, x + width), y);
+    context.stroke();
+    context.beginPath();
+    context.roundRect(x, y - LABEL_PX / 2, width, LABEL_PX, 4);
     context.fill();
     context.stroke();
     context.fillStyle = colour;
-    context.fillText(text, box.x + 6, box.y + 0.5);
+    context.fillText(text, x + 6, y + 0.5);
   }
 }

@@ -1,25 +1,22 @@
-// The 3D view of one shot. It positions the camera, and draws each layer in order.
+// The 3D view of one shot. It draws each layer in order.
 
-import { drawLimbs, limbsAt } from "./hitboxes.js";
+import { MARKED, ON_SERVER, REWOUND, drawLimbs, limbsAt } from "./hitboxes.js";
 import { Renderer } from "./renderer.js";
 import { Camera, attachControls } from "./camera.js";
 import { crossingLabels } from "./details.js";
 import { elementById } from "./dom.js";
 import { describeQuery, drawQuery } from "./broadphase.js";
+import { drawSmoke, solidEntityLimbs } from "./entities.js";
+import { Framing } from "./framing.js";
 import { drawMap } from "./map.js";
-import { UP, add, clip, cross, distance, dot, lerp, muzzleOf, positionOf, positionAt, subtract } from "./vector.js";
+import { add, circle, clip, lerp, muzzleOf, outline, positionOf, positionAt } from "./vector.js";
 
 /** @import { Limb, HitboxStyle } from "./hitboxes.js" */
-/** @import { Catalog, Explanation, TimedPoint, Vec } from "./data.js" */
+/** @import { Catalog, Crossing, Explanation, TimedPoint, Vec } from "./data.js" */
 /** @import { MapBatches } from "./map.js" */
 
-// These colours must match the legend's colours in the style sheet.
-const REWOUND = { hue: 198, opacity: 0.86 };
-const ON_SERVER = { hue: 27, opacity: 0.3 };
-const MARKED = { hue: 338, opacity: 0.9 };
+// This colour must match the legend's colour in the style sheet.
 const PATH = "#fde047";
-/** An obstacle within this distance of the target is framed together with it. */
-const NEAR_OBSTACLE = 6000;
 
 /** @type {(samples: TimedPoint[]) => Vec[][]} */
 const segmentsOf = (samples) =>
@@ -34,11 +31,16 @@ const pathUntil = (samples, time) => [
 /** @type {(layer: string) => boolean} */
 const isShown = (layer) => elementById(`show-${layer}`, HTMLInputElement).checked;
 
+/** @type {(crossing: Crossing) => string} */
+const describeCrossing = ({ is_map, what, material, result }) =>
+  is_map ? `${what === "the map" ? "" : `${what}: `}${material}, ${result}` : what;
+
 export class Scene {
   #canvas = elementById("view", HTMLCanvasElement);
+  #follow = elementById("follow", HTMLInputElement);
   #camera = new Camera();
   #catalog;
-  /** @type {{ shot: Explanation, mapBatches: MapBatches } | null} */
+  /** @type {{ shot: Explanation, mapBatches: MapBatches, framing: Framing } | null} */
   #shown = null;
   #time = 0;
   #animationFrame = 0;
@@ -52,11 +54,13 @@ export class Scene {
   }
 
   /**
+   * Shows a shot at its key moment.
    * @param {Explanation} shot
    * @param {MapBatches} mapBatches
    */
   load(shot, mapBatches) {
-    this.#shown = { shot, mapBatches };
+    this.#shown = { shot, mapBatches, framing: new Framing(this.#camera, this.#canvas, this.#catalog, shot) };
+    this.#time = shot.key[3];
     this.setView("verdict");
   }
 
@@ -65,46 +69,19 @@ export class Scene {
    * @param {string | Vec} view
    */
   setView(view) {
-    if (!this.#shown) return;
-    const { shot } = this.#shown;
-    const camera = this.#camera;
-    const muzzle = muzzleOf(shot);
-    const key = positionOf(shot.key);
-    const line = subtract(key, muzzle);
-    const range = distance(key, muzzle);
-    const target = shot.bodies.at(0);
-    const tracks = target ? [target.rewound, target.server] : [];
-    const shapes = target ? this.#shapesOf(target) : [];
-    const limbs = tracks.flatMap((track) => limbsAt(shapes, track, shot.key[3]));
-    let points = [key, ...limbs.map((limb) => limb.center)];
-    if (view === "verdict" && shot.obstacle) {
-      points = [shot.obstacle, ...(distance(shot.obstacle, key) < NEAR_OBSTACLE ? points : [])];
-    }
-    const [min, max] = [Math.min, Math.max].map(
-      (extreme) => /** @type {Vec} */ ([0, 1, 2].map((axis) => extreme(...points.map((point) => point[axis])))),
-    );
-    const center = lerp(min, max, 0.5);
-    const span = points.length > 1 ? distance(min, max) + 1100 : 5000;
-
-    // From this side the two sets of hitboxes hide each other least.
-    const [rewoundFeet, serverFeet] = tracks.map(({ feet }) => (feet.length > 0 ? positionAt(feet, shot.key[3]) : key));
-    const moved = serverFeet ? subtract(serverFeet, rewoundFeet) : line;
-    const side = dot(moved, line) * dot(moved, cross(line, UP)) < 0 ? -1 : 1;
-
-    if (typeof view !== "string") camera.aim(view, 1200, line, 0.9, -0.25);
-    else if (view === "path") camera.aim(lerp(muzzle, key, 0.5), 0.7 * range + 4000, line, 1.25, -0.5);
-    else if (view === "above") camera.aim(center, 1.5 * span, line, 0, -Math.PI);
-    else if (view !== "shooter") camera.aim(center, span, line, 0.55 * side, -0.2);
-    else {
-      camera.aim(center, span, subtract(center, muzzle));
-      camera.fixedDistance = Math.max(distance(center, muzzle), 500);
-    }
+    this.#shown?.framing.setView(view, this.#time);
     this.redraw();
   }
 
-  /** Draws the scene as it was at `time`, on the next animation frame. */
-  redraw(time = this.#time) {
+  /** @param {number} time */
+  setTime(time) {
+    if (this.#follow.checked) this.#shown?.framing.follow(this.#time, time);
     this.#time = time;
+    this.redraw();
+  }
+
+  /** Draws the scene on the next animation frame. */
+  redraw() {
     this.#canvas.ariaBusy = "true";
     cancelAnimationFrame(this.#animationFrame);
     this.#animationFrame = requestAnimationFrame(() => {
@@ -128,17 +105,19 @@ export class Scene {
     elementById("broadphase", HTMLElement).textContent = description;
     if (isShown("map")) drawMap(renderer, mapBatches);
     if (isShown("grid") && shownQuery) drawQuery(renderer, shownQuery);
+    if (isShown("entities")) drawSmoke(renderer, shot.entities);
 
     // The path is drawn under the bodies, and what is nearer than they are is drawn again over them.
     this.#drawPaths(renderer, shot, Infinity);
     this.#drawBodies(renderer, shot);
     this.#drawPaths(renderer, shot, renderer.depth(positionOf(shot.key)));
     this.#drawLabels(renderer, shot);
-    if (!isShown("grid") || !shownQuery) return;
-    for (const [person, [min, max], isCandidate] of shownQuery.boxes) {
+    for (const [person, [min, max], isCandidate] of isShown("grid") ? (shownQuery?.boxes ?? []) : []) {
       const isUnnamed = isCandidate && shot.bodies.every((body) => body.person !== person);
       if (isUnnamed) renderer.label(lerp([min[0], max[1], min[2]], max, 0.5), this.#catalog.people[person], "#86efac");
     }
+    // The bullets are drawn last, so that nothing hides them.
+    for (const [index, path] of shot.paths.entries()) renderer.disc(positionAt(path, time), PATH, index === 0 ? 5 : 3.5);
   }
 
   /**
@@ -179,7 +158,8 @@ export class Scene {
       if (body.rewound.feet.length > 0) this.#drawScaleRings(renderer, positionAt(body.rewound.feet, this.#time));
     }
     if (isShown("server")) drawLimbs(renderer, onServer);
-    if (isShown("rewound")) drawLimbs(renderer, rewound);
+    const entities = isShown("entities") ? solidEntityLimbs(shot.entities) : [];
+    drawLimbs(renderer, [...(isShown("rewound") ? rewound : []), ...entities]);
   }
 
   /**
@@ -189,12 +169,7 @@ export class Scene {
    */
   #drawScaleRings(renderer, feet) {
     for (const ring of [1, 2, 3]) {
-      /** @param {number} step */
-      const pointOnRing = (step) => {
-        const angle = (step * Math.PI) / 24;
-        return add(feet, [Math.cos(angle), 0, Math.sin(angle)], ring * 500);
-      };
-      const segments = Array.from({ length: 48 }, (_, step) => [pointOnRing(step), pointOnRing(step + 1)]);
+      const segments = outline(circle(feet, [1, 0, 0], [0, 0, 1], ring * 500));
       renderer.lines(segments, `rgb(226 232 240 / ${0.24 / ring})`);
     }
   }
@@ -211,16 +186,16 @@ export class Scene {
     /** @type {(point: Vec, from: { x: number }) => number} */
     const labelSide = (point, from) => (renderer.project(point).x < from.x - 1 ? -1 : 1);
     const gapSide = shot.gap ? labelSide(shot.gap.from, renderer.project(shot.gap.to)) : 1;
+    if (shot.paths.length > 0) renderer.keepClear(positionAt(shot.paths[0], time));
     if (shot.gap && time === shot.key[3]) {
       renderer.lines([[shot.gap.from, shot.gap.to]], "#ffffff", 2);
       renderer.label(lerp(shot.gap.from, shot.gap.to, 0.5), shot.gap.label, "#ffffff", gapSide);
     }
-    for (const path of shot.paths) renderer.disc(positionAt(path, time), PATH, 3.5);
     for (const [index, crossing] of shot.crossings.entries()) {
       if (crossing.at[3] > time + 1) continue;
       const point = positionOf(crossing.at);
-      const colour = crossing.is_body ? "#fda4c0" : "#e2e8f0";
-      const text = `${labels[index]}  ${crossing.is_body ? crossing.what : `${crossing.material}, ${crossing.result}`}`;
+      const colour = crossing.is_map ? "#e2e8f0" : "#fda4c0";
+      const text = `${labels[index]}  ${describeCrossing(crossing)}`;
       renderer.disc(point, colour, 3.5);
       if (shot.pellets.length === 0) renderer.label(point, text, colour, labelSide(point, center));
     }
@@ -229,6 +204,7 @@ export class Scene {
       const top = centers.sort((a, b) => a[1] - b[1]).at(-1);
       if (top) renderer.label(add(top, [0, 130, 0]), this.#catalog.people[body.person], "#7dd3fc", -gapSide);
     }
+    for (const [position, text] of shot.labels) renderer.label(position, text, "#99f6e4");
     if (this.#camera.fixedDistance === null) {
       renderer.disc(muzzleOf(shot), "#e2e8f0", 4);
       renderer.label(muzzleOf(shot), "shooter's eye", "#e2e8f0", -1);

@@ -47,6 +47,22 @@ export const cornersOf = (box) =>
  */
 export const BOX_FACES = [[0, 4, 6, 2], [1, 3, 7, 5], [0, 1, 5, 4], [2, 6, 7, 3], [0, 2, 3, 1], [4, 5, 7, 6]];
 
+/** @type {(points: Vec[]) => Box} */
+export const boundsOf = (points) =>
+  /** @type {Box} */ (
+    [Math.min, Math.max].map((extreme) => [0, 1, 2].map((axis) => extreme(...points.map((point) => point[axis]))))
+  );
+
+/**
+ * Returns the corners of a circle around `center`, in the plane of the unit vectors `u` and `v`.
+ * @type {(center: Vec, u: Vec, v: Vec, radius: number) => Vec[]}
+ */
+export const circle = (center, u, v, radius) =>
+  Array.from({ length: 48 }, (_, step) => {
+    const angle = (step * Math.PI) / 24;
+    return add(add(center, u, radius * Math.cos(angle)), v, radius * Math.sin(angle));
+  });
+
 /** @type {(corners: Vec[]) => Vec[][]} */
 export const outline = (corners) => corners.map((corner, index) => [corner, corners[(index + 1) % corners.length]]);
 

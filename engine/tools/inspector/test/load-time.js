@@ -7,7 +7,7 @@ const browser = await launch();
 for (let run = 0; run < 5; run++) {
   const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
   await page.goto(pathToFileURL(process.argv[2]).href);
-  await page.waitForFunction(() => location.hash !== "" && document.getElementById("view")?.ariaBusy === "false");
+  await page.waitForFunction(() => !document.getElementById("shot")?.hidden && document.getElementById("view")?.ariaBusy === "false");
   console.log(`${Math.round(await page.evaluate(() => performance.now()))} ms`);
   await page.close();
 }

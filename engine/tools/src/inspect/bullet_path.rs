@@ -30,7 +30,7 @@ struct StepStart {
 pub struct BulletPath {
     /// The segments that the bullet flew. There is always at least one.
     pub segments: Vec<Segment>,
-    /// How the bullet would have continued in open air, from the step in which the map first stopped or deflected it.
+    /// How the bullet would have continued in open air, from the step of the first crossing that [`obstructs`] it.
     pub unobstructed: Vec<Segment>,
     /// Whether the bullet was stopped by something.
     pub is_stopped: bool,
@@ -49,9 +49,13 @@ pub struct PathBuilder<'a> {
     pub crossings: &'a [Crossing],
 }
 
-/// Returns whether the map stopped or deflected the bullet at `crossing`.
+/// Returns whether the map or an entity stopped or deflected the bullet at `crossing`.
 pub fn obstructs(crossing: &Crossing) -> bool {
-    matches!(crossing.met, Met::Map { outcome: Outcome::Stopped | Outcome::Glanced, .. })
+    match crossing.met {
+        Met::Map { outcome, .. } => outcome != Outcome::Passed,
+        Met::Entity { .. } => !continues_after(crossing),
+        _ => false,
+    }
 }
 
 /// Returns whether the bullet penetrated or ricocheted at `crossing`.
@@ -84,7 +88,11 @@ impl PathBuilder<'_> {
                 &mut PhaseClock::default(),
             );
             hit_points.extend(pool.impacts().iter().map(|impact| impact.point));
-            hit_points.extend(pool.hits().iter().map(|hit| hit.point));
+            hit_points.extend(pool.hits().iter().chain(pool.entity_hits()).map(|hit| hit.point));
+            if path.unobstructed.is_empty() && pool.entity_hits().iter().any(|hit| hit.energy_after_j == 0.0)
+            {
+                path.unobstructed = self.open_air_near_players(start);
+            }
 
             let tracer = pool.tracers().next();
             let mut segment = match tracer {

@@ -11,7 +11,8 @@ use super::closest_approach::{Approach, Approaches, closest_approaches};
 use super::history_window::{HistoryWindow, NEAR_M};
 use super::segment::{Segment, hitscan_line, locate};
 
-/// An obstacle is given as the reason for a miss if the unobstructed path would have passed this close to a player.
+/// A path that passes this close to a player counts as aimed at them. If the unobstructed path does, the obstacle is
+/// given as the reason for the miss. If the real path does, the miss matters more than a hit on an entity.
 const AIMED_M: f32 = 1.0;
 /// How far the aim of a refused shot is drawn.
 const AIM_LINE_M: f32 = 500.0;
@@ -21,12 +22,14 @@ const AIM_LINE_M: f32 = 500.0;
 pub enum BulletOutcome<'a> {
     /// It hit a body. If it hit several, this is the crossing that did the most damage.
     HitBody(&'a Crossing),
-    /// The map stopped or deflected it, and its unobstructed path passes near a player.
+    /// The map or an entity stopped or deflected it, and its unobstructed path passes near a player.
     Obstructed { by: &'a Crossing, beyond: Approach },
     /// It went through a player only where the map cuts that part off from their torso.
     CutOff(Approach),
     /// It passed near someone.
     Missed(Approach),
+    /// It hit an entity, and was not aimed at a player. If it hit several, this is the first.
+    HitEntity(&'a Crossing),
     /// It came near nobody. The crossing is the first that stopped or deflected it, if any did.
     NearNobody(Option<&'a Crossing>),
     /// The server refused the shot, so there is only a line of aim. That line may pass near a player.
@@ -52,9 +55,32 @@ impl BulletResult<'_> {
             BulletOutcome::Obstructed { beyond: near, .. }
             | BulletOutcome::CutOff(near)
             | BulletOutcome::Missed(near) => (1, near.gap.length_m()),
+            BulletOutcome::HitEntity(_) => (1, AIMED_M),
             BulletOutcome::NearNobody(_) | BulletOutcome::Refused(_) => (2, 0.0),
         }
     }
+
+    /// Returns the crossings before the bullet reached its target. That is the last player or entity that it hit, or
+    /// the player whom it missed. There are none if it had no target, or never reached it.
+    pub fn crossings_before_target(&self) -> &[Crossing] {
+        let last = |is_target: fn(&Crossing) -> bool| self.crossings.iter().rposition(is_target).unwrap_or(0);
+        let count = match self.outcome {
+            BulletOutcome::HitBody(_) => last(|crossing| matches!(crossing.met, Met::Body { .. })),
+            BulletOutcome::HitEntity(_) => last(is_entity_hit),
+            BulletOutcome::CutOff(near) | BulletOutcome::Missed(near) => {
+                let is_before = |crossing: &&Crossing| {
+                    locate(&self.path.segments, crossing) < (near.segment, near.gap.along)
+                };
+                self.crossings.iter().take_while(is_before).count()
+            }
+            BulletOutcome::Obstructed { .. } | BulletOutcome::NearNobody(_) | BulletOutcome::Refused(_) => 0,
+        };
+        &self.crossings[..count]
+    }
+}
+
+pub fn is_entity_hit(crossing: &Crossing) -> bool {
+    matches!(crossing.met, Met::Entity { .. })
 }
 
 /// Ranks a crossing of a body by its damage. Voided hits rank below all others.
@@ -119,14 +145,18 @@ fn classify<'a>(
     // The two paths are the same up to the obstacle, so the unobstructed one must be closer by more than rounding.
     let nearer_m = missed.map_or(AIMED_M, |missed| (missed.gap.length_m() - 1e-3).min(AIMED_M));
     let beyond = closest_approaches(window, &path.unobstructed, shooter, nearer_m).nearest;
-    let outcome = match (crossings.iter().find(|crossing| obstructs(crossing)), beyond, cut_off, missed) {
+    let obstacle = crossings.iter().find(|crossing| obstructs(crossing));
+    let entity_hit = crossings.iter().find(|crossing| is_entity_hit(crossing));
+    let missed = missed.filter(|missed| entity_hit.is_none() || missed.gap.length_m() < AIMED_M);
+    let outcome = match (obstacle, beyond, cut_off, missed, entity_hit) {
         (Some(by), Some(beyond), ..) if cut_off.is_none() || beyond.gap.length_m() == 0.0 => {
             BulletOutcome::Obstructed { by, beyond }
         }
-        (.., Some(cut_off), _) => BulletOutcome::CutOff(cut_off),
-        (.., Some(missed)) => BulletOutcome::Missed(missed),
+        (_, _, Some(cut_off), ..) => BulletOutcome::CutOff(cut_off),
+        (.., Some(missed), _) => BulletOutcome::Missed(missed),
+        (.., Some(hit)) => BulletOutcome::HitEntity(hit),
         (None, ..) if path.is_stopped => BulletOutcome::NearNobody(crossings.last()),
-        (obstacle, ..) => BulletOutcome::NearNobody(obstacle),
+        _ => BulletOutcome::NearNobody(obstacle),
     };
     (outcome, cut_off)
 }

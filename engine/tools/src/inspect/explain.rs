@@ -9,10 +9,11 @@ use tickshot_sim::time::{SUBTICKS, TICK_HZ, Tick};
 use super::bullet_result::{BulletOutcome, BulletResult, bullet_results};
 use super::closest_approach::Approach;
 use super::history_window::HistoryWindow;
-use super::map_tiles::MAP_REGION_MARGIN_M;
 use super::names::{Names, bit_of, name_at};
 use super::page_data::{self, Body, Callout, Explanation, ShotRow, micros, point, timed_point};
 use super::segment::{PathPoint, Segment, locate};
+use super::sight::Sight;
+use super::surroundings::Surroundings;
 use super::tracks::TrackBuilder;
 use super::verdict::{self, ShotDescriber, format_length};
 
@@ -30,8 +31,8 @@ pub struct PageContext<'a> {
 pub struct ExplainedShot {
     pub row: ShotRow,
     pub explanation: Explanation,
-    /// The part of the map that is shown with it.
-    pub region: Bounds,
+    /// The parts of the map that are shown with it.
+    pub regions: Vec<Bounds>,
 }
 
 /// A player whom a shot hit or passed near.
@@ -123,16 +124,26 @@ pub fn explain(shot: &Shot, window: &HistoryWindow, context: &PageContext) -> Ex
         pellets = by_pellet.iter().map(|result| describer.describe_bullet(result)).collect();
     }
 
-    let region = Bounds::of([shot.origin, key.point()]).grown(MAP_REGION_MARGIN_M);
-    let mover_time = shot.mover_time + key.segment.age(key.along, born) as i64;
-    let map = window.map(&key.segment.step);
-    let movers = map.movers_near(region).map(|(id, _)| {
-        let placement = map.placement(id, mover_time);
-        (id.index(), placement.rotation().to_cols_array_2d(), point(placement.translation()))
-    });
+    let mut notes = describer.notes(target_name, moved_m);
+    let mut facts = describer.facts(key, context.is_compensated);
+    let mut sights = 0;
+    for (index, player) in involved.iter().enumerate() {
+        let Some(person) = player.person(names) else { continue };
+        let sight = Sight::of(player.target, shot, &primary.path.segments[0].step, window, names);
+        notes.extend(sight.note(&names.people[person]));
+        sights |= sight.mask();
+        if index == 0 {
+            facts.extend(sight.facts());
+        }
+    }
+    let surroundings = Surroundings::of(shot, &results, key, window, names);
+    if !surroundings.movers_passed.is_empty() {
+        facts.push(("On the way", surroundings.movers_passed.join(", ")));
+    }
+
     let explanation = Explanation {
-        notes: describer.notes(target_name, moved_m),
-        facts: facts(&describer, key, context),
+        notes,
+        facts,
         approximate: results.iter().any(|result| !result.is_exact),
         key: track_builder.timed_point(&key),
         obstacle,
@@ -144,7 +155,11 @@ pub fn explain(shot: &Shot, window: &HistoryWindow, context: &PageContext) -> Ex
         pellets,
         bodies,
         surveys,
-        movers: movers.collect(),
+        route: surroundings.route.into_iter().map(point).collect(),
+        movers: surroundings.movers,
+        broken: surroundings.broken,
+        entities: surroundings.entities,
+        labels: surroundings.labels,
     };
     let row = ShotRow {
         shot: shot.index,
@@ -153,14 +168,10 @@ pub fn explain(shot: &Shot, window: &HistoryWindow, context: &PageContext) -> Ex
         targets: involved.iter().filter_map(|player| player.person(names)).collect(),
         outcomes: describer.outcomes(),
         limbs: involved.iter().fold(0, |mask, player| mask | player.limb_mask(&names.limbs)),
+        sights,
         verdict: describer.verdict(),
     };
-    ExplainedShot { row, explanation, region }
-}
-
-fn location_of(segments: &[Segment], crossing: &Crossing) -> PathPoint {
-    let (index, along) = locate(segments, crossing);
-    PathPoint { segment: segments[index], along }
+    ExplainedShot { row, explanation, regions: surroundings.regions }
 }
 
 /// Returns the point on the path that the verdict is about, and the approach to a body there if it is not a hit.
@@ -171,9 +182,9 @@ fn key_moment(result: &BulletResult) -> (PathPoint, Option<Approach>) {
         (PathPoint { segment: segments[near.segment], along: near.gap.along }, Some(near))
     };
     match result.outcome {
-        BulletOutcome::HitBody(crossing) | BulletOutcome::NearNobody(Some(crossing)) => {
-            (location_of(segments, crossing), None)
-        }
+        BulletOutcome::HitBody(crossing)
+        | BulletOutcome::HitEntity(crossing)
+        | BulletOutcome::NearNobody(Some(crossing)) => (PathPoint::of_crossing(segments, crossing), None),
         BulletOutcome::Obstructed { beyond, .. } => passing(unobstructed, beyond),
         BulletOutcome::CutOff(near) | BulletOutcome::Missed(near) | BulletOutcome::Refused(Some(near)) => {
             passing(segments, near)
@@ -183,7 +194,7 @@ fn key_moment(result: &BulletResult) -> (PathPoint, Option<Approach>) {
     }
 }
 
-/// Returns everyone who was hit, starting with the player whom the verdict names. For a miss, returns the nearest
+/// Returns everyone who was hit, starting with the player who took the most damage. For a miss, returns the nearest
 /// player.
 fn involved(
     results: &[BulletResult],
@@ -208,7 +219,7 @@ fn involved(
                 Some(known) => known.limbs.push(limb),
                 None => all.push(InvolvedPlayer {
                     target,
-                    meeting: location_of(&result.path.segments, crossing),
+                    meeting: PathPoint::of_crossing(&result.path.segments, crossing),
                     limbs: vec![limb],
                 }),
             }
@@ -219,24 +230,21 @@ fn involved(
 
 fn crossings(result: &BulletResult, shot: &Shot, names: &Names) -> Vec<page_data::Crossing> {
     let row = |crossing: &Crossing| {
-        let (what, damage) = match crossing.met {
-            Met::Body { victim, limb, damage, character, .. } => (
-                format!("{}: {}", names.name(victim.0, crossing.tick), names.limb(character, limb)),
-                Some(damage),
-            ),
-            Met::Entity { entity, .. } => (format!("entity {}", entity.0), None),
-            _ => ("the map".into(), None),
+        let damage = match crossing.met {
+            Met::Body { damage, .. } | Met::Entity { damage, .. } => Some(damage),
+            _ => None,
         };
         // The recorded time is rounded, and the marker must not appear after the bullet has passed it.
-        let location = location_of(&result.path.segments, crossing);
+        let location = PathPoint::of_crossing(&result.path.segments, crossing);
         let recorded = (crossing.at - shot.born) as f32;
         let on_path = location.segment.age(location.along, shot.born);
         let age = if (on_path - recorded).abs() < SUBTICKS as f32 { on_path } else { recorded };
         page_data::Crossing {
             pellet: crossing.pellet,
             at: timed_point(crossing.point, age),
-            is_body: damage.is_some(),
-            what,
+            is_body: matches!(crossing.met, Met::Body { .. }),
+            is_map: matches!(crossing.met, Met::Map { .. }),
+            what: names.of_crossing(crossing),
             material: name_at(&names.materials, crossing.material.0).into(),
             thickness: if crossing.thickness_m > 0.0 {
                 format_length(crossing.thickness_m)
@@ -250,27 +258,4 @@ fn crossings(result: &BulletResult, shot: &Shot, names: &Names) -> Vec<page_data
         }
     };
     result.crossings.iter().map(row).collect()
-}
-
-fn facts(describer: &ShotDescriber, key: PathPoint, context: &PageContext) -> Vec<(&'static str, String)> {
-    let ShotDescriber { shot, results, names, .. } = *describer;
-    let mut facts = vec![("Weapon", shot.weapon.map_or("none", |id| name_at(&names.weapons, id.0)).into())];
-    let range = |point| format_length(shot.origin.distance(point));
-    if let BulletOutcome::Obstructed { by, .. } | BulletOutcome::NearNobody(Some(by)) = results[0].outcome {
-        facts.push(("To obstacle", range(by.point)));
-    }
-    if !matches!(results[0].outcome, BulletOutcome::NearNobody(_) | BulletOutcome::Refused(None)) {
-        facts.push(("To target", range(key.point())));
-    }
-    facts.push(("View", format!("{} ms old", describer.ms_before_firing(shot.asked))));
-    if shot.refusal.is_none() {
-        let rewound = format!("{} ms", describer.ms_before_firing(shot.born));
-        facts.push((
-            "Rewound",
-            if context.is_compensated { rewound } else { "no: compensation is off".into() },
-        ));
-        facts.push(("Snapshots", format!("{} and {}", shot.snapshots[0], shot.snapshots[1])));
-    }
-    facts.push(("Server tick", shot.tick.to_string()));
-    facts
 }

@@ -3,23 +3,23 @@
 //! The poses come from replaying the match, and are then exactly the server's. If the match cannot be replayed, they
 //! are interpolated from the recording's states.
 
-use std::collections::HashMap;
 use std::fs::File;
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use glam::Vec3;
-use tickshot::PlayerId;
-use tickshot::recording::{Entry, Reader, Replay, State};
+use tickshot::recording::Replay;
 use tickshot_sim::ballistics::Integrator;
 use tickshot_sim::bullets::{Step, Targets};
+use tickshot_sim::entity::{EntityHistory, EntityState, EntityTarget, MAX_HITTABLE_ENTITIES, index_count};
 use tickshot_sim::grid::TargetId;
-use tickshot_sim::history::{History, Rewind, interpolate_figure};
+use tickshot_sim::history::{History, Rewind};
 use tickshot_sim::map::{Bounds, MapState, MapView};
 use tickshot_sim::match_assets::MatchAssets;
 use tickshot_sim::pose::Figure;
 use tickshot_sim::time::{SUBTICKS, TICK_HZ, Tick, View};
 
+use super::recorded_states::RecordedStates;
 use super::segment::Segment;
 
 /// A bullet that passes further than this from every player is not counted as missing anyone.
@@ -37,19 +37,20 @@ const MAX_INPUT_LAG_TICKS: i64 = 16;
 pub enum PoseSource {
     /// A replay of the match. It is not run past `last`, because the file may be damaged there.
     Replay { replay: Box<Replay<File>>, last: Tick },
-    /// The recorded states. `pair` holds those on either side of the last tick requested, and `deaths` holds the tick
-    /// of each player's last death. `map` has the movers as far as the reader has got.
-    States { reader: Box<Reader<File>>, pair: Box<[Option<State>; 2]>, deaths: Deaths, map: MapState },
+    /// The recorded states.
+    States(Box<RecordedStates>),
 }
 
-type Deaths = HashMap<PlayerId, i64>;
-
-/// The players' poses, the movers and the wind after one tick.
-struct TickPoses {
-    figures: Vec<Option<Figure>>,
-    map: MapState,
+/// The players' poses, the entities, the movers and the wind after one tick.
+pub struct TickPoses {
+    pub figures: Vec<Option<Figure>>,
+    /// The entities, in order of index.
+    pub entities: Vec<EntityState>,
+    /// The entities that bullets can hit, as clients were sent them. After a rollback, that may differ from `entities`.
+    pub entity_targets: Vec<EntityTarget>,
+    pub map: MapState,
     /// The wind that applies during the next tick.
-    wind_mps: Vec3,
+    pub wind_mps: Vec3,
 }
 
 impl PoseSource {
@@ -71,56 +72,21 @@ impl PoseSource {
                     return Ok(None);
                 }
                 let figure = |player| world.history().pose(tick, player).map(|pose| pose.figure());
+                let entities = world.state().entities();
+                let entity = |index| Some(entities.published(index)?.state);
+                let entity_history = world.entity_history();
+                let entity_target = |index| entity_history.target(tick, index).copied();
                 Ok(Some(TickPoses {
                     figures: (0..players).map(figure).collect(),
+                    entities: (0..index_count(entities.capacity())).filter_map(entity).collect(),
+                    entity_targets: (0..entity_history.capacity()).filter_map(entity_target).collect(),
                     map: world.state().map_state().clone(),
                     wind_mps: world.scoreboard().wind_mps(),
                 }))
             }
-            Self::States { reader, pair, deaths, map } => {
-                while pair[1].as_ref().is_none_or(|next| next.tick <= tick.0) {
-                    match reader.next() {
-                        Some(Ok(Entry::State(state))) => **pair = [pair[1].take(), Some(state)],
-                        Some(Ok(Entry::Died { tick, victim, .. })) => {
-                            deaths.insert(victim, tick);
-                        }
-                        Some(Ok(Entry::Mover(change))) => {
-                            if let Some(history) = map.histories.get_mut(change.mover.index()) {
-                                *history = *change.history;
-                            }
-                        }
-                        Some(Ok(_)) => {}
-                        // The first pass found every selected shot before this damage.
-                        Some(Err(_)) | None => break,
-                    }
-                }
-                Ok(pair[1].as_ref().map(|to| {
-                    interpolate([pair[0].as_ref().unwrap_or(to), to], deaths, map, tick, players, assets)
-                }))
-            }
+            Self::States(states) => Ok(states.poses(tick, players, assets)),
         }
     }
-}
-
-fn interpolate(
-    [from, to]: [&State; 2],
-    deaths: &Deaths,
-    map: &MapState,
-    tick: Tick,
-    players: usize,
-    assets: &MatchAssets,
-) -> TickPoses {
-    let weight = ((tick.0 - from.tick) as f32 / (to.tick - from.tick).max(1) as f32).clamp(0.0, 1.0);
-    let figure = |player: usize| {
-        let of = |state: &State| state.players.iter().find(|entry| entry.player.index() == player)?.figure;
-        let has_died =
-            deaths.get(&PlayerId(player as u8)).is_some_and(|died_at| (from.tick..tick.0).contains(died_at));
-        // The moment of a respawn between two states is unknown, so the new life is shown for the whole interval.
-        let next = of(to);
-        let first = if has_died { next? } else { of(from).or(next)? };
-        Some(interpolate_figure(&first, next.as_ref(), weight, assets.map_in(map), tick.moment()))
-    };
-    TickPoses { figures: (0..players).map(figure).collect(), map: map.clone(), wind_mps: from.wind_mps }
 }
 
 /// Holds poses and wind from before a batch of shots was fired until their flights end.
@@ -128,6 +94,10 @@ pub struct HistoryWindow<'a> {
     pub assets: &'a MatchAssets,
     pub integrator: Integrator,
     history: History,
+    /// This has no capacity until the first entity with hitboxes appears.
+    entity_history: EntityHistory,
+    /// The entities after each tick. Ticks in which none changed share one list.
+    entities: Vec<Arc<[EntityState]>>,
     winds_mps: Vec<Vec3>,
     /// The movers after each tick. Ticks in which none changed share one state.
     maps: Vec<Arc<MapState>>,
@@ -150,6 +120,8 @@ impl<'a> HistoryWindow<'a> {
             assets,
             integrator: Integrator::new(&content.ammo, &content.air),
             history: History::new(ticks, players),
+            entity_history: EntityHistory::new(ticks, 0),
+            entities: vec![Arc::default(); ticks],
             winds_mps: vec![content.air.wind_mps; ticks],
             maps: std::iter::repeat_n(Arc::new(MapState::new(&assets.map)), ticks).collect(),
             players,
@@ -169,6 +141,7 @@ impl<'a> HistoryWindow<'a> {
             let slot = tick.slot(self.winds_mps.len());
             let mut figures = Vec::new();
             self.maps[slot] = self.maps[(tick - 1).slot(self.maps.len())].clone();
+            self.record_entities(tick, poses.as_ref());
             if let Some(poses) = poses {
                 if *self.maps[slot] != poses.map {
                     self.maps[slot] = poses.map.into();
@@ -182,6 +155,26 @@ impl<'a> HistoryWindow<'a> {
             self.newest = tick;
         }
         Ok(())
+    }
+
+    fn record_entities(&mut self, tick: Tick, poses: Option<&TickPoses>) {
+        let ticks = self.entities.len();
+        let entities = poses.map_or(&[][..], |poses| &poses.entities);
+        let previous = &self.entities[(tick - 1).slot(ticks)];
+        self.entities[tick.slot(ticks)] =
+            if **previous == *entities { previous.clone() } else { entities.into() };
+
+        let targets = poses.map_or(&[][..], |poses| &poses.entity_targets);
+        if !targets.is_empty() && self.entity_history.capacity() == 0 {
+            self.entity_history = EntityHistory::new(ticks, MAX_HITTABLE_ENTITIES);
+        }
+        self.entity_history.record(tick, targets.iter().copied());
+        self.entity_history.build_grid(tick - 1);
+    }
+
+    /// Returns the entities after `tick`, in order of index.
+    pub fn entities(&self, tick: Tick) -> &[EntityState] {
+        &self.entities[tick.slot(self.entities.len())]
     }
 
     /// Returns whether the poses are exactly the server's.
@@ -198,9 +191,9 @@ impl<'a> HistoryWindow<'a> {
         self.assets.map_in(&self.maps[tick.slot(self.maps.len())]).known_by(step.knowledge())
     }
 
-    /// Returns the players, with the riders of movers placed for `step`.
+    /// Returns the players and the entities with hitboxes, with the riders of movers placed for `step`.
     pub fn rewind(&self, step: &Step) -> Rewind<'_> {
-        self.history.rewind(self.assets).with_map(self.map(step))
+        self.history.rewind(self.assets).with_map(self.map(step)).with_entities(&self.entity_history)
     }
 
     pub fn targets(&self) -> impl Iterator<Item = TargetId> + use<> {

@@ -17,6 +17,8 @@ const MODULES: &[&str] = &sources![
     "vector.js",
     "dom.js",
     "blocks.js",
+    "help.js",
+    "filters.js",
     "list.js",
     "details.js",
     "timeline.js",
@@ -24,7 +26,9 @@ const MODULES: &[&str] = &sources![
     "renderer.js",
     "map.js",
     "hitboxes.js",
+    "entities.js",
     "broadphase.js",
+    "framing.js",
     "scene.js",
     "main.js"
 ];

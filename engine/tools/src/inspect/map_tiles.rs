@@ -9,8 +9,8 @@ use tickshot_sim::map::{Bounds, Map, Triangle};
 use super::html::block;
 use super::page_data::{Tile, TileEntry, corners, point};
 
-/// How far a shot's region extends beyond its line of fire. The page shows the map within half this distance, in a
-/// box that is rotated to follow the line.
+/// How far a shot's region extends beyond a stretch of its route. The page shows the map within half this distance, in a
+/// box that is rotated to follow that stretch.
 pub const MAP_REGION_MARGIN_M: f32 = 18.0;
 const TILE_TRIANGLES: usize = 1_024;
 

@@ -4,7 +4,8 @@
 //! re-simulating the match. If that is not possible, they are estimated and the page says so.
 //!
 //! `selection` reads the shots, and `history_window` supplies the players' poses around them. `bullet_path` rebuilds
-//! each bullet's path, `bullet_result` classifies it and `verdict` describes it. `explain` collects all of that as
+//! each bullet's path, `bullet_result` classifies it, and `verdict` and `notes` describe it. `sight` finds whether
+//! the target was hidden, and `surroundings` places the movers and entities. `explain` collects all of that as
 //! `page_data`, which `html` embeds in the page.
 
 mod bullet_path;
@@ -15,9 +16,13 @@ mod history_window;
 mod html;
 mod map_tiles;
 mod names;
+mod notes;
 mod page_data;
+mod recorded_states;
 mod segment;
 mod selection;
+mod sight;
+mod surroundings;
 mod tracks;
 mod verdict;
 
@@ -29,7 +34,7 @@ use rayon::prelude::*;
 use tickshot::assets::Config;
 use tickshot::recording::{ReadError, Reader, Replay, Shot};
 use tickshot::rules::Rulebook;
-use tickshot_sim::map::{Bounds, MapState};
+use tickshot_sim::map::Bounds;
 use tickshot_sim::match_assets::MatchAssets;
 use tickshot_sim::time::{TICK_HZ, Tick};
 
@@ -37,6 +42,7 @@ use self::explain::{ExplainedShot, PageContext, explain};
 use self::history_window::{BATCH_TICKS, HistoryWindow, PoseSource};
 use self::names::Names;
 use self::page_data::{Catalog, ShotRow};
+use self::recorded_states::RecordedStates;
 use self::selection::Selection;
 pub use self::selection::{MAX_SHOTS, ShotFilter};
 use crate::text::printable;
@@ -125,14 +131,18 @@ pub fn inspect(options: &InspectOptions) -> Result<Inspection> {
     let PackedShots { rows, regions, blocks } = replayed.or_else(|cause| {
         notices.push(format!(
             "The recording {}. Hits, crossings, damage and refusals are exact, as recorded. \
-             Paths, poses and the widths of misses are approximate, from the recorded states, and the grid is not shown.",
+             Paths, poses, lines of sight and the widths of misses are approximate, from the recorded states, and the grid is not shown.",
             printable(cause)
         ));
-        let reader = Box::new(open()?);
-        let map = MapState::new(&assets.map);
-        let source = PoseSource::States { reader, pair: Box::default(), deaths: Default::default(), map };
+        let source = PoseSource::States(Box::new(RecordedStates::new(open()?, &assets)));
         explain_and_pack(&shots, source, &assets, players, &context)
     })?;
+
+    if !shots.is_empty() && shots.iter().all(|shot| shot.withheld.is_none() && !shot.forged) {
+        notices.push(
+            "The recording does not say whom the fog of war withheld from a shooter, or which mover a bullet met.".into(),
+        );
+    }
 
     let (tiles, tile_blocks) = map_tiles::build_tiles(&assets.map, &header.surface_materials, &regions);
     let mut summary = format!("{} · {}", printable(&header.map_name), printable(&header.rules));
@@ -152,6 +162,7 @@ pub fn inspect(options: &InspectOptions) -> Result<Inspection> {
         limbs: names.limbs,
         shapes: assets.content.character_ids().map(shapes_of).collect(),
         outcomes: verdict::OUTCOMES,
+        sights: sight::SIGHTS,
         materials: names.materials,
         tiles,
         shots_per_block: SHOTS_PER_BLOCK,
@@ -177,9 +188,9 @@ fn explain_and_pack(
         shots = rest;
         window.advance_to(Tick(first), &mut source)?;
         let explained: Vec<_> = batch.par_iter().map(|shot| explain(shot, &window, context)).collect();
-        for ExplainedShot { row, explanation, region } in explained {
+        for ExplainedShot { row, explanation, regions } in explained {
             packed.rows.push(row);
-            packed.regions.push(region);
+            packed.regions.extend(regions);
             unpacked.push(explanation);
         }
         if shots.is_empty() || unpacked.len() >= 16 * SHOTS_PER_BLOCK {

@@ -1,10 +1,23 @@
-//! The names of a recording's players, limbs, materials and weapons, made safe to display.
+//! The names of a recording's players, limbs, materials, weapons, movers and entities, made safe to display.
 
-use tickshot::recording::Header;
+use tickshot::recording::{Crossing, Header, Met};
+use tickshot::rules::defuse::kind;
+use tickshot::rules::{Defuse, Rules};
 use tickshot_sim::character::CharacterId;
+use tickshot_sim::entity::EntityState;
+use tickshot_sim::map::{Mover, Operator};
 use tickshot_sim::match_assets::MatchAssets;
 
 use crate::text::printable;
+
+/// The names of the entities of the built-in defuse mode. A recording does not name the kinds of a game's own rules.
+const DEFUSE_KINDS: &[(u16, &str)] = &[
+    (kind::BOMB, "bomb"),
+    (kind::WEAPON, "dropped weapon"),
+    (kind::FRAG_GRENADE, "frag grenade"),
+    (kind::SMOKE_GRENADE, "smoke grenade"),
+    (kind::BLAST, "blast"),
+];
 
 /// Records who occupied each player slot, and when.
 #[derive(Default)]
@@ -47,6 +60,8 @@ pub struct Names {
     shapes: Vec<Vec<String>>,
     pub materials: Vec<String>,
     pub weapons: Vec<String>,
+    pub movers: Vec<String>,
+    entity_kinds: &'static [(u16, &'static str)],
 }
 
 impl Names {
@@ -79,6 +94,12 @@ impl Names {
         }
         let content = &assets.content;
         let shapes_of = |id| content.rig_of(id).limbs.iter().map(|limb| display_name(&limb.name)).collect();
+        let mover_name = |(index, mover): (usize, &Mover)| match mover.operator {
+            _ if !mover.name.is_empty() => printable(&mover.name),
+            Operator::UseKey => format!("door {index}"),
+            _ => format!("mover {index}"),
+        };
+        let is_defuse = !header.own_rules && header.rules == Defuse::NAME;
         Self {
             people: labels.collect(),
             occupants,
@@ -87,6 +108,8 @@ impl Names {
             shapes: content.character_ids().map(shapes_of).collect(),
             materials: display_names(&header.materials),
             weapons: display_names(&header.weapons),
+            movers: assets.map.movers.iter().enumerate().map(mover_name).collect(),
+            entity_kinds: if is_defuse { DEFUSE_KINDS } else { &[] },
         }
     }
 
@@ -109,6 +132,26 @@ impl Names {
 
     pub fn name(&self, player: u8, tick: i64) -> &str {
         self.person(player, tick).map_or("someone", |person| &self.people[person])
+    }
+
+    pub fn entity(&self, entity: &EntityState) -> String {
+        match self.entity_kinds.iter().find(|(kind, _)| *kind == entity.kind) {
+            Some(&(_, name)) => name.into(),
+            None if entity.blocks_sight => "smoke".into(),
+            None => format!("entity {} (kind {})", entity.id.0, entity.kind),
+        }
+    }
+
+    /// Names what a bullet met at `crossing`.
+    pub fn of_crossing(&self, crossing: &Crossing) -> String {
+        match crossing.met {
+            Met::Body { victim, limb, character, .. } => {
+                format!("{}: {}", self.name(victim.0, crossing.tick), self.limb(character, limb))
+            }
+            Met::Entity { entity, .. } => format!("entity {}", entity.0),
+            Met::Map { mover: Some(mover), .. } => name_at(&self.movers, mover.0).into(),
+            _ => "the map".into(),
+        }
     }
 }
 

@@ -39,6 +39,7 @@ pub struct Catalog {
     pub limbs: Vec<String>,
     pub shapes: Vec<Vec<HitboxShape>>,
     pub outcomes: &'static [&'static str],
+    pub sights: &'static [&'static str],
     pub materials: Vec<String>,
     pub tiles: Vec<TileEntry>,
     pub shots_per_block: usize,
@@ -71,6 +72,7 @@ pub struct ShotRow {
     pub targets: Vec<usize>,
     pub outcomes: u32,
     pub limbs: u32,
+    pub sights: u32,
     pub verdict: String,
 }
 
@@ -89,8 +91,23 @@ pub struct Explanation {
     pub pellets: Vec<String>,
     pub bodies: Vec<Body>,
     pub surveys: Vec<BroadphaseQuery>,
-    /// Each unbroken mover nearby, with the columns of its rotation and then its translation.
-    pub movers: Vec<(usize, [[f32; 3]; 3], Point)>,
+    pub route: Vec<Point>,
+    pub movers: Vec<PlacedMover>,
+    pub broken: Vec<PlacedMover>,
+    pub entities: Vec<Entity>,
+    pub labels: Vec<(Point, String)>,
+}
+
+/// A mover's index, the columns of its rotation, and its translation.
+pub type PlacedMover = (usize, [[f32; 3]; 3], Point);
+
+#[derive(Serialize)]
+pub struct Entity {
+    pub kind: &'static str,
+    pub position: Point,
+    pub shapes: Vec<HitboxShape>,
+    pub pose: Vec<Point>,
+    pub marked: u32,
 }
 
 #[derive(Serialize)]
@@ -105,6 +122,7 @@ pub struct Crossing {
     pub pellet: u8,
     pub at: TimedPoint,
     pub is_body: bool,
+    pub is_map: bool,
     pub what: String,
     pub material: String,
     pub thickness: String,

@@ -58,6 +58,12 @@ impl PathPoint {
     pub fn point(&self) -> Vec3 {
         self.segment.from.lerp(self.segment.to, self.along)
     }
+
+    /// Returns the position on `segments` at which the server found `crossing`.
+    pub fn of_crossing(segments: &[Segment], crossing: &Crossing) -> Self {
+        let (index, along) = locate(segments, crossing);
+        Self { segment: segments[index], along }
+    }
 }
 
 /// Returns the step of `bullet` that starts at `start`.

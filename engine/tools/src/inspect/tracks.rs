@@ -35,7 +35,8 @@ pub fn hitbox_shape(shape: &Shape) -> HitboxShape {
     }
 }
 
-fn shape_points(shape: &Shape) -> Vec<Point> {
+/// Returns the points by which the page places `shape`.
+pub fn shape_points(shape: &Shape) -> Vec<Point> {
     match *shape {
         Shape::Sphere { center, .. } => vec![point(center)],
         Shape::Capsule { a, b, .. } => vec![point(a), point(b)],

@@ -1,4 +1,4 @@
-//! Describes a shot in words: its one-line verdict, and the notes that go with it.
+//! Describes a shot in one line, and gives the outcomes that the page filters it by.
 
 use tickshot::recording::{Crossing, Met, Shot};
 use tickshot_sim::bullets::Outcome;
@@ -6,17 +6,18 @@ use tickshot_sim::time::{Moment, SUBTICKS, TICK_S, Tick};
 use tickshot_sim::weapon::Refusal;
 use tickshot_sim::world::Void;
 
-use super::bullet_result::{BulletOutcome, BulletResult};
+use super::bullet_result::{BulletOutcome, BulletResult, is_entity_hit};
 use super::closest_approach::Approach;
 use super::names::{Names, name_at};
-use super::segment::locate;
 
-/// The outcomes that the page filters shots by. A shot has exactly one of the first six, and any number of the rest.
+/// The outcomes that the page filters shots by. A shot's main outcome is the first that it has, which is one of the
+/// first seven.
 pub const OUTCOMES: &[&str] = &[
     "hit",
     "voided hit",
     "missed",
     "stopped by cover",
+    "hit an entity",
     "near nobody",
     "refused",
     "killed",
@@ -53,7 +54,7 @@ fn format_milliseconds(ms: f32) -> String {
 /// Returns what happened to a bullet at a crossing.
 pub fn crossing_result(crossing: &Crossing) -> &'static str {
     match crossing.met {
-        Met::Body { voided: Some(_), .. } => "voided",
+        Met::Body { voided: Some(_), .. } | Met::Entity { is_voided: true, .. } => "voided",
         Met::Body { killed: true, .. } => "killed",
         Met::Map { outcome: Outcome::Glanced, .. } => "ricocheted",
         _ if crossing.energy_after_j > 0.0 => "went through",
@@ -104,7 +105,9 @@ impl ShotDescriber<'_> {
             _ if hit_pellets > 0 => {
                 format!("{hit_pellets} of {pellets} pellets hit {}", self.describe_pellet_hits())
             }
-            (_, BulletOutcome::HitBody(_)) => format!("a pellet {}", self.describe_bullet(primary)),
+            (_, BulletOutcome::HitBody(_) | BulletOutcome::HitEntity(_)) => {
+                format!("a pellet {}", self.describe_bullet(primary))
+            }
             (_, BulletOutcome::NearNobody(_)) => format!("none of {pellets} pellets came near anyone"),
             _ => format!("none of {pellets} pellets hit: the nearest {}", self.describe_bullet(primary)),
         };
@@ -125,17 +128,20 @@ impl ShotDescriber<'_> {
             BulletOutcome::HitBody(_) => 1,
             BulletOutcome::CutOff(_) | BulletOutcome::Missed(_) => 2,
             BulletOutcome::Obstructed { .. } => 3,
-            BulletOutcome::NearNobody(_) => 4,
-            BulletOutcome::Refused(_) => 5,
+            BulletOutcome::HitEntity(_) => 4,
+            BulletOutcome::NearNobody(_) => 5,
+            BulletOutcome::Refused(_) => 6,
         };
         let any = |test: &dyn Fn(&Crossing) -> bool| self.shot.crossings.iter().any(test);
+        let mut before_targets = self.results.iter().flat_map(BulletResult::crossings_before_target);
         let others = [
             any(&|crossing| matches!(crossing.met, Met::Body { killed: true, .. })),
-            any(&|crossing| has_outcome(crossing, Outcome::Passed)),
+            before_targets.any(|crossing| has_outcome(crossing, Outcome::Passed)),
             any(&|crossing| has_outcome(crossing, Outcome::Glanced)),
             self.is_clamped(),
         ];
-        others.into_iter().zip(6..).fold(1 << main, |bits, (holds, bit)| bits | u32::from(holds) << bit)
+        let first_seven = 1 << main | u32::from(any(&is_entity_hit)) << 4;
+        others.into_iter().zip(7..).fold(first_seven, |bits, (holds, bit)| bits | u32::from(holds) << bit)
     }
 
     fn is_clamped(&self) -> bool {
@@ -144,54 +150,64 @@ impl ShotDescriber<'_> {
 
     /// Describes what happened to one bullet.
     pub fn describe_bullet(&self, result: &BulletResult) -> String {
-        match result.outcome {
-            BulletOutcome::HitBody(crossing) => self.describe_hit(result, crossing),
-            BulletOutcome::Obstructed { by, .. } | BulletOutcome::NearNobody(Some(by)) => {
+        let mut obstacle = None;
+        let mut text = match result.outcome {
+            BulletOutcome::HitBody(_) | BulletOutcome::HitEntity(_) => {
+                return self.describe_hits(result.crossings);
+            }
+            BulletOutcome::Obstructed { by, .. } => {
+                obstacle = Some(by);
                 self.describe_obstacle(by)
             }
             BulletOutcome::CutOff(part) => {
                 format!("passed through a part of the {} that the map cuts off", self.hitbox_name(part))
             }
-            BulletOutcome::Missed(near) if near.gap.length_m() == 0.0 => {
-                format!("narrowly missed the {}", self.hitbox_name(near))
-            }
             BulletOutcome::Missed(near) => {
-                let is_before =
-                    |crossing: &&Crossing| locate(&result.path.segments, crossing).0 < near.segment;
-                let ricochet =
-                    result.crossings.iter().find(|crossing| has_outcome(crossing, Outcome::Glanced));
-                let route = ricochet
-                    .filter(is_before)
-                    .map(|crossing| self.after_ricochet(crossing))
-                    .unwrap_or_default();
-                format!("missed the {} by {}{route}", self.hitbox_name(near), format_gap(result, near))
+                let limb = self.hitbox_name(near);
+                let route = self.describe_route(result.crossings_before_target());
+                match near.gap.length_m() {
+                    0.0 => format!("narrowly missed the {limb}{route}"),
+                    _ => format!("missed the {limb} by {}{route}", format_gap(result, near)),
+                }
+            }
+            BulletOutcome::NearNobody(Some(by)) => {
+                format!("came near nobody; {}", self.describe_obstacle(by))
             }
             _ if result.path.is_still_in_flight => "came near nobody while it was followed".into(),
             _ => "came near nobody".into(),
+        };
+        for hit in result.crossings.iter().filter(|&hit| is_entity_hit(hit) && Some(hit) != obstacle) {
+            text += &format!("; {}", self.describe_hit(hit, &[]));
         }
+        text
     }
 
-    fn describe_hit(&self, result: &BulletResult, crossing: &Crossing) -> String {
+    /// Describes each of one bullet's hits on players and entities, in order.
+    fn describe_hits(&self, crossings: &[Crossing]) -> String {
+        let is_hit = |crossing: &Crossing| !matches!(crossing.met, Met::Map { .. });
+        let stretches = crossings.split_inclusive(is_hit).filter_map(<[Crossing]>::split_last);
+        let hits =
+            stretches.filter(|(last, _)| is_hit(last)).map(|(hit, before)| self.describe_hit(hit, before));
+        hits.collect::<Vec<_>>().join("; then ")
+    }
+
+    /// Describes a hit on a player or an entity. `before` holds the crossings since the previous hit.
+    fn describe_hit(&self, crossing: &Crossing, before: &[Crossing]) -> String {
+        let route = self.describe_route(before);
         let Met::Body { victim, limb, damage, voided, killed, character, .. } = crossing.met else {
-            return String::new();
+            let what = self.names.of_crossing(crossing);
+            return match crossing.met {
+                Met::Entity { damage, is_voided: false, .. } => {
+                    format!("hit {what}{route} for {damage} damage")
+                }
+                _ => format!("hit {what}{route}, but was voided"),
+            };
         };
         let whom = format!(
             "{} in the {}",
             self.names.name(victim.0, crossing.tick),
             self.names.limb(character, limb)
         );
-        let before = || result.crossings.iter().take_while(|earlier| !std::ptr::eq(*earlier, crossing));
-        let route = match (
-            before().find(|earlier| has_outcome(earlier, Outcome::Glanced)),
-            before().filter(|earlier| has_outcome(earlier, Outcome::Passed)).collect::<Vec<_>>().as_slice(),
-        ) {
-            (Some(ricochet), _) => self.after_ricochet(ricochet),
-            (None, []) => String::new(),
-            (None, [only]) => {
-                format!(" through {} of {}", format_length(only.thickness_m), self.material(only))
-            }
-            (None, layers) => format!(" through {} layers of cover", layers.len()),
-        };
         let why = match voided {
             None if killed => return format!("hit {whom}{route} for {damage} damage, and killed"),
             None if damage == 0 && crossing.energy_after_j == 0.0 && crossing.thickness_m == 0.0 => {
@@ -205,6 +221,19 @@ impl ShotDescriber<'_> {
             Some(_) => "the game's rules do not count it",
         };
         format!("hit {whom}{route}, but was voided: {why}")
+    }
+
+    /// Describes the ricochet or the cover among `crossings`, as the end of a phrase. It is empty if there is neither.
+    fn describe_route(&self, crossings: &[Crossing]) -> String {
+        if let Some(ricochet) = crossings.iter().find(|crossing| has_outcome(crossing, Outcome::Glanced)) {
+            return format!(" after a ricochet off {}", self.material(ricochet));
+        }
+        match crossings.iter().filter(|crossing| has_outcome(crossing, Outcome::Passed)).collect::<Vec<_>>()[..]
+        {
+            [] => String::new(),
+            [only] => format!(" through {} of {}", format_length(only.thickness_m), self.material(only)),
+            ref layers => format!(" through {} layers of cover", layers.len()),
+        }
     }
 
     /// Describes whom the pellets hit, and their total damage.
@@ -228,12 +257,10 @@ impl ShotDescriber<'_> {
         )
     }
 
-    fn after_ricochet(&self, ricochet: &Crossing) -> String {
-        format!(" after a ricochet off {}", self.material(ricochet))
-    }
-
-    fn describe_obstacle(&self, crossing: &Crossing) -> String {
-        if has_outcome(crossing, Outcome::Glanced) {
+    pub fn describe_obstacle(&self, crossing: &Crossing) -> String {
+        if is_entity_hit(crossing) {
+            format!("stopped in {}", self.names.of_crossing(crossing))
+        } else if has_outcome(crossing, Outcome::Glanced) {
             format!("ricocheted off {}", self.material(crossing))
         } else if crossing.thickness_m == 0.0 {
             format!("stopped at the surface of {}", self.material(crossing))
@@ -242,84 +269,23 @@ impl ShotDescriber<'_> {
         }
     }
 
-    /// Returns sentences that add to the verdict. `moved_m` is how far the target was from their rewound position.
-    pub fn notes(&self, target: Option<&str>, moved_m: Option<f32>) -> Vec<String> {
-        let primary = &self.results[0];
-        let mut notes = Vec::new();
-        match (primary.outcome, target) {
-            (BulletOutcome::Obstructed { beyond, .. }, Some(name)) => {
-                let hitbox_name = self.hitbox_name(beyond);
-                let qualifier = if primary.is_exact { "" } else { "probably " };
-                notes.push(match beyond.gap.length_m() {
-                    0.0 => format!(
-                        "With nothing in the way it would {qualifier}have hit {name} in the {hitbox_name}."
-                    ),
-                    _ => format!(
-                        "With nothing in the way it would have missed {name} by {}, at the {hitbox_name}.",
-                        format_gap(primary, beyond)
-                    ),
-                });
-            }
-            (BulletOutcome::CutOff(_) | BulletOutcome::Missed(_), Some(name)) => {
-                let end = match primary.crossings.last() {
-                    Some(last) if primary.path.is_stopped => {
-                        format!(", and {}", self.describe_obstacle(last))
-                    }
-                    _ => String::new(),
-                };
-                notes.push(format!("It passed nearest to {name}{end}."));
-            }
-            (BulletOutcome::Refused(_), _) => {
-                notes.push("No bullet was fired. The dashed line is the aim.".into())
-            }
-            _ => {}
-        }
-        if let Some(part) = primary.cut_off {
-            let qualifier = if primary.is_exact { "" } else { "probably " };
-            notes.push(format!(
-                "It {qualifier}went through the {} where that is inside or beyond a wall. \
-                 A part that the map cuts off from the torso cannot be hit.",
-                self.hitbox_name(part)
-            ));
-        }
-        match (target, moved_m) {
-            (Some(name), Some(moved_m @ 0.005..)) => {
-                notes.push(format!(
-                    "On the server, {name} then stood {} from there.",
-                    format_distance(primary, moved_m)
-                ));
-            }
-            (Some(name), None) => {
-                notes.push(format!("On the server, that life of {name} had ended by then."))
-            }
-            _ => {}
-        }
-        if self.shot.forged {
-            let asked = self.ms_before_firing(self.shot.asked);
-            let allowed = self.ms_before_firing(self.shot.allowed);
-            notes.push(format!(
-                "The client claimed a view {asked} ms old, which does not fit what it was sent. \
-                 The server took one {allowed} ms old."
-            ));
-        }
-        if primary.path.is_still_in_flight {
-            notes.push("It was still in flight where its path ends.".into());
-        }
-        notes
-    }
-
     /// Formats the milliseconds from `moment` to the tick that fired the shot.
     pub fn ms_before_firing(&self, moment: Moment) -> String {
         let ms = (Tick(self.shot.tick).moment() - moment) as f32 * (1e3 * TICK_S / SUBTICKS as f32);
         format!("{}{}", if ms < 0.0 { "-" } else { "" }, format_milliseconds(ms.abs()))
     }
 
-    fn hitbox_name(&self, near: Approach) -> &str {
+    pub fn hitbox_name(&self, near: Approach) -> &str {
         name_at(self.names.shapes(near.character), near.limb)
     }
 
-    fn material(&self, crossing: &Crossing) -> &str {
-        name_at(&self.names.materials, crossing.material.0)
+    /// Names the material of a crossing of the map, and the mover if it was one.
+    fn material(&self, crossing: &Crossing) -> String {
+        let material = name_at(&self.names.materials, crossing.material.0);
+        match crossing.met {
+            Met::Map { mover: Some(_), .. } => format!("{material} ({})", self.names.of_crossing(crossing)),
+            _ => material.into(),
+        }
     }
 }
 
@@ -332,7 +298,8 @@ pub fn format_gap(result: &BulletResult, near: Approach) -> String {
     format_distance(result, near.gap.length_m())
 }
 
-fn format_distance(result: &BulletResult, metres: f32) -> String {
+/// Formats a distance that was measured on the path of `result`.
+pub fn format_distance(result: &BulletResult, metres: f32) -> String {
     if result.is_exact {
         format_length(metres)
     } else {

@@ -44,13 +44,18 @@ fn each_shot_meets_the_door_and_the_panel_as_they_were() {
     recording.patch_json("\"seed\":1", "\"seed\":2");
     for page in [exact, recording.page(&[])] {
         assert_eq!(page.shots.len(), 3);
-        // Each case has where the bullet stops, the door's rotated X axis, and the number of movers that are drawn.
+        // Each case has where the bullet stops, the door's rotated X axis, and the number of movers that are whole.
         let cases = [(-1.5, Vec3::X, 2), (-4.0, Vec3::NEG_Z, 2), (-6.0, Vec3::NEG_Z, 1)];
         for (shot, (stop_z, door_axis, drawn)) in page.shots.iter().zip(cases) {
             assert!((point(&shot["key"]).z - stop_z).abs() < 0.02, "{}", shot["key"]);
             let axis: [f32; 3] = serde_json::from_value(shot["movers"][0][1][0].clone()).unwrap();
             assert!(door_axis.distance(axis.into()) < 0.01, "{}", shot["movers"]);
-            assert_eq!(list(&shot["movers"]).len(), drawn);
+            assert_eq!(
+                [&shot["movers"], &shot["broken"]].map(|movers| list(movers).len()),
+                [drawn, 2 - drawn]
+            );
         }
+        let met: Vec<_> = page.shots.iter().map(|shot| &shot["crossings"][0]["what"]).collect();
+        assert_eq!(met, ["door", "panel", "the map"]);
     }
 }

@@ -204,6 +204,10 @@ impl Recording {
 
     pub fn page(&self, flags: &[&str]) -> Page {
         self.run(flags).done();
+        self.read_page()
+    }
+
+    pub fn read_page(&self) -> Page {
         let html = std::fs::read_to_string(&self.out).unwrap();
         let block = |id: &str| -> Option<Value> {
             let text = html.split_once(&format!("id=\"{id}\">"))?.1.split_once('<')?.0;

@@ -106,6 +106,8 @@ fn sample_as_it_is_stored_is_shown_whole_and_verify_says_why_it_cannot_be_run() 
     assert_eq!(page.verdicts()[0], "hit <b>kite</b> in the neck through 2 cm of wood for 55 damage");
     let notices = page.catalog["notices"].to_string();
     assert!(notices.contains("simulation version 1") && !notices.contains("stands in"), "{notices}");
+    assert!(notices.contains("does not say whom the fog of war withheld"), "{notices}");
+    assert!(list(&page.shots[0]["facts"]).contains(&serde_json::json!(["Fog of war", "not recorded"])));
 
     let file = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/samples/format-1.rec");
     let refusal = crate::program::tickshot(["replay", "verify", file]).refused();

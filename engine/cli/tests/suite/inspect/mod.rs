@@ -6,6 +6,7 @@ mod equipment;
 mod fixture;
 mod format;
 mod verdicts;
+mod yard;
 
 use std::process::Command;
 
@@ -124,10 +125,13 @@ fn page_works_in_a_browser() {
     range.wall(BRICK, 28.0, 0.5, 0.9);
     let recording = range.record(&[HIT, MISS, [0.0, -0.45], [0.0, -1.3]].repeat(12));
     recording.run(&[]).done();
+    let (yard, _) = yard::record();
+    yard::exact_page(&yard);
     let mut test = Command::new("npm");
     test.arg("test")
         .current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../tools/inspector"))
-        .env("PAGE", &recording.out);
+        .env("RANGE_PAGE", &recording.out)
+        .env("YARD_PAGE", &yard.out);
     let run = Run::of(&mut test);
     assert_eq!(run.code, 0, "{}{}", run.stdout, run.stderr);
 }

@@ -78,6 +78,11 @@ fn bullet_that_stops_in_cover_names_the_cover_and_whom_it_would_have_hit() {
             assert_near(number_after(verdict, "stopped in "), depth_m, 0.01);
         }
         assert!(page.notes(0).contains("it would have hit Bob in the head"), "{}", page.notes(0));
+        assert!(
+            page.notes(0).contains(
+                "Bob was hidden from the shooter behind a wall, but not withheld by the fog of war."
+            )
+        );
         assert_near(number_after(&page.notes(1), "would have missed Bob by "), 0.3, 0.011);
         assert_eq!(
             [0, 1, 2].map(|row| page.outcomes(row)[0]),
@@ -120,6 +125,19 @@ fn miss_that_ends_in_a_wall_behind_the_target_is_a_miss() {
     let page = range.record(&[[0.0, HEAD_RADIUS_M + 0.05]]).page(&[]);
     assert_near(number_after(page.verdicts()[0], "missed the head by "), 0.05, 0.0011);
     assert!(page.notes(0).contains("of brick"), "{}", page.notes(0));
+}
+
+#[test]
+fn miss_is_through_cover_only_if_the_cover_comes_before_the_target() {
+    for (plank_m, ending, outcomes) in
+        [(-0.5, " cm through 2 cm of wood", &["missed", "through cover"][..]), (0.5, " cm", &["missed"])]
+    {
+        let mut range = ShootingRange::new();
+        range.wall(WOOD, RANGE_M + plank_m, 0.02, 3.0);
+        let page = range.record(&[[0.0, HEAD_RADIUS_M + 0.05]]).page(&[]);
+        assert!(page.verdicts()[0].ends_with(ending), "{:?}", page.verdicts());
+        assert_eq!(page.outcomes(0), outcomes);
+    }
 }
 
 #[test]
