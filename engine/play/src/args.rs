@@ -16,10 +16,12 @@ Examples:
   tickshot-play --mode defuse --bots 9
   tickshot-play --connect 127.0.0.1               join `tickshot serve`
   tickshot-play --connect https://play.example.com --password-file password.txt
+  tickshot-play --connect 127.0.0.1 --spectate    watch without playing
+  tickshot-play --demo match.rec                  watch a recording
 
 Exit codes: 0 you quit; 1 the connection had ended; 2 bad input, or no display.";
 
-/// Play tickshot: a local match with bots, or on a server. F1 shows the keys.
+/// Play tickshot: a local match with bots, or on a server, or watch a recording. F1 shows the keys.
 #[derive(clap::Parser)]
 #[command(name = "tickshot-play", version, after_help = EXAMPLES)]
 #[command(group(clap::ArgGroup::new("remote").conflicts_with_all(["bots", "skill", "teams", "mode"])))]
@@ -40,6 +42,13 @@ pub struct Args {
     /// exist
     #[arg(long, value_name = "FILE", requires = "connect", conflicts_with = "token")]
     pub identity: Option<PathBuf>,
+    /// Watch the match without playing. With --token, the token decides
+    #[arg(long, conflicts_with = "token")]
+    pub spectate: bool,
+    /// Watch this recording, which holds its own map
+    #[arg(long, value_name = "FILE")]
+    #[arg(conflicts_with_all = ["remote", "spectate", "bots", "skill", "teams", "mode", "config", "map", "scale", "up"])]
+    pub demo: Option<PathBuf>,
     /// Your name
     #[arg(long, default_value = "player")]
     pub name: String,

@@ -63,6 +63,7 @@ impl Connection {
         let mut settings = ClientSettings::default();
         settings.name = args.name.clone();
         settings.telemetry = true;
+        settings.killcam = true;
         let udp = UdpClient::new(token, &map, settings.clone());
         Ok(Self { udp, config, map, settings, map_loader: None, error_message: None, token_source })
     }
@@ -135,6 +136,7 @@ fn start_practice(args: &Args, config: &Config) -> Result<(TokenSource, LoadedMa
     let mut options = PracticeOptions::default();
     options.bots = args.bots;
     options.skill = args.skill;
+    options.spectate = args.spectate;
     let server = PracticeServer::start(config, None, &options)?;
     log_warnings(server.warnings());
     let map = server.map().clone();
@@ -150,6 +152,7 @@ fn find_server(args: &Args, config: &Config) -> Result<(TokenSource, LoadedMap)>
     let server = args.connect.as_deref().unwrap_or_default();
     let key = args.key_file.as_ref().map(read_key).transpose()?;
     let entrance = Entrance::new(server, key, Password::find(args.password_file.as_deref())?)?;
+    let entrance = if args.spectate { entrance.for_spectator() } else { entrance };
     log_warnings(entrance.warning().as_slice());
     let identity = args.identity.as_ref().map_or_else(Identity::generate, Identity::load_or_create)?;
     Ok((TokenSource::Remote(entrance, identity), loaded.map))

@@ -2,6 +2,7 @@
 
 use miniquad::{KeyCode, MouseButton};
 
+use crate::game::watching::{CameraMode, Role, WatchCommand};
 use crate::game::{HeldInput, Switch};
 
 /// The rows of the help overlay.
@@ -87,6 +88,67 @@ pub fn of_key(key: KeyCode) -> Option<Binding> {
                 as u8,
         ),
     })
+}
+
+/// Returns what a key does while the user is watching, which comes before its usual binding.
+pub fn watching_key(key: KeyCode, has_shift: bool) -> Option<WatchCommand> {
+    use {KeyCode::*, WatchCommand::*};
+    let seek_s = if has_shift { 60.0 } else { 5.0 };
+    Some(match key {
+        Q => PreviousPlayer,
+        E => NextPlayer,
+        V => NextCamera,
+        Space => PauseOrSkip,
+        Left => SeekBy(-seek_s),
+        Right => SeekBy(seek_s),
+        Up => Faster,
+        Down => Slower,
+        Home => SeekTo(0.0),
+        End => SeekTo(1.0),
+        PageUp => PreviousRound,
+        PageDown => NextRound,
+        Comma => Step(-1),
+        Period => Step(1),
+        _ => return None,
+    })
+}
+
+pub fn watching_button(button: MouseButton) -> Option<WatchCommand> {
+    match button {
+        MouseButton::Left => Some(WatchCommand::NextPlayer),
+        MouseButton::Right => Some(WatchCommand::PreviousPlayer),
+        _ => None,
+    }
+}
+
+/// Returns the keys that the bar of a watcher lists, each with its action.
+pub fn watching_help(role: Role, mode: CameraMode, has_mouse: bool) -> Vec<(&'static str, &'static str)> {
+    if role == Role::Killcam {
+        return vec![("Space", "skip")];
+    }
+    let mut help = vec![("Q E", "player"), ("V", "camera")];
+    if mode == CameraMode::Free {
+        help.extend([("W A S D", "fly"), ("Shift", "faster")]);
+    }
+    if role == Role::Demo {
+        help.extend([
+            ("Space", "pause"),
+            ("Left Right", "5 s, or 1 min with Shift"),
+            ("Up Down", "speed"),
+            ("PgUp PgDn", "round"),
+            (", .", "tick"),
+        ]);
+    }
+    help.push(("Tab", "scores"));
+    match (role.is_outsider(), has_mouse) {
+        (false, _) => {}
+        (true, true) => help.extend([("Esc", "release the mouse"), ("F10", "quit")]),
+        (true, false) if role == Role::Demo => {
+            help.extend([("Click", "the timeline to seek, or the view to look around"), ("F10", "quit")]);
+        }
+        (true, false) => help.extend([("Click", "to look around"), ("F10", "quit")]),
+    }
+    help
 }
 
 pub fn of_button(button: MouseButton) -> Option<HeldInput> {

@@ -1,7 +1,7 @@
 //! `tickshot-play`, a small first-person client that uses only the public client API.
 //!
-//! `game` turns controls and the client's events into state to show. `scene` and `hud` turn that
-//! state into triangles, using the camera, colours and shapes in `graphics`. Only `gl` and `window`
+//! `game` turns controls and the events of a client or a demo into state to show. `scene` and `hud` turn that
+//! state and a `WorldView` into triangles, using the camera, colours and shapes in `graphics`. Only `gl` and `window`
 //! need a display.
 
 #![forbid(unsafe_code)]
@@ -14,6 +14,7 @@ mod graphics;
 mod hud;
 mod keys;
 mod scene;
+mod source;
 mod window;
 #[cfg(target_os = "linux")]
 mod x11_mouse;
@@ -24,11 +25,11 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use self::args::Args;
-use self::connection::Connection;
+use self::source::Source;
 
 fn main() -> ExitCode {
     let args = Args::parse();
-    match Connection::open(&args).and_then(|connection| window::run(&args, connection)) {
+    match Source::open(&args).and_then(|source| window::run(&args, source)) {
         Ok(None) => ExitCode::SUCCESS,
         Ok(Some(close_reason)) => {
             log(format_args!("the connection ended: {close_reason}"));

@@ -15,14 +15,16 @@ use tickshot::glam::Vec2;
 use crate::args::Args;
 use crate::connection::Connection;
 use crate::game::GameState;
+use crate::game::watching::WatchCommand;
 use crate::gl::Renderer;
 use crate::hud::{self, WindowState};
 use crate::keys::{self, Binding};
+use crate::source::Source;
 #[cfg(target_os = "linux")]
 use crate::x11_mouse::X11Mouse;
 
 /// Runs until the window closes. If the connection had ended by then, returns the reason.
-pub fn run(args: &Args, connection: Connection) -> Result<Option<String>> {
+pub fn run(args: &Args, source: Source) -> Result<Option<String>> {
     let conf = Conf {
         window_title: "tickshot".into(),
         window_width: args.size.0.into(),
@@ -33,8 +35,8 @@ pub fn run(args: &Args, connection: Connection) -> Result<Option<String>> {
         icon: None,
         ..Conf::default()
     };
-    let connection = Rc::new(RefCell::new(connection));
-    let shared = connection.clone();
+    let source = Rc::new(RefCell::new(source));
+    let shared = source.clone();
     let game = GameState::new(args.sensitivity);
     let is_fullscreen = args.fullscreen;
     let frame = Duration::from_secs(1) / args.max_fps;
@@ -56,7 +58,7 @@ pub fn run(args: &Args, connection: Connection) -> Result<Option<String>> {
             on_opening();
             opened.replace(true);
             Box::new(Window {
-                connection: shared,
+                source: shared,
                 game,
                 renderer: Renderer::new(),
                 epoch: Instant::now(),
@@ -72,7 +74,7 @@ pub fn run(args: &Args, connection: Connection) -> Result<Option<String>> {
     }));
     restore_hook();
     match outcome {
-        Ok(()) => Ok(connection.borrow().close_reason()),
+        Ok(()) => Ok(source.borrow().connection().and_then(Connection::close_reason)),
         Err(cause) if has_opened.take() => panic::resume_unwind(cause),
         Err(_) => bail!(
             "there is no display to open a window on: this needs a desktop with OpenGL (on Linux, X11 or XWayland)"
@@ -81,7 +83,7 @@ pub fn run(args: &Args, connection: Connection) -> Result<Option<String>> {
 }
 
 struct Window {
-    connection: Rc<RefCell<Connection>>,
+    source: Rc<RefCell<Source>>,
     game: GameState,
     renderer: Renderer,
     epoch: Instant,
@@ -108,13 +110,34 @@ impl Window {
         }
     }
 
+    /// Handles a key that needs a server.
+    fn press_online(&mut self, binding: Binding, modifiers: KeyMods) {
+        let mut source = self.source.borrow_mut();
+        let Some(connection) = source.connection_mut() else { return };
+        match binding {
+            Binding::Flip(switch) => self.game.flip(switch),
+            Binding::Number(index) => self.game.press_number(index, connection.client_mut()),
+            Binding::ToggleMenu => self.game.toggle_menu(connection.client()),
+            Binding::ChatOrRejoin if connection.can_rejoin() => {
+                connection.rejoin();
+                self.game.reset_match();
+            }
+            Binding::ChatOrRejoin if self.game.is_outsider() => {}
+            Binding::ChatOrRejoin if modifiers.shift => self.game.open_chat(ChatScope::Team),
+            Binding::ChatOrRejoin => self.game.open_chat(ChatScope::All),
+            _ => {}
+        }
+    }
+
     /// Handles a key while a chat message is being typed. Its characters arrive separately.
     fn edit_chat(&mut self, key: KeyCode, is_repeat: bool) {
         match key {
             KeyCode::Backspace => self.game.chat.erase_character(),
             _ if is_repeat => {}
             KeyCode::Enter | KeyCode::KpEnter => {
-                self.game.send_chat(self.connection.borrow_mut().client_mut())
+                if let Some(connection) = self.source.borrow_mut().connection_mut() {
+                    self.game.send_chat(connection.client_mut());
+                }
             }
             KeyCode::Tab => self.game.chat.switch_scope(),
             KeyCode::Escape => self.game.chat.draft = None,
@@ -132,22 +155,26 @@ impl EventHandler for Window {
             self.turn(counts);
         }
         let now = self.epoch.elapsed();
-        let mut connection = self.connection.borrow_mut();
-        let client = connection.update(&self.game.controls.intent(), self.game.switches.link());
-        self.game.update(client, now);
+        match &mut *self.source.borrow_mut() {
+            Source::Server(connection) => {
+                let client = connection.update(&self.game.controls.intent(), self.game.switches.link());
+                self.game.update(client, now);
+            }
+            Source::Demo(demo) => self.game.update_demo(demo, now),
+        }
     }
 
     fn draw(&mut self) {
-        let connection = self.connection.borrow();
+        let source = self.source.borrow();
         let size = Vec2::from(window::screen_size()).max(Vec2::ONE);
         let window_state = WindowState {
-            close_reason: connection.close_reason(),
-            can_rejoin: connection.can_rejoin(),
+            close_reason: source.connection().and_then(Connection::close_reason),
+            can_rejoin: source.connection().is_some_and(Connection::can_rejoin),
             has_mouse: self.has_mouse,
         };
         let camera = self.game.camera(size);
-        let overlay = hud::draw(&self.game, connection.client(), &camera, &window_state);
-        self.renderer.draw(&self.game, connection.client(), &camera, &overlay);
+        let overlay = hud::draw(&self.game, source.shown(), &camera, &window_state);
+        self.renderer.draw(&self.game, source.shown().world_view(), &camera, &overlay);
     }
 
     fn char_event(&mut self, character: char, _: KeyMods, _: bool) {
@@ -159,25 +186,22 @@ impl EventHandler for Window {
             self.edit_chat(key, is_repeat);
             return;
         }
-        if is_repeat {
+        let command = keys::watching_key(key, modifiers.shift);
+        let may_repeat = matches!(command, Some(WatchCommand::SeekBy(_) | WatchCommand::Step(_)));
+        if is_repeat && !may_repeat {
+            return;
+        }
+        if command.is_some_and(|command| self.game.watcher.command(command)) || is_repeat {
             return;
         }
         let Some(binding) = keys::of_key(key) else { return };
         match binding {
             Binding::Hold(control) => self.game.controls.press(control),
-            Binding::Flip(switch) => self.game.flip(switch),
-            Binding::Number(index) => {
-                self.game.press_number(index, self.connection.borrow_mut().client_mut())
+            Binding::Flip(_) | Binding::Number(_) | Binding::ToggleMenu | Binding::ChatOrRejoin => {
+                self.press_online(binding, modifiers)
             }
-            Binding::ToggleMenu => self.game.toggle_menu(self.connection.borrow().client()),
             Binding::Sensitivity(scale) => self.game.scale_sensitivity(scale),
             Binding::ReleaseMouse => self.set_mouse_captured(false),
-            Binding::ChatOrRejoin if self.connection.borrow().can_rejoin() => {
-                self.connection.borrow_mut().rejoin();
-                self.game.reset_match();
-            }
-            Binding::ChatOrRejoin if modifiers.shift => self.game.open_chat(ChatScope::Team),
-            Binding::ChatOrRejoin => self.game.open_chat(ChatScope::All),
             Binding::Fullscreen => {
                 self.is_fullscreen = !self.is_fullscreen;
                 window::set_fullscreen(self.is_fullscreen);
@@ -192,7 +216,15 @@ impl EventHandler for Window {
         }
     }
 
-    fn mouse_button_down_event(&mut self, button: MouseButton, _: f32, _: f32) {
+    fn mouse_button_down_event(&mut self, button: MouseButton, x: f32, y: f32) {
+        let command = if self.has_mouse {
+            keys::watching_button(button)
+        } else {
+            hud::timeline_fraction(Vec2::new(x, y), window::screen_size().into()).map(WatchCommand::SeekTo)
+        };
+        if command.is_some_and(|command| self.game.watcher.command(command)) {
+            return;
+        }
         if !self.has_mouse {
             self.set_mouse_captured(true);
         } else if let Some(control) = keys::of_button(button) {

@@ -53,11 +53,13 @@ pub struct PracticeOptions {
     pub record: Option<PathBuf>,
     /// Whether that file may already exist.
     pub overwrite: bool,
+    /// Whether [`PracticeServer::token`] admits a spectator, who watches the bots with no delay.
+    pub spectate: bool,
 }
 
 impl Default for PracticeOptions {
     fn default() -> Self {
-        Self { bots: 0, skill: 0.4, record: None, overwrite: false }
+        Self { bots: 0, skill: 0.4, record: None, overwrite: false, spectate: false }
     }
 }
 
@@ -115,7 +117,7 @@ impl PracticeServer {
         Invalid::check("bots", usize::from(options.bots), 0..=MAX_PLAYERS - 1)?;
         Invalid::check("skill", options.skill, 0.0..=1.0)?;
         let loaded = load(config, map_bytes)?;
-        let settings = local_settings(&config.settings, options.bots);
+        let settings = local_settings(&config.settings, options);
         let key = Key::generate().map_err(JoinError::from)?;
         let mut server = UdpServer::bind(&settings, &loaded.map, &loaded.content, key.clone())?;
         let address = server.address();
@@ -126,6 +128,8 @@ impl PracticeServer {
         for _ in 0..options.bots {
             swarm.add(entrance.token(&Identity::generate()?)?, &loaded.map, Lag::default());
         }
+
+        let entrance = if options.spectate { entrance.for_spectator() } else { entrance };
 
         let mut recording = None;
         if let Some(path) = &options.record {
@@ -200,7 +204,7 @@ fn load(config: &Config, map_bytes: Option<&[u8]>) -> Result<Loaded, LoadError> 
     }
 }
 
-fn local_settings(settings: &Settings, bots: u16) -> Settings {
+fn local_settings(settings: &Settings, options: &PracticeOptions) -> Settings {
     let mut settings = settings.clone();
     let server = &mut settings.server;
     server.bind = SocketAddr::from((Ipv4Addr::LOCALHOST, 0));
@@ -210,7 +214,9 @@ fn local_settings(settings: &Settings, bots: u16) -> Settings {
     server.pin = Vec::new();
     server.spin = false;
     server.priority = false;
-    server.max_players = bots + 1;
+    server.max_players = options.bots + 1;
+    server.max_spectators = options.spectate.into();
+    server.spectator_delay_s = Default::default();
     server.max_ping_ms = 0;
     settings
 }

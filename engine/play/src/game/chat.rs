@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use tickshot::client::{ChatError, ChatScope, Client, Event};
+use tickshot::client::{ChatError, ChatScope, Client, Event, WorldView};
 use tickshot::rules::MAX_CHAT_BYTES;
 
 use super::expiring::ExpiringList;
@@ -35,9 +35,9 @@ impl Default for ChatBox {
 }
 
 impl ChatBox {
-    pub fn handle_event(&mut self, event: &Event, feed: &Feed, client: &Client, now: Duration) {
+    pub fn handle_event(&mut self, event: &Event, feed: &Feed, view: WorldView<'_>, now: Duration) {
         if let Event::Chat { player, scope, ref text, .. } = *event {
-            let (name, subject) = feed.named(player, client);
+            let (name, subject) = feed.named(player, view);
             self.lines.add(now, ChatLine { name, subject, scope, text: text.clone() });
         }
     }

@@ -96,6 +96,10 @@ impl InputState {
         self.look_rad = Vec2::new(yaw_rad, 0.0);
     }
 
+    pub fn look(&mut self, aim: Aim) {
+        self.look_rad = Vec2::new(aim.yaw_rad(), aim.pitch_rad());
+    }
+
     pub fn aim(&self) -> Aim {
         Aim::from_radians(self.look_rad.x, self.look_rad.y)
     }
@@ -146,8 +150,13 @@ impl InputState {
             (_, true) => Stance::Crouch,
             _ => Stance::Stand,
         };
-        self.tapped = 0;
+        self.end_frame();
         intent
+    }
+
+    /// Clears the taps.
+    pub fn end_frame(&mut self) {
+        self.tapped = 0;
     }
 }
 

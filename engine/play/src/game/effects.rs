@@ -3,9 +3,9 @@
 
 use std::time::Duration;
 
-use tickshot::client::{Client, Event, SoundKind};
+use tickshot::client::{Event, SoundKind};
 use tickshot::glam::Vec3;
-use tickshot::{Aim, Figure, MaterialId, PlayerId};
+use tickshot::{Aim, Figure, Hit, MaterialId, PlayerId};
 
 use super::expiring::ExpiringList;
 
@@ -84,24 +84,25 @@ impl Effects {
         self.last_flashes[shooter.index()]
     }
 
-    /// Adds the effects of one event. `last_seen` returns a player as last drawn, even if that was
-    /// some frames ago.
+    /// Adds the effects of one event. `me` is the player whose eyes the camera is in. `last_seen` returns a player as
+    /// last drawn, even if that was some frames ago.
     pub fn handle_event(
         &mut self,
         event: &Event,
-        client: &Client,
+        me: Option<PlayerId>,
         last_seen: impl Fn(PlayerId) -> Option<Figure>,
         now: Duration,
     ) {
-        let me = client.player();
+        let is_me = |player: Option<PlayerId>| player.is_some() && player == me;
         let position_of = |player: Option<PlayerId>| Some(last_seen(player?)?.position);
         match *event {
-            Event::Fired { shooter, shot, origin, direction, .. } => {
-                let offset_m = if shot.is_some() { OWN_MUZZLE_M } else { OTHERS_MUZZLE_M };
+            Event::Fired { shooter, origin, direction, .. } => {
+                let is_own = Some(shooter) == me;
+                let offset_m = if is_own { OWN_MUZZLE_M } else { OTHERS_MUZZLE_M };
                 let muzzle = origin + along_axes(Aim::along(direction).axes(), offset_m);
                 let flash = Flash { eye: origin, muzzle, direction };
                 self.last_flashes[shooter.index()] = Some(flash);
-                if shot.is_some() { self.recoil.add(now, ()) } else { self.flashes.add(now, shooter) }
+                if is_own { self.recoil.add(now, ()) } else { self.flashes.add(now, shooter) }
             }
             Event::Impact { shooter, point, normal, material, .. } => {
                 self.add_impact(Some(shooter), ImpactEffect { point, normal, material: Some(material) }, now);
@@ -120,16 +121,12 @@ impl Effects {
             Event::Hurt { victim, attacker, .. } if Some(victim) == me => {
                 self.damage_sources.add(now, position_of(attacker))
             }
-            Event::Hit(_) | Event::Hurt { .. } | Event::EntityHit { .. } => {
+            Event::Hit(Hit { shooter: attacker, .. }) | Event::Hurt { attacker, .. } if is_me(attacker) => {
                 self.markers.add(now, HitMarker::Confirmed)
             }
-            Event::Died { victim, killer, .. } if Some(victim) != me => {
-                if let Some(figure) = last_seen(victim) {
-                    self.corpses.add(now, (victim, figure));
-                }
-                if killer == me {
-                    self.markers.add(now, HitMarker::Kill);
-                }
+            Event::EntityHit { .. } => self.markers.add(now, HitMarker::Confirmed),
+            Event::Died { victim, killer, .. } if is_me(killer) && Some(victim) != me => {
+                self.markers.add(now, HitMarker::Kill)
             }
             _ => {}
         }

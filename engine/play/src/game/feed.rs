@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use tickshot::PlayerId;
-use tickshot::client::{Client, Event};
+use tickshot::client::{Event, WorldView};
 use tickshot::rules::{Team, Winner};
 
 use super::expiring::ExpiringList;
@@ -48,6 +48,10 @@ impl Default for Feed {
 }
 
 impl Feed {
+    pub fn clear_lines(&mut self) {
+        self.lines = Self::default().lines;
+    }
+
     pub fn name(&self, player: PlayerId) -> &str {
         self.names.get(&player).map_or("someone", String::as_str)
     }
@@ -60,7 +64,7 @@ impl Feed {
         }
     }
 
-    pub fn handle_event(&mut self, event: &Event, client: &Client, now: Duration) {
+    pub fn handle_event(&mut self, event: &Event, view: WorldView<'_>, now: Duration) {
         let words = |text: &str| (text.to_owned(), Subject::Nobody);
         let line = match *event {
             Event::Joined { player, ref name, .. } => {
@@ -68,23 +72,28 @@ impl Feed {
                 if now < *self.first_joined.get_or_insert(now) + JOIN_GRACE {
                     return;
                 }
-                vec![self.named(player, client), words(" joined")]
+                vec![self.named(player, view), words(" joined")]
             }
-            Event::Left(player) => vec![self.named(player, client), words(" left")],
+            Event::Left(player) => vec![self.named(player, view), words(" left")],
             Event::Died { victim, killer, .. } => {
                 let killer = killer.filter(|&killer| killer != victim);
-                if Some(victim) == client.player() {
+                if Some(victim) == view.local_player() {
                     self.killer = killer.map(|killer| self.name(killer).into());
                 }
                 match killer {
                     Some(killer) => {
-                        vec![self.named(killer, client), words(" killed "), self.named(victim, client)]
+                        vec![self.named(killer, view), words(" killed "), self.named(victim, view)]
                     }
-                    None => vec![self.named(victim, client), words(" died")],
+                    None => vec![self.named(victim, view), words(" died")],
                 }
             }
             Event::Said(ref text) => {
                 self.server_messages.add(now, text.clone());
+                return;
+            }
+            // If the killcam starts in the frame of the death, the view no longer says who the local player is.
+            Event::KillcamStarted { killer, .. } => {
+                self.killer = Some(self.name(killer).into());
                 return;
             }
             Event::Spawned => {
@@ -96,11 +105,11 @@ impl Feed {
         self.lines.add(now, line);
     }
 
-    pub fn named(&self, player: PlayerId, client: &Client) -> (String, Subject) {
-        let team = client.scoreboard().and_then(|scoreboard| scoreboard.team(player));
+    pub fn named(&self, player: PlayerId, view: WorldView<'_>) -> (String, Subject) {
+        let team = view.scoreboard().and_then(|scoreboard| scoreboard.team(player));
         (
             self.name(player).into(),
-            if Some(player) == client.player() { Subject::Me } else { Subject::Player(team) },
+            if Some(player) == view.local_player() { Subject::Me } else { Subject::Player(team) },
         )
     }
 }

@@ -16,23 +16,32 @@ use super::effects::HitMarker;
 use super::feed::Subject;
 use super::*;
 use crate::hud::{self, WindowState};
+use crate::source::Shown;
 
-const SCREEN: Vec2 = Vec2::new(1_280.0, 720.0);
+pub(super) const SCREEN: Vec2 = Vec2::new(1_280.0, 720.0);
 
 /// A match with two clients. The game is client 0, which starts facing +X. Client 1 stands 10 m
 /// ahead of it, and sends `other` as its input.
-struct TestMatch {
+pub(super) struct TestMatch {
     simulation: Simulation,
-    game: GameState,
-    other: Intent,
+    pub game: GameState,
+    /// The client that the game shows.
+    pub shown: usize,
+    pub other: Intent,
+    client_settings: ClientSettings,
     assets: (Settings, LoadedMap, Content),
 }
 
 impl TestMatch {
-    fn new(adjust: impl FnOnce(&mut Settings)) -> Self {
+    pub fn new(adjust: impl FnOnce(&mut Settings)) -> Self {
+        Self::with(adjust, |_| {})
+    }
+
+    pub fn with(adjust: impl FnOnce(&mut Settings), adjust_clients: fn(&mut ClientSettings)) -> Self {
         let mut mesh = Mesh::default();
         mesh.add_box(Vec3::new(-50.0, -1.0, -50.0), Vec3::new(50.0, 0.0, 50.0), Surface(0));
-        let spawns = [0.0, 10.0].map(|x| Spawn::new(Vec3::X * x, -90_f32.to_radians()));
+        let spawns = [Vec3::ZERO, Vec3::X * 10.0, Vec3::new(5.0, 0.0, 6.0)]
+            .map(|feet| Spawn::new(feet, -90_f32.to_radians()));
         let map = LoadedMap::from_mesh("field", &mesh, Vec::new(), spawns.into(), &["earth"]).unwrap();
         let (content, _) = Config::default().content_for(&["earth"]).unwrap();
         let mut start = SimulationSettings::default();
@@ -42,27 +51,39 @@ impl TestMatch {
         let simulation = Simulation::new(&start, &map, &content).unwrap();
         let game = GameState::new(0.1);
         let other = Intent::default();
-        let mut session = Self { simulation, game, other, assets: (start.settings, map, content) };
+        let mut client_settings = ClientSettings::default();
+        client_settings.telemetry = true;
+        adjust_clients(&mut client_settings);
+        let assets = (start.settings, map, content);
+        let mut session = Self { simulation, game, shown: 0, other, client_settings, assets };
         for name in ["Ada", "<b>\u{1b}[31mЮ {0}"] {
-            let mut settings = ClientSettings::default();
-            settings.name = name.into();
-            settings.telemetry = true;
-            let mut machine = Machine::new(Conditions::delayed(Duration::from_millis(50)));
-            machine.frame = Duration::from_millis(10);
-            session.simulation.add_client(&session.assets.1, settings, machine).unwrap();
-            session.run(1.2);
+            session.join(name, false);
         }
         session.game.flip(Switch::Help);
         session
     }
 
-    fn run(&mut self, seconds: f32) {
+    pub fn join(&mut self, name: &str, is_spectator: bool) {
+        let mut settings = self.client_settings.clone();
+        settings.name = name.into();
+        let mut machine = Machine::new(Conditions::delayed(Duration::from_millis(50)));
+        machine.frame = Duration::from_millis(10);
+        let add = if is_spectator { Simulation::add_spectator } else { Simulation::add_client };
+        add(&mut self.simulation, &self.assets.1, settings, machine).unwrap();
+        self.run(1.2);
+    }
+
+    pub fn run(&mut self, seconds: f32) {
         let end = self.simulation.now() + Duration::from_secs_f32(seconds);
         while self.simulation.now() < end {
-            let play = |index, _: &mut _| if index == 0 { self.game.controls.intent() } else { self.other };
-            if self.simulation.step(play) == Happened::Frame(0) {
+            let play = |index, _: &mut _| match index {
+                0 => self.game.controls.intent(),
+                1 => self.other,
+                _ => Intent::default(),
+            };
+            if self.simulation.step(play) == Happened::Frame(self.shown) {
                 let now = self.simulation.now();
-                self.game.update(self.simulation.client(0), now);
+                self.game.update(self.simulation.client(self.shown), now);
             }
         }
     }
@@ -73,16 +94,18 @@ impl TestMatch {
     }
 
     fn marker(&self) -> Option<HitMarker> {
-        self.game.effects.markers.alive(self.game.now).map(|(&marker, _)| marker).max()
+        self.game.effects.markers.alive(self.game.match_time).map(|(&marker, _)| marker).max()
     }
 
     /// All the text on the screen.
-    fn words(&mut self) -> String {
-        let window_state = WindowState { close_reason: None, can_rejoin: false, has_mouse: true };
-        let overlay =
-            hud::draw(&self.game, self.simulation.client(0), &self.game.camera(SCREEN), &window_state);
-        format!("|{}|", overlay.words.join("|"))
+    pub fn words(&mut self) -> String {
+        words_of(&self.game, Shown::Live(self.simulation.client(self.shown)))
     }
+}
+
+pub(super) fn words_of(game: &GameState, shown: Shown<'_>) -> String {
+    let window_state = WindowState { close_reason: None, can_rejoin: false, has_mouse: true };
+    format!("|{}|", hud::draw(game, shown, &game.camera(SCREEN), &window_state).words.join("|"))
 }
 
 #[test]
@@ -93,13 +116,13 @@ fn head_shot_is_marked_at_once_then_confirmed_and_wins_the_round() {
     assert_eq!(session.marker(), Some(HitMarker::Seen));
     session.run(0.2);
     assert_eq!(session.marker(), Some(HitMarker::Kill));
-    let (line, _) = session.game.feed.lines.newest(session.game.now).unwrap();
+    let (line, _) = session.game.feed.lines.newest(session.game.match_time).unwrap();
     let pieces: Vec<_> = line.iter().map(|(text, side)| (text.as_str(), *side)).collect();
     assert_eq!(
         pieces,
         [("Ada", Subject::Me), (" killed ", Subject::Nobody), ("<b>[31mЮ {0}", Subject::Player(None))]
     );
-    assert_eq!(session.game.effects.corpses.alive(session.game.now).count(), 1);
+    assert_eq!(session.game.effects.corpses.alive(session.game.match_time).count(), 1);
     let words = session.words();
     assert!(["Ada wins", "|29|", "kills"].iter().all(|text| words.contains(text)), "{words}");
 }
@@ -110,7 +133,7 @@ fn being_killed_names_the_killer_and_shows_where_they_stood() {
     session.other.aim = Aim::along(Vec3::NEG_X);
     session.other.fire = true;
     session.run(0.6);
-    let (&from, _) = session.game.effects.damage_sources.newest(session.game.now).unwrap();
+    let (&from, _) = session.game.effects.damage_sources.newest(session.game.match_time).unwrap();
     assert!(from.unwrap().distance(Vec3::X * 10.0) < 0.1);
     assert!(session.words().contains("Killed by <b>[31mЮ {0}"));
     assert!(session.game.camera(SCREEN).eye.y < 1.0);
@@ -153,13 +176,16 @@ fn next_match_clears_effects_and_keeps_server_messages() {
     session.game.controls.turn(Vec2::Y * 300.0);
     session.tap(HeldInput::Fire);
     session.run(0.2);
-    assert_eq!(session.game.effects.holes.alive(session.game.now).count(), 1);
+    assert_eq!(session.game.effects.holes.alive(session.game.match_time).count(), 1);
     let control = session.simulation.control();
     let (settings, map, content) = &session.assets;
     control.say("new mods").unwrap();
     control.change_match(control.prepare(settings, map, content).unwrap(), When::Now).unwrap();
     session.run(1.5);
-    assert_eq!((session.game.matches, session.game.effects.holes.alive(session.game.now).count()), (1, 0));
+    assert_eq!(
+        (session.game.matches, session.game.effects.holes.alive(session.game.match_time).count()),
+        (1, 0)
+    );
     session.tap(HeldInput::Scores);
     let words = session.words();
     assert!(["new mods", "|Ada|", "|100|"].iter().all(|text| words.contains(text)), "{words}");
@@ -173,7 +199,7 @@ fn an_enemys_footsteps_are_shown_on_the_side_that_they_come_from() {
     session.other.right = 1.0;
     session.run(0.7);
     let camera = session.game.camera(SCREEN);
-    let (&(kind, position), _) = session.game.effects.enemy_sounds.newest(session.game.now).unwrap();
+    let (&(kind, position), _) = session.game.effects.enemy_sounds.newest(session.game.match_time).unwrap();
     assert_eq!(kind, tickshot::client::SoundKind::Footstep);
     assert!(hud::direction_on_screen(position, &camera).abs_diff_eq(Vec2::X, 0.01), "{position}");
     assert!(hud::direction_on_screen(Vec3::NEG_Z * 9.0, &camera).abs_diff_eq(Vec2::NEG_Y, 0.01));

@@ -5,7 +5,7 @@ mod map_mesh;
 
 use miniquad::PassAction;
 use tickshot::MoverState;
-use tickshot::client::Client;
+use tickshot::client::WorldView;
 use tickshot::glam::Vec3;
 use tickshot::glam::camera::rh::proj::opengl;
 
@@ -31,22 +31,24 @@ impl Renderer {
         Self { device: Device::new(), map_mesh: None }
     }
 
-    pub fn draw(&mut self, game: &GameState, client: &Client, camera: &Camera, overlay: &Canvas) {
+    pub fn draw(&mut self, game: &GameState, view: WorldView<'_>, camera: &Camera, overlay: &Canvas) {
         let Self { device, map_mesh } = self;
         if let Some((_, old)) = map_mesh.take_if(|(number, _)| *number != game.matches) {
             old.free(device);
         }
-        if let (None, Some(content)) = (&map_mesh, client.content()) {
-            *map_mesh = Some((game.matches, MapMesh::new(device, client.map(), content)));
+        if let (None, Some(content)) = (&map_mesh, view.content()) {
+            *map_mesh = Some((game.matches, MapMesh::new(device, view.map(), content)));
         }
         device.gl.begin_default_pass(PassAction::clear_color(0.1, 0.12, 0.15, 1.0));
-        if let (Some((_, map_mesh)), Some(_)) = (&map_mesh, game.view.body) {
+        if let Some((_, map_mesh)) = &map_mesh
+            && game.has_camera()
+        {
             draw_world(
                 device,
                 map_mesh,
-                &SceneGeometry::of(game, client, camera),
+                &SceneGeometry::of(game, view, camera),
                 camera,
-                &Vec::from_iter(client.movers()),
+                &Vec::from_iter(view.movers()),
             );
         }
         let screen = opengl::orthographic(0.0, camera.size.x, camera.size.y, 0.0, -1.0, 1.0);

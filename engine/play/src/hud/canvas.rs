@@ -10,7 +10,7 @@ use crate::graphics::shapes::Sprites;
 pub const WHITE: Colour = [245, 245, 240, 255];
 pub const GREY: Colour = [186, 192, 198, 255];
 pub const GOLD: Colour = [255, 222, 110, 255];
-const PANEL: Colour = [12, 16, 22, 190];
+pub const PANEL: Colour = [12, 16, 22, 190];
 
 /// Text alignment, as the fraction of the text's width that lies to the left of its position.
 pub const LEFT: f32 = 0.0;
@@ -31,6 +31,8 @@ pub fn colour_of(side: Subject) -> Colour {
 pub struct Canvas {
     pub sprites: Sprites,
     pub size: Vec2,
+    /// The lower edge of the part of the screen that the bar of a watcher leaves free.
+    pub bottom_y: f32,
     /// The size of one character of ordinary text, which is the unit of all layout.
     pub letter: Vec2,
     #[cfg(test)]
@@ -42,6 +44,7 @@ impl Canvas {
         Self {
             sprites: Sprites::default(),
             size,
+            bottom_y: size.y,
             letter: FontSize::within(size.y / 42.0).size(),
             #[cfg(test)]
             words: Vec::new(),

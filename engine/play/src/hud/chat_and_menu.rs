@@ -17,7 +17,7 @@ const INDENT: usize = 2;
 const BACKGROUND: Colour = [12, 16, 22, 150];
 
 pub fn draw_chat(canvas: &mut Canvas, game: &GameState) {
-    let mut at = Vec2::Y * canvas.size.y + canvas.cells(3.0, -6.0);
+    let mut at = Vec2::Y * canvas.bottom_y + canvas.cells(3.0, -6.0);
     let mut rows_left = MAX_CHAT_ROWS;
     // Messages are drawn from the bottom up.
     let mut draw = |label: &str, label_colour: Colour, text: &str, opacity: f32| {
@@ -39,7 +39,7 @@ pub fn draw_chat(canvas: &mut Canvas, game: &GameState) {
         let label = if draft.scope == ChatScope::Team { "To team> " } else { "To all> " };
         draw(label, GREY, &format!("{}_", draft.text), 1.0);
     }
-    for (line, age) in game.chat.lines.alive(game.now).rev() {
+    for (line, age) in game.chat.lines.alive(game.match_time).rev() {
         // The scope always comes first, so that a name cannot imitate it.
         let scope = if line.scope == ChatScope::Team { "team" } else { "all" };
         draw(&format!("[{scope}] {}: ", line.name), colour_of(line.subject), &line.text, fade_out(age));

@@ -1,6 +1,7 @@
 //! What the `defuse` mode adds to the HUD: money, grenades, and the places of the sites and the bomb.
 
-use tickshot::client::Client;
+use tickshot::PlayerId;
+use tickshot::client::WorldView;
 use tickshot::glam::{Vec2, Vec3};
 use tickshot::rules::defuse::{ATTACKERS, Belongings, Phase, button, kind, site_label, sites};
 use tickshot::rules::{Defuse, Rules};
@@ -15,17 +16,16 @@ const PANEL_LETTERS: f32 = 24.0;
 /// The panel starts below the net graph.
 const PANEL_TOP_LINES: f32 = 15.0;
 
-pub fn draw(canvas: &mut Canvas, client: &Client, camera: &Camera) {
-    let is_defuse = client.rules() == Some(Defuse::NAME);
-    let Some((scoreboard, player)) = client.scoreboard().zip(client.player()).filter(|_| is_defuse) else {
-        return;
-    };
+/// `watched` is a followed player whose money and gear the view knows.
+pub fn draw(canvas: &mut Canvas, view: WorldView<'_>, watched: Option<PlayerId>, camera: &Camera) {
+    let is_defuse = view.rules() == Some(Defuse::NAME);
+    let Some(scoreboard) = view.scoreboard().filter(|_| is_defuse) else { return };
     let is_planted = Phase::of(scoreboard) == Phase::Planted;
-    for site in sites(&client.map().markers) {
+    for site in sites(&view.map().markers) {
         let bounds = site.bounds();
         draw_place(canvas, camera, bounds.min.midpoint(bounds.max), site_label(site), faded(WHITE, 0.8));
     }
-    for entity in client.entities() {
+    for entity in view.entities() {
         match entity.kind {
             kind::BOMB if is_planted => draw_place(canvas, camera, entity.position, "bomb", RED),
             kind::BOMB_LOCATOR => draw_place(canvas, camera, entity.position, "bomb", GOLD),
@@ -40,7 +40,15 @@ pub fn draw(canvas: &mut Canvas, client: &Client, camera: &Camera) {
         };
         canvas.text(text, Vec2::new(canvas.size.x / 2.0, 2.6 * canvas.letter.y), CENTRE, colour);
     }
-    draw_belongings(canvas, Belongings::of(scoreboard, player), scoreboard.team(player) == Some(ATTACKERS));
+    if let Some(player) = view.local_player().or(watched) {
+        let is_attacker = scoreboard.team(player) == Some(ATTACKERS);
+        draw_belongings(
+            canvas,
+            Belongings::of(scoreboard, player),
+            is_attacker,
+            view.local_player().is_some(),
+        );
+    }
 }
 
 /// Labels a point in the world with its distance, even through walls.
@@ -52,7 +60,7 @@ fn draw_place(canvas: &mut Canvas, camera: &Camera, point: Vec3, label: &str, co
 }
 
 /// Lists the player's side, money and gear at the left edge, each with its key.
-fn draw_belongings(canvas: &mut Canvas, own: Belongings, is_attacker: bool) {
+fn draw_belongings(canvas: &mut Canvas, own: Belongings, is_attacker: bool, shows_keys: bool) {
     let key = |button: u8| GAME_BUTTON_KEYS[button.ilog2() as usize].1;
     let gear = [
         (own.has_frag, key(button::FRAG), "frag grenade"),
@@ -68,7 +76,7 @@ fn draw_belongings(canvas: &mut Canvas, own: Belongings, is_attacker: bool) {
     canvas.text(if is_attacker { "attacker" } else { "defender" }, at + canvas.cells(16.0, 0.7), LEFT, GREY);
     at.y += 2.2 * canvas.letter.y;
     for (_, key, name) in rows {
-        canvas.text(key, at, LEFT, GOLD);
+        canvas.text(if shows_keys { key } else { "" }, at, LEFT, GOLD);
         canvas.text(name, at + canvas.cells(3.0, 0.0), LEFT, WHITE);
         at.y += canvas.letter.y;
     }

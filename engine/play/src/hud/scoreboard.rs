@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use tickshot::client::Client;
+use tickshot::client::WorldView;
 use tickshot::glam::Vec2;
 
 use super::canvas::{CENTRE, Canvas, GOLD, GREY, LEFT, RIGHT, WHITE, colour_of};
@@ -15,8 +15,8 @@ const TABLE_LETTERS: f32 = 58.0;
 /// The right edge of each column of numbers, in characters.
 const COLUMNS: [f32; 3] = [42.0, 50.0, 58.0];
 
-pub fn draw_round(canvas: &mut Canvas, game: &GameState, client: &Client) {
-    let Some(scoreboard) = client.scoreboard() else { return };
+pub fn draw_round(canvas: &mut Canvas, game: &GameState, view: WorldView<'_>) {
+    let Some(scoreboard) = view.scoreboard() else { return };
     let top = Vec2::new(canvas.size.x / 2.0, canvas.letter.y * 0.5);
     if let Some(winner) = scoreboard.winner() {
         let (result, unit) = match scoreboard.match_winner() {
@@ -42,7 +42,9 @@ pub fn draw_round(canvas: &mut Canvas, game: &GameState, client: &Client) {
         );
         canvas.heading(&scoreboard.team_score(team).to_string(), middle, CENTRE, WHITE);
     }
-    if let Some(mine) = client.player().and_then(|me| scoreboard.standing(me)).filter(|_| teams.is_empty()) {
+    if let Some(mine) =
+        view.local_player().and_then(|me| scoreboard.standing(me)).filter(|_| teams.is_empty())
+    {
         let best = scoreboard
             .players()
             .filter_map(|player| Some(scoreboard.standing(player)?.score))
@@ -57,8 +59,8 @@ pub fn draw_round(canvas: &mut Canvas, game: &GameState, client: &Client) {
     }
 }
 
-pub fn draw_table(canvas: &mut Canvas, game: &GameState, client: &Client) {
-    let Some(scoreboard) = client.scoreboard() else { return };
+pub fn draw_table(canvas: &mut Canvas, game: &GameState, view: WorldView<'_>) {
+    let Some(scoreboard) = view.scoreboard() else { return };
     let mut rows: Vec<_> =
         scoreboard.players().filter_map(|player| Some((player, scoreboard.standing(player)?))).collect();
     rows.sort_by_key(|(_, standing)| (Reverse(standing.score), standing.deaths));
@@ -68,7 +70,7 @@ pub fn draw_table(canvas: &mut Canvas, game: &GameState, client: &Client) {
     let mut rank = 0;
     rows.retain(|&(player, _)| {
         rank += 1;
-        rank <= max_rows || Some(player) == client.player()
+        rank <= max_rows || Some(player) == view.local_player()
     });
     rows.sort_by_key(|(_, standing)| standing.team);
 
@@ -82,7 +84,7 @@ pub fn draw_table(canvas: &mut Canvas, game: &GameState, client: &Client) {
             canvas.text(value, at + canvas.cells(column, 0.0), RIGHT, colour);
         }
     };
-    let title = format!("{:.16}, round {}, {all} in", client.rules().unwrap_or_default(), scoreboard.round());
+    let title = format!("{:.16}, round {}, {all} in", view.rules().unwrap_or_default(), scoreboard.round());
     row(canvas, at, &title, &["score", "kills", "deaths"].map(String::from), GREY);
     at.y += 1.5 * canvas.letter.y;
     let mut last_team = None;
@@ -105,7 +107,7 @@ pub fn draw_table(canvas: &mut Canvas, game: &GameState, client: &Client) {
             );
             at.y += 1.3 * canvas.letter.y;
         }
-        let (name, side) = game.feed.named(player, client);
+        let (name, side) = game.feed.named(player, view);
         let colour = if side == Subject::Player(None) { WHITE } else { colour_of(side) };
         let values = [standing.score, standing.kills, standing.deaths].map(|value| value.to_string());
         // A player who has lost their connection is dimmed.

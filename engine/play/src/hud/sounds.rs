@@ -16,7 +16,7 @@ const HALF_ARC_RAD: f32 = 0.2;
 const ARC_SEGMENTS: u8 = 4;
 
 pub fn draw(canvas: &mut Canvas, game: &GameState, camera: &Camera) {
-    for (&(kind, position), age) in game.effects.enemy_sounds.alive(game.now) {
+    for (&(kind, position), age) in game.effects.enemy_sounds.alive(game.match_time) {
         let (radius, colour) =
             if matches!(kind, SoundKind::Shot(_)) { (SHOT_RADIUS, GOLD) } else { (MOVEMENT_RADIUS, WHITE) };
         let loudness = 1.0 - (position.distance(camera.eye) / kind.earshot_m()).min(1.0).sqrt();

@@ -1,10 +1,11 @@
 //! Draws every entity by its shape and colour, so that any game mode can be played without a client of its own.
 
-use tickshot::client::Client;
+use tickshot::client::WorldView;
 use tickshot::glam::Vec3;
 use tickshot::rules::SMOKE_SIGHT_M;
 use tickshot::{Bounds, Entity, EntityShape, Shape};
 
+use crate::game::GameState;
 use crate::graphics::Camera;
 use crate::graphics::appearance::{Colour, faded, scatter};
 use crate::graphics::shapes::{Solids, Sprites};
@@ -14,10 +15,16 @@ const PUFFS: usize = 40;
 /// From inside smoke, the view fades out through this many layers.
 const FOG_LAYERS: usize = 8;
 
-pub fn add(solids: &mut Solids, sprites: &mut Sprites, client: &Client, camera: &Camera) {
-    for entity in client.entities() {
-        // What the local player carries would be in front of the camera.
-        if entity.carrier.is_some() && entity.carrier == client.player() {
+pub fn add(
+    solids: &mut Solids,
+    sprites: &mut Sprites,
+    game: &GameState,
+    view: WorldView<'_>,
+    camera: &Camera,
+) {
+    for entity in view.entities() {
+        // In first person, what the player carries would be in front of the camera.
+        if entity.carrier.is_some() && entity.carrier == game.first_person.map(|viewer| viewer.player) {
             continue;
         }
         let Some((shape, reach_m)) = shape_of(&entity) else { continue };

@@ -5,7 +5,7 @@ mod players;
 mod sprites;
 mod weapon;
 
-use tickshot::client::Client;
+use tickshot::client::WorldView;
 
 use crate::game::GameState;
 use crate::graphics::Camera;
@@ -25,14 +25,14 @@ pub struct SceneGeometry {
 }
 
 impl SceneGeometry {
-    pub fn of(game: &GameState, client: &Client, camera: &Camera) -> Self {
+    pub fn of(game: &GameState, view: WorldView<'_>, camera: &Camera) -> Self {
         let mut scene = Self::default();
         sprites::add_holes(&mut scene.effects, game);
-        players::add(&mut scene.players, &mut scene.effects, game, client, camera);
-        sprites::add_gunfire(&mut scene.effects, game, client, camera);
-        entities::add(&mut scene.players, &mut scene.effects, client, camera);
-        sprites::add_rewind(&mut scene.rewind, game, client, camera);
-        weapon::add(&mut scene.weapon, &mut scene.weapon_flash, game, client, camera);
+        players::add(&mut scene.players, &mut scene.effects, game, view, camera);
+        sprites::add_gunfire(&mut scene.effects, game, view, camera);
+        entities::add(&mut scene.players, &mut scene.effects, game, view, camera);
+        sprites::add_rewind(&mut scene.rewind, game, view, camera);
+        weapon::add(&mut scene.weapon, &mut scene.weapon_flash, game, view, camera);
         scene
     }
 }

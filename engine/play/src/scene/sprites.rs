@@ -1,7 +1,7 @@
 //! The sprites in the world: tracers, muzzle flashes, dust, bullet holes and the rewound hitboxes.
 
 use tickshot::PlayerId;
-use tickshot::client::Client;
+use tickshot::client::WorldView;
 use tickshot::glam::Vec3;
 
 use crate::game::GameState;
@@ -21,7 +21,7 @@ const CONVERGE_M: f32 = 80.0;
 const DUST_PARTICLES: usize = 4;
 
 pub fn add_holes(sprites: &mut Sprites, game: &GameState) {
-    for (hole, age) in game.effects.holes.alive(game.now) {
+    for (hole, age) in game.effects.holes.alive(game.match_time) {
         sprites.disc(
             hole.point + hole.normal * 0.004,
             hole.normal,
@@ -31,10 +31,10 @@ pub fn add_holes(sprites: &mut Sprites, game: &GameState) {
     }
 }
 
-pub fn add_gunfire(sprites: &mut Sprites, game: &GameState, client: &Client, camera: &Camera) {
+pub fn add_gunfire(sprites: &mut Sprites, game: &GameState, view: WorldView<'_>, camera: &Camera) {
     let effects = &game.effects;
     let width = (camera.size.y / 360.0).max(1.0);
-    for tracer in client.tracers() {
+    for tracer in view.tracers() {
         let (direction, speed_mps) = tracer.velocity_mps.normalize_and_length();
         // A projectile launched by the rules has no shooter, and so has no muzzle.
         let flash =
@@ -48,11 +48,11 @@ pub fn add_gunfire(sprites: &mut Sprites, game: &GameState, client: &Client, cam
         };
         sprites.line([drawn(length_m), drawn(0.0)], width, camera, TRACER);
     }
-    for (&[from, to], age) in effects.streaks.alive(game.now) {
+    for (&[from, to], age) in effects.streaks.alive(game.match_time) {
         sprites.line([from.lerp(to, age * 0.7), to], width, camera, faded(TRACER, 0.7 * (1.0 - age)));
     }
-    for (&ImpactEffect { point, normal, material }, age) in effects.dust.alive(game.now) {
-        let name = material.and_then(|id| Some(&client.content()?.materials.get(usize::from(id.0))?.name));
+    for (&ImpactEffect { point, normal, material }, age) in effects.dust.alive(game.match_time) {
+        let name = material.and_then(|id| Some(&view.content()?.materials.get(usize::from(id.0))?.name));
         let colour =
             name.map_or(BLOOD, |name| Appearance::of_material(name).colour.map(|part| 130 + part / 3));
         for particle in 0..DUST_PARTICLES {
@@ -75,13 +75,13 @@ pub fn add_flash(sprites: &mut Sprites, position: Vec3, radius_m: f32, camera: &
 
 /// Adds the rewound and the drawn hitboxes. The server's lines are wider, so both stay visible
 /// where they coincide.
-pub fn add_rewind(sprites: &mut Sprites, game: &GameState, client: &Client, camera: &Camera) {
+pub fn add_rewind(sprites: &mut Sprites, game: &GameState, view: WorldView<'_>, camera: &Camera) {
     let Some(rewind) = game.rewinds.last.filter(|_| game.switches.shows_rewind) else { return };
     // The lines get thinner with distance, or they would fill in the figure.
     let wide = (0.025 / camera.pixel_m(rewind.rewound.position)).clamp(2.0, 4.0);
     for (figure, pixels, colour) in [(Some(rewind.rewound), wide, REWOUND), (rewind.drawn, 1.0, DRAWN)] {
         let Some(figure) = figure else { continue };
-        for hitbox in client.hitboxes(&figure).iter() {
+        for hitbox in view.hitboxes(&figure).iter() {
             sprites.wire(hitbox.shape, figure.position, pixels, camera, colour);
         }
     }

@@ -1,12 +1,12 @@
 //! Weapon models, which are built from boxes, and the first-person view model.
 
-use tickshot::client::Client;
+use tickshot::client::WorldView;
 use tickshot::glam::Vec3;
 use tickshot::{Content, FireMode, Shape, WeaponId};
 
 use super::sprites::add_flash;
 use crate::game::effects::{OWN_MUZZLE_M, along_axes};
-use crate::game::{GameState, SCOPE_ZOOM};
+use crate::game::{GameState, Motion, SCOPE_ZOOM};
 use crate::graphics::Camera;
 use crate::graphics::appearance::{Colour, darkened, scatter, team_colour};
 use crate::graphics::shapes::{Solids, Sprites};
@@ -116,39 +116,43 @@ pub fn add_model(solids: &mut Solids, model: WeaponModel, muzzle: Vec3, [ahead, 
     }
 }
 
-pub fn add(solids: &mut Solids, sprites: &mut Sprites, game: &GameState, client: &Client, camera: &Camera) {
-    let (Some(me), Some(content)) =
-        (client.me().filter(|me| me.weapons != 0 && !game.is_scoped()), client.content())
-    else {
-        return;
-    };
-    let view = &game.view;
-    let model = WeaponModel::of(me.weapon, content);
-    let recoil_age = game.effects.recoil.newest(game.now).map(|(_, age)| age);
+pub fn add(
+    solids: &mut Solids,
+    sprites: &mut Sprites,
+    game: &GameState,
+    view: WorldView<'_>,
+    camera: &Camera,
+) {
+    let (Some(viewer), Some(content)) = (game.first_person, view.content()) else { return };
+    let Some(weapon) = viewer.weapon.filter(|_| !game.is_scoped()) else { return };
+    let Some(motion) = Motion::of(&viewer, view) else { return };
+    let eased = &game.eased;
+    let model = WeaponModel::of(weapon, content);
+    let recoil_age = game.effects.recoil.newest(game.match_time).map(|(_, age)| age);
     let kick = recoil_age.map_or(0.0, |age| (1.0 - age).powi(2));
-    let movement = content.movement_of(me.character);
-    let swing_rad = view.walked_m * std::f32::consts::TAU / movement.stride_m;
-    let swing_m = 0.006 * (me.velocity_mps.with_y(0.0).length() / movement.sprint_mps).min(1.0);
+    let movement = content.movement_of(motion.character);
+    let swing_rad = eased.walked_m * std::f32::consts::TAU / movement.stride_m;
+    let swing_m = 0.006 * (motion.speed_mps / movement.sprint_mps).min(1.0);
     let sway_m = Vec3::new(-0.035 * kick, swing_m * swing_rad.sin(), swing_m * (2.0 * swing_rad).sin());
     let is_knife = model == WeaponModel::Knife;
     let slash_m = if is_knife { Vec3::new(0.1, -0.3, 0.1) * kick } else { Vec3::ZERO };
     // Sights bring the weapon to the middle, just below the line of sight.
-    let raised_m = match view.sights_zoom {
+    let raised_m = match eased.sights_zoom {
         Some(_) => Vec3::new(0.0, -OWN_MUZZLE_M.y, -OWN_MUZZLE_M.z - 0.075),
         None => Vec3::new(0.0, -0.07, 0.03),
     };
-    let aside_m = Vec3::new(0.0, -0.1, -0.26) * view.weapon_lowered + raised_m * view.zoomed + slash_m;
+    let aside_m = Vec3::new(0.0, -0.1, -0.26) * eased.weapon_lowered + raised_m * eased.zoomed + slash_m;
     let muzzle = camera.eye + along_axes(camera.axes, OWN_MUZZLE_M + sway_m + aside_m);
 
     let [ahead, right, up] = camera.axes;
-    let ahead = (ahead + up * (0.03 * kick - 0.4 * view.weapon_lowered) - right * 0.02 * (1.0 - me.aiming))
+    let ahead = (ahead + up * (0.03 * kick - 0.4 * eased.weapon_lowered)
+        - right * 0.02 * (1.0 - viewer.aiming))
         .normalize();
     let right = ahead.cross(up).normalize();
     let axes = [ahead, right, right.cross(ahead)];
     add_model(solids, model, muzzle, axes);
 
-    let team =
-        client.player().zip(client.scoreboard()).and_then(|(player, scoreboard)| scoreboard.team(player));
+    let team = view.scoreboard().and_then(|scoreboard| scoreboard.team(viewer.player));
     let (front_m, left_hand_m) = match model {
         WeaponModel::Pistol | WeaponModel::Knife => (0.36, 0.53),
         WeaponModel::Smg => (0.2, 0.36),
@@ -166,7 +170,7 @@ pub fn add(solids: &mut Solids, sprites: &mut Sprites, game: &GameState, client:
         solids.shape(sleeve, muzzle, 4, darkened(team_colour(team), 0.5));
     }
     if !is_knife && recoil_age.is_some_and(|age| age < 0.3) {
-        let size_m = 0.1 + 0.05 * scatter(me.rounds);
+        let size_m = 0.1 + 0.05 * scatter(viewer.rounds);
         add_flash(sprites, muzzle + ahead * (0.04 - front_m), size_m, camera);
     }
 }

@@ -280,3 +280,42 @@ fn player_joins_moves_and_shoots_a_bot_then_follows_the_map_and_learns_why_they_
     game.0.stderr.take().unwrap().read_to_string(&mut stderr).unwrap();
     assert!(game.0.wait().unwrap().code() == Some(1) && stderr.contains("time for bed"), "{stderr}");
 }
+
+/// How many pixels of a demo's timeline have the gold of the part that has been played.
+fn played_pixels(folder: &Path) -> usize {
+    let dump = std::fs::read(folder.join("Xvfb_screen0")).unwrap();
+    let row = &dump[dump.len() - 4 * SCREEN[0] * 12..][..4 * SCREEN[0]];
+    row.chunks(4).filter(|bgr| bgr[..3] == [110, 222, 255]).count()
+}
+
+#[test]
+#[ignore = "needs Xvfb, xdotool and OpenGL"]
+fn demo_plays_to_its_end_stays_open_and_seeks_to_a_click_on_its_timeline() {
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    let display = Display::start(folder);
+    let sample = Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/samples/format-1.rec");
+    let mut command = crate::play();
+    command
+        .args(["--max-fps", "30", "--size", &format!("{}x{}", SCREEN[0], SCREEN[1]), "--demo"])
+        .arg(sample);
+    command.current_dir(folder).env("DISPLAY", &display.name).stderr(Stdio::piped());
+    let mut game = Process(command.spawn().unwrap());
+    let until = |what: &str, is_done: &mut dyn FnMut() -> bool| {
+        let started = Instant::now();
+        while !is_done() {
+            assert!(started.elapsed() < Duration::from_secs(120), "never: {what}; {}", played_pixels(folder));
+            std::thread::sleep(Duration::from_millis(50));
+        }
+    };
+    until("it plays", &mut || played_pixels(folder) > 0);
+    display.send("key v Up Up Up");
+    until("it reaches its end", &mut || played_pixels(folder) > 280);
+    display.send("mousemove 160 228 click 1");
+    until("it seeks to the middle", &mut || (135..150).contains(&played_pixels(folder)));
+    display.send("key F10");
+    until("F10 quits", &mut || game.0.try_wait().unwrap().is_some());
+    let mut stderr = String::new();
+    game.0.stderr.take().unwrap().read_to_string(&mut stderr).unwrap();
+    assert!(game.0.wait().unwrap().success() && stderr.contains("stored states"), "{stderr}");
+}

@@ -223,7 +223,9 @@ fn followed_player_has_their_health_and_ammunition_and_their_shots_land_where_th
                 shot.rewind_ms() > 90.0 && followed.eye.distance(shot.origin) < 0.2,
                 "{followed:?} {shot:?}"
             );
-            assert!(followed.rounds.unwrap().abs_diff(rounds) <= 1, "{followed:?} {rounds}");
+            // Stored states may be a shot further behind.
+            let max_error = if demo.is_resimulated() { 1 } else { 2 };
+            assert!(followed.rounds.unwrap().abs_diff(rounds) <= max_error, "{followed:?} {rounds}");
             assert_eq!(followed.health, Some(health));
             compared += 1;
         }
