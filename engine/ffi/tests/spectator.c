@@ -45,9 +45,9 @@ int main(int argc, char **argv) {
     FAILS(tickshot_client_send_chat(spectator, TICKSHOT_CHAT_ALL, "behind you"), STATE, "spectator");
 
     uint32_t full = own.rounds;
-    intent.fire = 1;
+    intent.held = TICKSHOT_HOLD_FIRE;
     UNTIL(own.rounds < full);
-    intent.fire = 0;
+    intent.held = 0;
     UNTIL(seen.rounds < full && seen.rounds == own.rounds);
     EXPECT(seen.weapon == own.weapon && !seen.is_local);
 
