@@ -304,6 +304,38 @@ namespace Tickshot
         /// </summary>
         public const uint TICKSHOT_MOVER_BREAKABLE = 8;
         /// <summary>
+        ///  The list of the players' own names, by player id. It has gaps where no player has an id.
+        /// </summary>
+        public const uint TICKSHOT_LIST_PLAYERS = 8;
+        /// <summary>
+        ///  The list of teams.
+        /// </summary>
+        public const uint TICKSHOT_LIST_TEAMS = 9;
+        /// <summary>
+        ///  The list of the rules' names for `TickshotEntity.kind`. It has gaps where the rules name no kind.
+        /// </summary>
+        public const uint TICKSHOT_LIST_ENTITY_KINDS = 10;
+        /// <summary>
+        ///  The list of the map's movers.
+        /// </summary>
+        public const uint TICKSHOT_LIST_MOVERS = 11;
+        /// <summary>
+        ///  The list of the map's markers.
+        /// </summary>
+        public const uint TICKSHOT_LIST_MARKERS = 12;
+        /// <summary>
+        ///  The list of the kinds of marker, such as "spawn" and "site".
+        /// </summary>
+        public const uint TICKSHOT_LIST_MARKER_KINDS = 13;
+        /// <summary>
+        ///  Add a character's id to this for the list of its bones.
+        /// </summary>
+        public const uint TICKSHOT_LIST_CHARACTER_BONES = 768;
+        /// <summary>
+        ///  Add a character's id to this for the list of its clips.
+        /// </summary>
+        public const uint TICKSHOT_LIST_CHARACTER_CLIPS = 1024;
+        /// <summary>
         ///  Nobody has this id, or its player has lost their connection.
         /// </summary>
         public const uint TICKSHOT_PRESENCE_ABSENT = 0;
@@ -319,6 +351,18 @@ namespace Tickshot
         ///  The player is alive, and the client holds their pose.
         /// </summary>
         public const uint TICKSHOT_PRESENCE_VISIBLE = 3;
+        /// <summary>
+        ///  The clip is played as it is.
+        /// </summary>
+        public const uint TICKSHOT_ADJUSTMENT_NONE = 0;
+        /// <summary>
+        ///  The server lowered the clip's body and bent its legs, because the character has no crouched clips.
+        /// </summary>
+        public const uint TICKSHOT_ADJUSTMENT_CROUCHED = 1;
+        /// <summary>
+        ///  The server laid the clip's body face down, because the character has no prone clips.
+        /// </summary>
+        public const uint TICKSHOT_ADJUSTMENT_LAID_DOWN = 2;
         /// <summary>
         ///  The client is presenting its connect token.
         /// </summary>
@@ -356,6 +400,18 @@ namespace Tickshot
         ///  The server sent a malformed message or invalid content.
         /// </summary>
         public const uint TICKSHOT_CLOSED_UNPLAYABLE = 4;
+        /// <summary>
+        ///  One shot for each pull of the trigger.
+        /// </summary>
+        public const uint TICKSHOT_FIRE_MODE_SINGLE = 0;
+        /// <summary>
+        ///  Several shots for each pull.
+        /// </summary>
+        public const uint TICKSHOT_FIRE_MODE_BURST = 1;
+        /// <summary>
+        ///  Continuous fire while the trigger is held.
+        /// </summary>
+        public const uint TICKSHOT_FIRE_MODE_AUTOMATIC = 2;
         /// <summary>
         ///  The list of cartridges. In every list, an id is an index that starts at 0.
         /// </summary>
@@ -766,6 +822,19 @@ namespace Tickshot
         public static extern int tickshot_client_skip_killcam(TickshotClient client);
 
         /// <summary>
+        ///  Writes the markers of the client's map.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tickshot_client_markers", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern int tickshot_client_markers(TickshotClient client, TickshotMarker* markers, uint capacity, uint* count);
+
+        /// <summary>
+        ///  Writes a marker's custom property, such as a site's "label", as text. The items of a list are separated by commas.
+        ///  Returns `TICKSHOT_EMPTY` if there is no such marker or property.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tickshot_client_marker_property", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern int tickshot_client_marker_property(TickshotClient client, uint marker, byte* name, byte* text, uint capacity, uint* length);
+
+        /// <summary>
         ///  Creates a client and starts to join the server that `token` names, which is expected to run `map`. This
         ///  never blocks, and it starts no thread.
         /// </summary>
@@ -843,6 +912,13 @@ namespace Tickshot
         public static extern int tickshot_client_door_in_reach(TickshotClient client, float yaw_rad, float pitch_rad, uint* door);
 
         /// <summary>
+        ///  Writes the name of an id in one of the `TICKSHOT_LIST_` lists. Returns `TICKSHOT_EMPTY` if the id is past
+        ///  the end of the list, or if the server has not sent the list yet.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tickshot_client_name", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern int tickshot_client_name(TickshotClient client, uint list, uint id, byte* text, uint capacity, uint* length);
+
+        /// <summary>
         ///  Writes the state of the local player. Returns `TICKSHOT_EMPTY` while that player is not alive.
         /// </summary>
         [DllImport(__DllName, EntryPoint = "tickshot_client_me", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
@@ -855,6 +931,13 @@ namespace Tickshot
         /// </summary>
         [DllImport(__DllName, EntryPoint = "tickshot_client_others", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         public static extern int tickshot_client_others(TickshotClient client, TickshotPlayer* players, uint capacity, uint* count);
+
+        /// <summary>
+        ///  Writes the pose of one player. The local player's is predicted. Returns `TICKSHOT_EMPTY` unless that player is
+        ///  visible.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tickshot_client_player", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern int tickshot_client_player(TickshotClient client, uint player, TickshotPlayer* pose);
 
         /// <summary>
         ///  Writes whether a player is visible, hidden, dead or absent, as one of the `TICKSHOT_PRESENCE_` constants. The
@@ -905,6 +988,40 @@ namespace Tickshot
         public static extern int tickshot_client_match_winner(TickshotClient client, uint* player, uint* team);
 
         /// <summary>
+        ///  Writes the bones of a character, which are all the joints of its model. There are at most 1,024, and none if the
+        ///  match has no such character or the server has not sent it yet.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tickshot_client_skeleton", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern int tickshot_client_skeleton(TickshotClient client, uint character, TickshotBone* bones, uint capacity, uint* count);
+
+        /// <summary>
+        ///  Writes the clips that a character plays. There are at most 64.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tickshot_client_clips", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern int tickshot_client_clips(TickshotClient client, uint character, TickshotClip* clips, uint capacity, uint* count);
+
+        /// <summary>
+        ///  Writes the bones of the local player or of another, exactly as that player's hitboxes are posed, in the order of
+        ///  `tickshot_client_skeleton`. A player who is not visible has none.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tickshot_client_bones", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern int tickshot_client_bones(TickshotClient client, uint player, TickshotBonePose* bones, uint capacity, uint* count);
+
+        /// <summary>
+        ///  Writes where a player's model goes, with the aim and the lean. Returns `TICKSHOT_EMPTY` unless that player is
+        ///  visible.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tickshot_client_animation", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern int tickshot_client_animation(TickshotClient client, uint player, TickshotAnimation* animation);
+
+        /// <summary>
+        ///  Writes the clips that are blended in a player's pose. There are at most 11, and their weights sum to 1. A player who
+        ///  is not visible has none.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tickshot_client_clip_weights", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern int tickshot_client_clip_weights(TickshotClient client, uint player, TickshotClipWeight* weights, uint capacity, uint* count);
+
+        /// <summary>
         ///  Writes the state of the client's connection.
         /// </summary>
         [DllImport(__DllName, EntryPoint = "tickshot_client_state", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
@@ -915,13 +1032,6 @@ namespace Tickshot
         /// </summary>
         [DllImport(__DllName, EntryPoint = "tickshot_client_stats", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         public static extern int tickshot_client_stats(TickshotClient client, TickshotClientStats* stats);
-
-        /// <summary>
-        ///  Writes the name of an id in one of the `TICKSHOT_LIST_` lists. Returns `TICKSHOT_EMPTY` if the id is past
-        ///  the end of the list, or if the server has not sent the list yet.
-        /// </summary>
-        [DllImport(__DllName, EntryPoint = "tickshot_client_name", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        public static extern int tickshot_client_name(TickshotClient client, uint list, uint id, byte* text, uint capacity, uint* length);
 
         /// <summary>
         ///  Passes the client a datagram that arrived at `arrived_ns`. Datagrams that are not from the server are
@@ -936,6 +1046,13 @@ namespace Tickshot
         /// </summary>
         [DllImport(__DllName, EntryPoint = "tickshot_client_poll_datagram", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         public static extern int tickshot_client_poll_datagram(TickshotClient client, TickshotDatagram* datagram);
+
+        /// <summary>
+        ///  Writes the figures of the weapon with this id in `TICKSHOT_LIST_WEAPONS`. Returns `TICKSHOT_EMPTY` if the id is past
+        ///  the end of the list, or if the server has not sent the list yet.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tickshot_client_weapon", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern int tickshot_client_weapon(TickshotClient client, uint id, TickshotWeapon* weapon);
 
         /// <summary>
         ///  Loads a map in the same way as a server with the same files. This reads files, and may take seconds.
@@ -965,10 +1082,72 @@ namespace Tickshot
         public static extern int tickshot_map_destroy(TickshotMap map);
 
         /// <summary>
+        ///  Starts a thread that gets a connect token. This never blocks: the thread reads the identity, looks up the name and
+        ///  makes the request.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tickshot_join_start", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern int tickshot_join_start(TickshotJoinSettings* settings, TickshotJoin* join);
+
+        /// <summary>
+        ///  Returns `TICKSHOT_EMPTY` while the request is under way. After that, each call writes the token's
+        ///  `TICKSHOT_TOKEN_BYTES` bytes, or returns the error: `TICKSHOT_ERROR_PASSWORD`, `TICKSHOT_ERROR_BANNED`,
+        ///  `TICKSHOT_ERROR_FULL` after too many requests, `TICKSHOT_ERROR_VALUE` for a bad URL, `TICKSHOT_ERROR_LOAD` for a bad
+        ///  identity file, or else `TICKSHOT_ERROR_NO_TOKEN`.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tickshot_join_poll", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern int tickshot_join_poll(TickshotJoin join, byte* token, uint capacity);
+
+        /// <summary>
+        ///  Writes a security warning to show to the player, once `tickshot_join_poll` has given its result. Returns
+        ///  `TICKSHOT_EMPTY` if there is none. There is one for an http:// URL on another machine.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tickshot_join_warning", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern int tickshot_join_warning(TickshotJoin join, byte* text, uint capacity, uint* length);
+
+        /// <summary>
+        ///  Cancels the request if it is under way, and ends its thread. This waits for at most 5 ms. A name lookup or the
+        ///  opening of a connection cannot be interrupted, so a thread that is in one of those ends when that does.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tickshot_join_destroy", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern int tickshot_join_destroy(TickshotJoin join);
+
+        /// <summary>
         ///  Returns the library's `TICKSHOT_VERSION`, which must be at least the header's.
         /// </summary>
         [DllImport(__DllName, EntryPoint = "tickshot_version", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         public static extern uint tickshot_version();
+
+        /// <summary>
+        ///  Loads the files, which may take seconds, and starts the threads of a server and its bots. Join it with
+        ///  `tickshot_practice_map` and `tickshot_practice_token`.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tickshot_practice_start", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern int tickshot_practice_start(TickshotFiles* files, TickshotPracticeSettings* settings, TickshotPractice* practice);
+
+        /// <summary>
+        ///  Writes a new handle to the server's map, which you must destroy.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tickshot_practice_map", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern int tickshot_practice_map(TickshotPractice practice, TickshotMap* map);
+
+        /// <summary>
+        ///  Writes the `TICKSHOT_TOKEN_BYTES` bytes of a new connect token for the match's one human player.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tickshot_practice_token", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern int tickshot_practice_token(TickshotPractice practice, byte* token, uint capacity);
+
+        /// <summary>
+        ///  Writes the warnings from loading the map and the mods, one on each line.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tickshot_practice_warnings", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern int tickshot_practice_warnings(TickshotPractice practice, byte* text, uint capacity, uint* length);
+
+        /// <summary>
+        ///  Stops the server, and waits for its threads and its recording. Destroy the client first, or this takes half a
+        ///  second. If the recording ended early, this returns `TICKSHOT_ERROR_LOAD`, and the server is still destroyed.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tickshot_practice_destroy", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern int tickshot_practice_destroy(TickshotPractice practice);
 
         /// <summary>
         ///  Finds the first surface on a ray, or returns `TICKSHOT_EMPTY`. Movers are where they are at tick 0, and surfaces
@@ -1648,6 +1827,33 @@ namespace Tickshot
     }
 
     /// <summary>
+    ///  A named point or volume of the map. Its name is in `TICKSHOT_LIST_MARKERS`.
+    /// </summary>
+    [StructLayout(LayoutKind.Sequential)]
+    public unsafe partial struct TickshotMarker
+    {
+        public uint size;
+        /// <summary>
+        ///  What it stands for, as an id in `TICKSHOT_LIST_MARKER_KINDS`.
+        /// </summary>
+        public uint kind;
+        /// <summary>
+        ///  The team that it belongs to, or `TICKSHOT_NONE`.
+        /// </summary>
+        public uint team;
+        public TickshotVec3 position;
+        /// <summary>
+        ///  The direction that it faces. 0 faces -Z, and it increases to the left.
+        /// </summary>
+        public float yaw_rad;
+        /// <summary>
+        ///  The box that contains its volume. For a point, both corners are its position.
+        /// </summary>
+        public TickshotVec3 bounds_min;
+        public TickshotVec3 bounds_max;
+    }
+
+    /// <summary>
     ///  A handle to a client, which is one player's connection to a server.
     /// </summary>
     [StructLayout(LayoutKind.Sequential)]
@@ -1813,10 +2019,22 @@ namespace Tickshot
         ///  1 while the held weapon is being reloaded, and otherwise 0.
         /// </summary>
         public uint reloading;
+        /// <summary>
+        ///  The held weapon's rounds outside its magazine, or `TICKSHOT_NONE` if its reloads never run out.
+        /// </summary>
+        public uint reserve;
+        /// <summary>
+        ///  How much of the reload is done, from 0 to 1. It is 0 while there is none.
+        /// </summary>
+        public float reload_progress;
+        /// <summary>
+        ///  The time until the held weapon has finished cycling, reloading or being drawn.
+        /// </summary>
+        public float ready_in_s;
     }
 
     /// <summary>
-    ///  The pose of another living player.
+    ///  The pose of a living player.
     /// </summary>
     [StructLayout(LayoutKind.Sequential)]
     public unsafe partial struct TickshotPlayer
@@ -1936,6 +2154,150 @@ namespace Tickshot
     }
 
     /// <summary>
+    ///  A transform. It scales, then rotates, and then translates.
+    /// </summary>
+    [StructLayout(LayoutKind.Sequential)]
+    public unsafe partial struct TickshotTransform
+    {
+        public TickshotVec3 translation;
+        public TickshotQuat rotation;
+        public TickshotVec3 scale;
+    }
+
+    /// <summary>
+    ///  One bone of a character. Its name is in `TICKSHOT_LIST_CHARACTER_BONES`.
+    /// </summary>
+    [StructLayout(LayoutKind.Sequential)]
+    public unsafe partial struct TickshotBone
+    {
+        public uint size;
+        /// <summary>
+        ///  The index of its glTF node, or `TICKSHOT_NONE` if the character has no model.
+        /// </summary>
+        public uint node;
+        /// <summary>
+        ///  The index of its parent, which comes earlier, or `TICKSHOT_NONE` if its node's parent is not a bone.
+        /// </summary>
+        public uint parent;
+        /// <summary>
+        ///  1 if the server animates it. Otherwise it moves no hitbox, and holds the standing idle pose relative to a bone
+        ///  that is animated.
+        /// </summary>
+        public uint is_animated;
+        /// <summary>
+        ///  The fraction of the view's pitch that it follows, including what its parents contribute.
+        /// </summary>
+        public float aim_share;
+        /// <summary>
+        ///  How far a full lean rolls it, including what its parents contribute.
+        /// </summary>
+        public float lean_rad;
+        /// <summary>
+        ///  Its transform in the model's scene, with no animation applied.
+        /// </summary>
+        public TickshotTransform rest;
+    }
+
+    /// <summary>
+    ///  One posed bone of a player.
+    /// </summary>
+    [StructLayout(LayoutKind.Sequential)]
+    public unsafe partial struct TickshotBonePose
+    {
+        public uint size;
+        /// <summary>
+        ///  The transform relative to the parent of its glTF node, as an animation channel would set it.
+        /// </summary>
+        public TickshotTransform local;
+        /// <summary>
+        ///  The transform in the world, which includes the model's scale.
+        /// </summary>
+        public TickshotTransform world;
+    }
+
+    /// <summary>
+    ///  One clip as a character plays it. Its name is in `TICKSHOT_LIST_CHARACTER_CLIPS`. An animation is listed once for
+    ///  each way in which it is played.
+    /// </summary>
+    [StructLayout(LayoutKind.Sequential)]
+    public unsafe partial struct TickshotClip
+    {
+        public uint size;
+        /// <summary>
+        ///  The index of its glTF animation, or `TICKSHOT_NONE` if it is the rest pose or is written in the character file.
+        /// </summary>
+        public uint animation;
+        /// <summary>
+        ///  The time of the animation's first keyframe.
+        /// </summary>
+        public float start_s;
+        /// <summary>
+        ///  The time from its first keyframe to its last.
+        /// </summary>
+        public float duration_s;
+        /// <summary>
+        ///  One of the `TICKSHOT_ADJUSTMENT_` constants.
+        /// </summary>
+        public uint adjustment;
+    }
+
+    /// <summary>
+    ///  Where a player's model goes, and what is applied on top of its blended clips.
+    /// </summary>
+    [StructLayout(LayoutKind.Sequential)]
+    public unsafe partial struct TickshotAnimation
+    {
+        public uint size;
+        /// <summary>
+        ///  The id of the player's character in `TICKSHOT_LIST_CHARACTERS`.
+        /// </summary>
+        public uint character;
+        /// <summary>
+        ///  The transform for the root of the model's scene.
+        /// </summary>
+        public TickshotTransform model_to_world;
+        /// <summary>
+        ///  Each bone is rotated about the character's X axis by this times its `aim_share`.
+        /// </summary>
+        public float pitch_rad;
+        /// <summary>
+        ///  Each bone is then rotated about the character's -Z axis by this times its `lean_rad`.
+        /// </summary>
+        public float lean;
+        /// <summary>
+        ///  How far the lean moves the whole body to the character's right.
+        /// </summary>
+        public float lean_shift_m;
+    }
+
+    /// <summary>
+    ///  The part that one clip has in a player's pose.
+    /// </summary>
+    [StructLayout(LayoutKind.Sequential)]
+    public unsafe partial struct TickshotClipWeight
+    {
+        public uint size;
+        /// <summary>
+        ///  The clip's index in `tickshot_client_clips`.
+        /// </summary>
+        public uint clip;
+        public float weight;
+        /// <summary>
+        ///  The time at which to sample its glTF animation.
+        /// </summary>
+        public float time_s;
+        /// <summary>
+        ///  The same as a fraction of the clip, from 0 to 1.
+        /// </summary>
+        public float phase;
+        /// <summary>
+        ///  The translation to add to the sampled pose, in the character's axes. It cancels root motion, and puts a prone
+        ///  head above the player's position.
+        /// </summary>
+        public TickshotVec3 offset_m;
+    }
+
+    /// <summary>
     ///  The state of a client's connection.
     /// </summary>
     [StructLayout(LayoutKind.Sequential)]
@@ -2037,6 +2399,81 @@ namespace Tickshot
     }
 
     /// <summary>
+    ///  The figures of one kind of weapon. They do not change during a match.
+    /// </summary>
+    [StructLayout(LayoutKind.Sequential)]
+    public unsafe partial struct TickshotWeapon
+    {
+        public uint size;
+        /// <summary>
+        ///  The id of its cartridge in `TICKSHOT_LIST_AMMO`.
+        /// </summary>
+        public uint ammo;
+        /// <summary>
+        ///  One of the `TICKSHOT_FIRE_MODE_` constants.
+        /// </summary>
+        public uint mode;
+        /// <summary>
+        ///  The number of shots in a burst. It is 1 in the other modes.
+        /// </summary>
+        public uint burst;
+        /// <summary>
+        ///  The rounds in a full magazine. It is 0 for a melee weapon.
+        /// </summary>
+        public uint magazine;
+        /// <summary>
+        ///  The most rounds that are carried outside the magazine, or `TICKSHOT_NONE` if its reloads never run out.
+        /// </summary>
+        public uint reserve;
+        /// <summary>
+        ///  The number of projectiles in one shot.
+        /// </summary>
+        public uint pellets;
+        /// <summary>
+        ///  The damage of one of them at the muzzle, before armour and the hitbox's multiplier.
+        /// </summary>
+        public float damage;
+        public float muzzle_mps;
+        /// <summary>
+        ///  The rate of fire, not counting reloads or the pause between bursts.
+        /// </summary>
+        public float rounds_per_minute;
+        public float reload_s;
+        /// <summary>
+        ///  How long it takes to switch to it.
+        /// </summary>
+        public float switch_s;
+        /// <summary>
+        ///  The half-angle of the cone of a first shot, from the hip and at a standstill.
+        /// </summary>
+        public float spread_rad;
+        /// <summary>
+        ///  The magnification of its sights.
+        /// </summary>
+        public float zoom;
+        /// <summary>
+        ///  How long its sights take to raise, or 0 if it has none.
+        /// </summary>
+        public float aim_s;
+        /// <summary>
+        ///  The distance at which its bullet falls through the line of sight, or 0 if it fires along that line.
+        /// </summary>
+        public float zero_m;
+        /// <summary>
+        ///  Its range if it is hitscan, and otherwise 0.
+        /// </summary>
+        public float hitscan_m;
+        /// <summary>
+        ///  Its reach if it is a melee weapon, and otherwise 0.
+        /// </summary>
+        public float melee_m;
+        /// <summary>
+        ///  The multiplier for the walking speed of a player who holds it.
+        /// </summary>
+        public float speed_scale;
+    }
+
+    /// <summary>
     ///  The files to load. If a path is null, the config file's setting is used, or else the built-in default.
     /// </summary>
     [StructLayout(LayoutKind.Sequential)]
@@ -2064,6 +2501,97 @@ namespace Tickshot
     public unsafe partial struct TickshotMap
     {
         public ulong id;
+    }
+
+    /// <summary>
+    ///  A handle to a request for a connect token.
+    /// </summary>
+    [StructLayout(LayoutKind.Sequential)]
+    public unsafe partial struct TickshotJoin
+    {
+        public ulong id;
+    }
+
+    /// <summary>
+    ///  Where to get a connect token, and as whom.
+    /// </summary>
+    [StructLayout(LayoutKind.Sequential)]
+    public unsafe partial struct TickshotJoinSettings
+    {
+        public uint size;
+        /// <summary>
+        ///  1 to ask for a spectator's token, and otherwise 0.
+        /// </summary>
+        public uint spectator;
+        /// <summary>
+        ///  The https:// or http:// URL of a token service. It may also be the host name or address of a server that uses
+        ///  the development key, with an optional port.
+        /// </summary>
+        public byte* server;
+        /// <summary>
+        ///  The server's password. It may be null or empty.
+        /// </summary>
+        public byte* password;
+        /// <summary>
+        ///  The file that keeps the player's identity, which is created if it does not exist. If this is null, each request
+        ///  joins as a new player.
+        /// </summary>
+        public byte* identity_file;
+    }
+
+    /// <summary>
+    ///  A handle to a server that runs in this process, on a loopback port. Any number of threads may share one.
+    /// </summary>
+    [StructLayout(LayoutKind.Sequential)]
+    public unsafe partial struct TickshotPractice
+    {
+        public ulong id;
+    }
+
+    /// <summary>
+    ///  The options of a practice match. Any of the pointers may be null.
+    /// </summary>
+    [StructLayout(LayoutKind.Sequential)]
+    public unsafe partial struct TickshotPracticeSettings
+    {
+        public uint size;
+        /// <summary>
+        ///  The number of bots, up to 253.
+        /// </summary>
+        public uint bots;
+        /// <summary>
+        ///  How quick and accurate the bots are, up to 1. 0 selects 0.4.
+        /// </summary>
+        public float skill;
+        /// <summary>
+        ///  The number of bytes in `map_bytes`.
+        /// </summary>
+        public uint map_length;
+        /// <summary>
+        ///  A .glb, .gltf or .obj file to play in place of the config's map, as `tickshot_map_load_bytes` takes it.
+        /// </summary>
+        public byte* map_bytes;
+        /// <summary>
+        ///  The text of the config. `TickshotFiles.config` is then not read, but the text's paths are relative to it.
+        /// </summary>
+        public byte* config_text;
+        /// <summary>
+        ///  "deathmatch", "team-deathmatch", "elimination" or "defuse", in place of the config's mode. If there is no map at
+        ///  all, "defuse" is played on "builtin:depot".
+        /// </summary>
+        public byte* mode;
+        /// <summary>
+        ///  A file to record the match to.
+        /// </summary>
+        public byte* record;
+        /// <summary>
+        ///  1 if that file may already exist, and otherwise 0.
+        /// </summary>
+        public uint overwrite;
+        /// <summary>
+        ///  This is not used.
+        /// </summary>
+        public uint reserved;
     }
 
     /// <summary>

@@ -81,6 +81,15 @@
 // The library or the system failed. The handle in use can now only be destroyed.
 #define TICKSHOT_ERROR_INTERNAL -10
 
+// A token service could not be reached, or did not give a token.
+#define TICKSHOT_ERROR_NO_TOKEN -11
+
+// A token service wants the server's password, and it was missing or wrong.
+#define TICKSHOT_ERROR_PASSWORD -12
+
+// The server has banned this player or their address.
+#define TICKSHOT_ERROR_BANNED -13
+
 // You send and receive the datagrams and supply the time. Without this flag, the client has its own UDP
 // socket and clock.
 #define TICKSHOT_CLIENT_OWN_SOCKET 1
@@ -269,6 +278,30 @@
 // The mover can break.
 #define TICKSHOT_MOVER_BREAKABLE 8
 
+// The list of the players' own names, by player id. It has gaps where no player has an id.
+#define TICKSHOT_LIST_PLAYERS 8
+
+// The list of teams.
+#define TICKSHOT_LIST_TEAMS 9
+
+// The list of the rules' names for `TickshotEntity.kind`. It has gaps where the rules name no kind.
+#define TICKSHOT_LIST_ENTITY_KINDS 10
+
+// The list of the map's movers.
+#define TICKSHOT_LIST_MOVERS 11
+
+// The list of the map's markers.
+#define TICKSHOT_LIST_MARKERS 12
+
+// The list of the kinds of marker, such as "spawn" and "site".
+#define TICKSHOT_LIST_MARKER_KINDS 13
+
+// Add a character's id to this for the list of its bones.
+#define TICKSHOT_LIST_CHARACTER_BONES 768
+
+// Add a character's id to this for the list of its clips.
+#define TICKSHOT_LIST_CHARACTER_CLIPS 1024
+
 // Nobody has this id, or its player has lost their connection.
 #define TICKSHOT_PRESENCE_ABSENT 0
 
@@ -280,6 +313,15 @@
 
 // The player is alive, and the client holds their pose.
 #define TICKSHOT_PRESENCE_VISIBLE 3
+
+// The clip is played as it is.
+#define TICKSHOT_ADJUSTMENT_NONE 0
+
+// The server lowered the clip's body and bent its legs, because the character has no crouched clips.
+#define TICKSHOT_ADJUSTMENT_CROUCHED 1
+
+// The server laid the clip's body face down, because the character has no prone clips.
+#define TICKSHOT_ADJUSTMENT_LAID_DOWN 2
 
 // The client is presenting its connect token.
 #define TICKSHOT_STATUS_CONNECTING 0
@@ -308,6 +350,15 @@
 
 // The server sent a malformed message or invalid content.
 #define TICKSHOT_CLOSED_UNPLAYABLE 4
+
+// One shot for each pull of the trigger.
+#define TICKSHOT_FIRE_MODE_SINGLE 0
+
+// Several shots for each pull.
+#define TICKSHOT_FIRE_MODE_BURST 1
+
+// Continuous fire while the trigger is held.
+#define TICKSHOT_FIRE_MODE_AUTOMATIC 2
 
 // The list of cartridges. In every list, an id is an index that starts at 0.
 #define TICKSHOT_LIST_AMMO 0
@@ -809,6 +860,21 @@ typedef struct TickshotKillcam {
     float length_s;
 } TickshotKillcam;
 
+// A named point or volume of the map. Its name is in `TICKSHOT_LIST_MARKERS`.
+typedef struct TickshotMarker {
+    uint32_t size;
+    // What it stands for, as an id in `TICKSHOT_LIST_MARKER_KINDS`.
+    uint32_t kind;
+    // The team that it belongs to, or `TICKSHOT_NONE`.
+    uint32_t team;
+    struct TickshotVec3 position;
+    // The direction that it faces. 0 faces -Z, and it increases to the left.
+    float yaw_rad;
+    // The box that contains its volume. For a point, both corners are its position.
+    struct TickshotVec3 bounds_min;
+    struct TickshotVec3 bounds_max;
+} TickshotMarker;
+
 // How the local player is moving, and what the rules have done to them.
 typedef struct TickshotMovement {
     uint32_t size;
@@ -882,9 +948,15 @@ typedef struct TickshotMe {
     uint32_t rounds;
     // 1 while the held weapon is being reloaded, and otherwise 0.
     uint32_t reloading;
+    // The held weapon's rounds outside its magazine, or `TICKSHOT_NONE` if its reloads never run out.
+    uint32_t reserve;
+    // How much of the reload is done, from 0 to 1. It is 0 while there is none.
+    float reload_progress;
+    // The time until the held weapon has finished cycling, reloading or being drawn.
+    float ready_in_s;
 } TickshotMe;
 
-// The pose of another living player.
+// The pose of a living player.
 typedef struct TickshotPlayer {
     uint32_t size;
     uint32_t player;
@@ -950,6 +1022,84 @@ typedef struct TickshotStanding {
     int32_t fields[8];
 } TickshotStanding;
 
+// A transform. It scales, then rotates, and then translates.
+typedef struct TickshotTransform {
+    struct TickshotVec3 translation;
+    struct TickshotQuat rotation;
+    struct TickshotVec3 scale;
+} TickshotTransform;
+
+// One bone of a character. Its name is in `TICKSHOT_LIST_CHARACTER_BONES`.
+typedef struct TickshotBone {
+    uint32_t size;
+    // The index of its glTF node, or `TICKSHOT_NONE` if the character has no model.
+    uint32_t node;
+    // The index of its parent, which comes earlier, or `TICKSHOT_NONE` if its node's parent is not a bone.
+    uint32_t parent;
+    // 1 if the server animates it. Otherwise it moves no hitbox, and holds the standing idle pose relative to a bone
+    // that is animated.
+    uint32_t is_animated;
+    // The fraction of the view's pitch that it follows, including what its parents contribute.
+    float aim_share;
+    // How far a full lean rolls it, including what its parents contribute.
+    float lean_rad;
+    // Its transform in the model's scene, with no animation applied.
+    struct TickshotTransform rest;
+} TickshotBone;
+
+// One clip as a character plays it. Its name is in `TICKSHOT_LIST_CHARACTER_CLIPS`. An animation is listed once for
+// each way in which it is played.
+typedef struct TickshotClip {
+    uint32_t size;
+    // The index of its glTF animation, or `TICKSHOT_NONE` if it is the rest pose or is written in the character file.
+    uint32_t animation;
+    // The time of the animation's first keyframe.
+    float start_s;
+    // The time from its first keyframe to its last.
+    float duration_s;
+    // One of the `TICKSHOT_ADJUSTMENT_` constants.
+    uint32_t adjustment;
+} TickshotClip;
+
+// One posed bone of a player.
+typedef struct TickshotBonePose {
+    uint32_t size;
+    // The transform relative to the parent of its glTF node, as an animation channel would set it.
+    struct TickshotTransform local;
+    // The transform in the world, which includes the model's scale.
+    struct TickshotTransform world;
+} TickshotBonePose;
+
+// Where a player's model goes, and what is applied on top of its blended clips.
+typedef struct TickshotAnimation {
+    uint32_t size;
+    // The id of the player's character in `TICKSHOT_LIST_CHARACTERS`.
+    uint32_t character;
+    // The transform for the root of the model's scene.
+    struct TickshotTransform model_to_world;
+    // Each bone is rotated about the character's X axis by this times its `aim_share`.
+    float pitch_rad;
+    // Each bone is then rotated about the character's -Z axis by this times its `lean_rad`.
+    float lean;
+    // How far the lean moves the whole body to the character's right.
+    float lean_shift_m;
+} TickshotAnimation;
+
+// The part that one clip has in a player's pose.
+typedef struct TickshotClipWeight {
+    uint32_t size;
+    // The clip's index in `tickshot_client_clips`.
+    uint32_t clip;
+    float weight;
+    // The time at which to sample its glTF animation.
+    float time_s;
+    // The same as a fraction of the clip, from 0 to 1.
+    float phase;
+    // The translation to add to the sampled pose, in the character's axes. It cancels root motion, and puts a prone
+    // head above the player's position.
+    struct TickshotVec3 offset_m;
+} TickshotClipWeight;
+
 // The state of a client's connection.
 typedef struct TickshotClientState {
     uint32_t size;
@@ -1002,6 +1152,94 @@ typedef struct TickshotDatagram {
     uint32_t length;
     uint8_t bytes[1232];
 } TickshotDatagram;
+
+// The figures of one kind of weapon. They do not change during a match.
+typedef struct TickshotWeapon {
+    uint32_t size;
+    // The id of its cartridge in `TICKSHOT_LIST_AMMO`.
+    uint32_t ammo;
+    // One of the `TICKSHOT_FIRE_MODE_` constants.
+    uint32_t mode;
+    // The number of shots in a burst. It is 1 in the other modes.
+    uint32_t burst;
+    // The rounds in a full magazine. It is 0 for a melee weapon.
+    uint32_t magazine;
+    // The most rounds that are carried outside the magazine, or `TICKSHOT_NONE` if its reloads never run out.
+    uint32_t reserve;
+    // The number of projectiles in one shot.
+    uint32_t pellets;
+    // The damage of one of them at the muzzle, before armour and the hitbox's multiplier.
+    float damage;
+    float muzzle_mps;
+    // The rate of fire, not counting reloads or the pause between bursts.
+    float rounds_per_minute;
+    float reload_s;
+    // How long it takes to switch to it.
+    float switch_s;
+    // The half-angle of the cone of a first shot, from the hip and at a standstill.
+    float spread_rad;
+    // The magnification of its sights.
+    float zoom;
+    // How long its sights take to raise, or 0 if it has none.
+    float aim_s;
+    // The distance at which its bullet falls through the line of sight, or 0 if it fires along that line.
+    float zero_m;
+    // Its range if it is hitscan, and otherwise 0.
+    float hitscan_m;
+    // Its reach if it is a melee weapon, and otherwise 0.
+    float melee_m;
+    // The multiplier for the walking speed of a player who holds it.
+    float speed_scale;
+} TickshotWeapon;
+
+// Where to get a connect token, and as whom.
+typedef struct TickshotJoinSettings {
+    uint32_t size;
+    // 1 to ask for a spectator's token, and otherwise 0.
+    uint32_t spectator;
+    // The https:// or http:// URL of a token service. It may also be the host name or address of a server that uses
+    // the development key, with an optional port.
+    const char *server;
+    // The server's password. It may be null or empty.
+    const char *password;
+    // The file that keeps the player's identity, which is created if it does not exist. If this is null, each request
+    // joins as a new player.
+    const char *identity_file;
+} TickshotJoinSettings;
+
+// A handle to a request for a connect token.
+typedef struct TickshotJoin {
+    uint64_t id;
+} TickshotJoin;
+
+// The options of a practice match. Any of the pointers may be null.
+typedef struct TickshotPracticeSettings {
+    uint32_t size;
+    // The number of bots, up to 253.
+    uint32_t bots;
+    // How quick and accurate the bots are, up to 1. 0 selects 0.4.
+    float skill;
+    // The number of bytes in `map_bytes`.
+    uint32_t map_length;
+    // A .glb, .gltf or .obj file to play in place of the config's map, as `tickshot_map_load_bytes` takes it.
+    const uint8_t *map_bytes;
+    // The text of the config. `TickshotFiles.config` is then not read, but the text's paths are relative to it.
+    const char *config_text;
+    // "deathmatch", "team-deathmatch", "elimination" or "defuse", in place of the config's mode. If there is no map at
+    // all, "defuse" is played on "builtin:depot".
+    const char *mode;
+    // A file to record the match to.
+    const char *record;
+    // 1 if that file may already exist, and otherwise 0.
+    uint32_t overwrite;
+    // This is not used.
+    uint32_t reserved;
+} TickshotPracticeSettings;
+
+// A handle to a server that runs in this process, on a loopback port. Any number of threads may share one.
+typedef struct TickshotPractice {
+    uint64_t id;
+} TickshotPractice;
 
 // A ray between two points.
 typedef struct TickshotRay {
@@ -1322,6 +1560,21 @@ int32_t tickshot_client_killcam(struct TickshotClient client,
 // Ends the killcam that is playing or on its way, if there is one.
 int32_t tickshot_client_skip_killcam(struct TickshotClient client);
 
+// Writes the markers of the client's map.
+int32_t tickshot_client_markers(struct TickshotClient client,
+                                struct TickshotMarker *markers,
+                                uint32_t capacity,
+                                uint32_t *count);
+
+// Writes a marker's custom property, such as a site's "label", as text. The items of a list are separated by commas.
+// Returns `TICKSHOT_EMPTY` if there is no such marker or property.
+int32_t tickshot_client_marker_property(struct TickshotClient client,
+                                        uint32_t marker,
+                                        const char *name,
+                                        char *text,
+                                        uint32_t capacity,
+                                        uint32_t *length);
+
 // Writes how the local player is moving. Returns `TICKSHOT_EMPTY` while that player is not alive.
 int32_t tickshot_client_movement(struct TickshotClient client, struct TickshotMovement *movement);
 
@@ -1357,6 +1610,15 @@ int32_t tickshot_client_door_in_reach(struct TickshotClient client,
                                       float pitch_rad,
                                       uint32_t *door);
 
+// Writes the name of an id in one of the `TICKSHOT_LIST_` lists. Returns `TICKSHOT_EMPTY` if the id is past
+// the end of the list, or if the server has not sent the list yet.
+int32_t tickshot_client_name(struct TickshotClient client,
+                             uint32_t list,
+                             uint32_t id,
+                             char *text,
+                             uint32_t capacity,
+                             uint32_t *length);
+
 // Writes the state of the local player. Returns `TICKSHOT_EMPTY` while that player is not alive.
 int32_t tickshot_client_me(struct TickshotClient client, struct TickshotMe *me);
 
@@ -1367,6 +1629,12 @@ int32_t tickshot_client_others(struct TickshotClient client,
                                struct TickshotPlayer *players,
                                uint32_t capacity,
                                uint32_t *count);
+
+// Writes the pose of one player. The local player's is predicted. Returns `TICKSHOT_EMPTY` unless that player is
+// visible.
+int32_t tickshot_client_player(struct TickshotClient client,
+                               uint32_t player,
+                               struct TickshotPlayer *pose);
 
 // Writes whether a player is visible, hidden, dead or absent, as one of the `TICKSHOT_PRESENCE_` constants. The
 // local player is visible while alive. Everyone is absent until the client is playing.
@@ -1410,20 +1678,48 @@ int32_t tickshot_client_standings(struct TickshotClient client,
 // `TICKSHOT_EMPTY` unless the rules have ended the match and the next one has not started.
 int32_t tickshot_client_match_winner(struct TickshotClient client, uint32_t *player, uint32_t *team);
 
+// Writes the bones of a character, which are all the joints of its model. There are at most 1,024, and none if the
+// match has no such character or the server has not sent it yet.
+int32_t tickshot_client_skeleton(struct TickshotClient client,
+                                 uint32_t character,
+                                 struct TickshotBone *bones,
+                                 uint32_t capacity,
+                                 uint32_t *count);
+
+// Writes the clips that a character plays. There are at most 64.
+int32_t tickshot_client_clips(struct TickshotClient client,
+                              uint32_t character,
+                              struct TickshotClip *clips,
+                              uint32_t capacity,
+                              uint32_t *count);
+
+// Writes the bones of the local player or of another, exactly as that player's hitboxes are posed, in the order of
+// `tickshot_client_skeleton`. A player who is not visible has none.
+int32_t tickshot_client_bones(struct TickshotClient client,
+                              uint32_t player,
+                              struct TickshotBonePose *bones,
+                              uint32_t capacity,
+                              uint32_t *count);
+
+// Writes where a player's model goes, with the aim and the lean. Returns `TICKSHOT_EMPTY` unless that player is
+// visible.
+int32_t tickshot_client_animation(struct TickshotClient client,
+                                  uint32_t player,
+                                  struct TickshotAnimation *animation);
+
+// Writes the clips that are blended in a player's pose. There are at most 11, and their weights sum to 1. A player who
+// is not visible has none.
+int32_t tickshot_client_clip_weights(struct TickshotClient client,
+                                     uint32_t player,
+                                     struct TickshotClipWeight *weights,
+                                     uint32_t capacity,
+                                     uint32_t *count);
+
 // Writes the state of the client's connection.
 int32_t tickshot_client_state(struct TickshotClient client, struct TickshotClientState *state);
 
 // Writes the statistics of the client's connection and clocks.
 int32_t tickshot_client_stats(struct TickshotClient client, struct TickshotClientStats *stats);
-
-// Writes the name of an id in one of the `TICKSHOT_LIST_` lists. Returns `TICKSHOT_EMPTY` if the id is past
-// the end of the list, or if the server has not sent the list yet.
-int32_t tickshot_client_name(struct TickshotClient client,
-                             uint32_t list,
-                             uint32_t id,
-                             char *text,
-                             uint32_t capacity,
-                             uint32_t *length);
 
 // Passes the client a datagram that arrived at `arrived_ns`. Datagrams that are not from the server are
 // ignored. This needs `TICKSHOT_CLIENT_OWN_SOCKET`.
@@ -1434,6 +1730,12 @@ int32_t tickshot_client_receive(struct TickshotClient client,
 // Writes the next datagram to send, or returns `TICKSHOT_EMPTY` if there is none. Take all the datagrams
 // after each update. This needs `TICKSHOT_CLIENT_OWN_SOCKET`.
 int32_t tickshot_client_poll_datagram(struct TickshotClient client, struct TickshotDatagram *datagram);
+
+// Writes the figures of the weapon with this id in `TICKSHOT_LIST_WEAPONS`. Returns `TICKSHOT_EMPTY` if the id is past
+// the end of the list, or if the server has not sent the list yet.
+int32_t tickshot_client_weapon(struct TickshotClient client,
+                               uint32_t id,
+                               struct TickshotWeapon *weapon);
 
 // Loads a map in the same way as a server with the same files. This reads files, and may take seconds.
 int32_t tickshot_map_load(const struct TickshotFiles *files, struct TickshotMap *map);
@@ -1452,6 +1754,49 @@ int32_t tickshot_map_hash(struct TickshotMap map, uint64_t *hash);
 
 // Destroys the handle. Clients that were given the map can still use it.
 int32_t tickshot_map_destroy(struct TickshotMap map);
+
+// Starts a thread that gets a connect token. This never blocks: the thread reads the identity, looks up the name and
+// makes the request.
+int32_t tickshot_join_start(const struct TickshotJoinSettings *settings,
+                            struct TickshotJoin *join);
+
+// Returns `TICKSHOT_EMPTY` while the request is under way. After that, each call writes the token's
+// `TICKSHOT_TOKEN_BYTES` bytes, or returns the error: `TICKSHOT_ERROR_PASSWORD`, `TICKSHOT_ERROR_BANNED`,
+// `TICKSHOT_ERROR_FULL` after too many requests, `TICKSHOT_ERROR_VALUE` for a bad URL, `TICKSHOT_ERROR_LOAD` for a bad
+// identity file, or else `TICKSHOT_ERROR_NO_TOKEN`.
+int32_t tickshot_join_poll(struct TickshotJoin join,
+                           uint8_t *token,
+                           uint32_t capacity);
+
+// Writes a security warning to show to the player, once `tickshot_join_poll` has given its result. Returns
+// `TICKSHOT_EMPTY` if there is none. There is one for an http:// URL on another machine.
+int32_t tickshot_join_warning(struct TickshotJoin join, char *text, uint32_t capacity, uint32_t *length);
+
+// Cancels the request if it is under way, and ends its thread. This waits for at most 5 ms. A name lookup or the
+// opening of a connection cannot be interrupted, so a thread that is in one of those ends when that does.
+int32_t tickshot_join_destroy(struct TickshotJoin join);
+
+// Loads the files, which may take seconds, and starts the threads of a server and its bots. Join it with
+// `tickshot_practice_map` and `tickshot_practice_token`.
+int32_t tickshot_practice_start(const struct TickshotFiles *files,
+                                const struct TickshotPracticeSettings *settings,
+                                struct TickshotPractice *practice);
+
+// Writes a new handle to the server's map, which you must destroy.
+int32_t tickshot_practice_map(struct TickshotPractice practice, struct TickshotMap *map);
+
+// Writes the `TICKSHOT_TOKEN_BYTES` bytes of a new connect token for the match's one human player.
+int32_t tickshot_practice_token(struct TickshotPractice practice, uint8_t *token, uint32_t capacity);
+
+// Writes the warnings from loading the map and the mods, one on each line.
+int32_t tickshot_practice_warnings(struct TickshotPractice practice,
+                                   char *text,
+                                   uint32_t capacity,
+                                   uint32_t *length);
+
+// Stops the server, and waits for its threads and its recording. Destroy the client first, or this takes half a
+// second. If the recording ended early, this returns `TICKSHOT_ERROR_LOAD`, and the server is still destroyed.
+int32_t tickshot_practice_destroy(struct TickshotPractice practice);
 
 // Finds the first surface on a ray, or returns `TICKSHOT_EMPTY`. Movers are where they are at tick 0, and surfaces
 // block what they did when the map was loaded. In a match, use `tickshot_client_cast_ray`.

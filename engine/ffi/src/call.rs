@@ -36,6 +36,12 @@ pub const TICKSHOT_ERROR_STATE: i32 = -8;
 pub const TICKSHOT_ERROR_BUSY: i32 = -9;
 /// The library or the system failed. The handle in use can now only be destroyed.
 pub const TICKSHOT_ERROR_INTERNAL: i32 = -10;
+/// A token service could not be reached, or did not give a token.
+pub const TICKSHOT_ERROR_NO_TOKEN: i32 = -11;
+/// A token service wants the server's password, and it was missing or wrong.
+pub const TICKSHOT_ERROR_PASSWORD: i32 = -12;
+/// The server has banned this player or their address.
+pub const TICKSHOT_ERROR_BANNED: i32 = -13;
 
 thread_local! {
     static LAST_ERROR: RefCell<String> = const { RefCell::new(String::new()) };

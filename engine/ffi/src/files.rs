@@ -28,10 +28,19 @@ pub struct TickshotFiles {
 extensible!(TickshotFiles = 32);
 
 pub(crate) unsafe fn read_config(files: *const TickshotFiles) -> Result<Config, CallError> {
+    read_config_or_text(files, None)
+}
+
+/// If there is `text`, it is used in place of the config file's contents.
+pub(crate) unsafe fn read_config_or_text(
+    files: *const TickshotFiles,
+    text: Option<&str>,
+) -> Result<Config, CallError> {
     let files = memory::read("files", files)?;
-    let mut config = match optional_path("files.config", files.config)? {
-        Some(path) => Config::load(path)?,
-        None => Config::default(),
+    let mut config = match (optional_path("files.config", files.config)?, text) {
+        (path, Some(text)) => Config::from_text(path.unwrap_or("config".into()), text)?,
+        (Some(path), None) => Config::load(path)?,
+        (None, None) => Config::default(),
     };
     if let Some(map) = optional_path("files.map", files.map)? {
         config.map.file = if map == Path::new(MapSettings::BUILTIN) { None } else { Some(map) };
@@ -42,11 +51,8 @@ pub(crate) unsafe fn read_config(files: *const TickshotFiles) -> Result<Config, 
     Ok(config)
 }
 
-unsafe fn optional_path(name: &str, text: *const c_char) -> Result<Option<PathBuf>, CallError> {
-    if text.is_null() {
-        return Ok(None);
-    }
-    Ok(Some(memory::text(name, text)?.into()))
+pub(crate) unsafe fn optional_path(name: &str, text: *const c_char) -> Result<Option<PathBuf>, CallError> {
+    Ok(memory::optional_text(name, text)?.map(PathBuf::from))
 }
 
 /// A handle to a loaded map. Any number of clients and threads may share one.
@@ -80,7 +86,7 @@ pub unsafe extern "C" fn tickshot_map_load_bytes(
     call(|| {
         let write_output = memory::out_value("map", map)?;
         let bytes = memory::slice("bytes", bytes, length as usize)?;
-        let text = if config.is_null() { "" } else { memory::text("config", config)? };
+        let text = memory::optional_text("config", config)?.unwrap_or_default();
         let settings = Config::from_text("config", text)?.map;
         let (content, _) = Config::default().content_for(&[""; 0])?;
         write_output(TickshotMap { id: MAPS.add(load_map_from_bytes(bytes, &settings, &content.movement)?) });

@@ -36,9 +36,13 @@ impl<T> HandleTable<T> {
     }
 
     pub fn remove(&self, id: u64) -> Result<(), CallError> {
-        // The object is dropped after the table has been unlocked.
+        self.take(id).map(drop)
+    }
+
+    /// Removes an object and returns it, so that it is dropped after the table has been unlocked.
+    pub fn take(&self, id: u64) -> Result<Arc<T>, CallError> {
         let found = self.objects.write().unwrap_or_else(PoisonError::into_inner).remove(&id);
-        found.map(drop).ok_or_else(|| self.unknown_handle())
+        found.ok_or_else(|| self.unknown_handle())
     }
 
     fn unknown_handle(&self) -> CallError {

@@ -100,6 +100,18 @@ pub(crate) unsafe fn text<'a>(name: &str, text: *const c_char) -> Result<&'a str
     unsafe { CStr::from_ptr(text) }.to_str().map_err(|_| CallError::invalid(name, "is not UTF-8"))
 }
 
+/// Like [`text`], for a string that may be null.
+pub(crate) unsafe fn optional_text<'a>(
+    name: &str,
+    pointer: *const c_char,
+) -> Result<Option<&'a str>, CallError> {
+    if pointer.is_null() {
+        return Ok(None);
+    }
+    // SAFETY: the string is null-terminated.
+    unsafe { text(name, pointer) }.map(Some)
+}
+
 /// Checks an output pointer, and returns a function that writes a number or a handle to it. This lets a call
 /// fail before it has any side effect.
 pub(crate) unsafe fn out_value<T>(name: &str, pointer: *mut T) -> Result<impl Fn(T) + use<T>, CallError> {

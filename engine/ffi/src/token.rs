@@ -39,6 +39,13 @@ pub struct TickshotTokenTerms {
 }
 extensible!(TickshotTokenTerms = 40);
 
+/// Checks a buffer for a token, and returns a function that writes one to it.
+pub(crate) unsafe fn out_token(token: *mut u8, capacity: u32) -> Result<impl Fn(&Token), CallError> {
+    let write_bytes = memory::out_value("token", token.cast::<[u8; TICKSHOT_TOKEN_BYTES as usize]>())?;
+    memory::check_capacity("token", TICKSHOT_TOKEN_BYTES as usize, capacity)?;
+    Ok(move |token: &Token| write_bytes(token.to_bytes()))
+}
+
 fn parse_address(text: &str) -> Result<SocketAddr, CallError> {
     text.trim().parse().map_err(|_| {
         CallError::invalid(

@@ -64,7 +64,16 @@ static void bad_structs_are_refused(TickshotArena arena, TickshotClient client, 
     REFUSES_BAD_SINCE(TickshotEvent, offsetof(TickshotEvent, sound), tickshot_client_poll_event(client, arg));
     REFUSES_BAD(TickshotClientState, tickshot_client_state(client, arg));
     REFUSES_BAD(TickshotClientStats, tickshot_client_stats(client, arg));
-    REFUSES_BAD(TickshotMe, tickshot_client_me(client, arg));
+    REFUSES_BAD_SINCE(TickshotMe, offsetof(TickshotMe, reserve), tickshot_client_me(client, arg));
+    REFUSES_BAD(TickshotWeapon, tickshot_client_weapon(client, 0, arg));
+    REFUSES_BAD(TickshotBone, tickshot_client_skeleton(client, 0, arg, 1, &count));
+    REFUSES_BAD(TickshotBonePose, tickshot_client_bones(client, 0, arg, 1, &count));
+    REFUSES_BAD(TickshotClip, tickshot_client_clips(client, 0, arg, 1, &count));
+    REFUSES_BAD(TickshotClipWeight, tickshot_client_clip_weights(client, 0, arg, 1, &count));
+    REFUSES_BAD(TickshotAnimation, tickshot_client_animation(client, 0, arg));
+    REFUSES_BAD(TickshotMarker, tickshot_client_markers(client, arg, 1, &count));
+    REFUSES_BAD(TickshotJoinSettings, tickshot_join_start(arg, &(TickshotJoin){0}));
+    REFUSES_BAD(TickshotPracticeSettings, tickshot_practice_start(&built_in, arg, &(TickshotPractice){0}));
     REFUSES_BAD(TickshotMovement, tickshot_client_movement(client, arg));
     REFUSES_BAD(TickshotAbility, tickshot_client_abilities(client, arg, 1, &count));
     REFUSES_BAD(TickshotPlayer, tickshot_client_others(client, arg, 1, &count));

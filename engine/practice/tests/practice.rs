@@ -49,7 +49,8 @@ fn a_match_is_played_from_bytes_or_on_the_depot_and_leaves_a_recording_and_no_th
     play_until(&server, |client| (0..3).all(|id| client.presence(PlayerId(id)) != Presence::Absent));
     assert!(server.is_running());
     server.stop().unwrap();
-    let reader = Reader::new(File::open(&file).unwrap()).unwrap();
+    let mut reader = Reader::new(File::open(&file).unwrap()).unwrap();
+    assert!(reader.by_ref().all(|entry| entry.is_ok()));
     assert!(!reader.is_truncated() && !reader.ticks().is_empty() && reader.header().max_players == 3);
 
     let refusal = |map: &[u8], options: &PracticeOptions| {

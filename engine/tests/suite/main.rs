@@ -2,6 +2,7 @@
 
 mod arena;
 mod bandwidth;
+mod bones;
 mod clocks;
 mod content_layout;
 mod control;

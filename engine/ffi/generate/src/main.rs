@@ -1,4 +1,7 @@
-//! Generates `include/tickshot.h` and `csharp/Tickshot.cs`, in the package or in the folder given as an argument.
+//! Generates `include/tickshot.h`, `csharp/Tickshot.cs` and `csharp/Safe/Enums.cs`, in the package or in the folder
+//! given as an argument.
+
+mod enums;
 
 use std::error::Error;
 use std::fs;
@@ -7,7 +10,7 @@ use std::path::{Path, PathBuf};
 fn main() -> Result<(), Box<dyn Error>> {
     let package = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
     let out = std::env::args_os().nth(1).map_or(package.clone(), PathBuf::from);
-    for folder in ["include", "csharp"] {
+    for folder in ["include", "csharp/Safe"] {
         fs::create_dir_all(out.join(folder))?;
     }
 
@@ -15,6 +18,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     let header =
         cbindgen::Builder::new().with_config(config).with_src(package.join("src/lib.rs")).generate()?;
     header.write_to_file(out.join("include/tickshot.h"));
+    let header = fs::read_to_string(out.join("include/tickshot.h"))?;
+    fs::write(out.join("csharp/Safe/Enums.cs"), enums::generate(&header)?)?;
 
     // Function pointers and `nint` are not available in Mono or in older versions of Unity.
     let binding = csbindgen::Builder::default()

@@ -3,19 +3,25 @@
 mod chat_and_menu;
 mod demo;
 mod entities;
+#[cfg(test)]
+mod entity_tests;
 mod equipment;
 mod events;
 mod followed;
 mod following;
 mod intent;
 mod killcam;
+mod markers;
 mod movement;
 mod movers;
+mod names;
 mod render_state;
 mod scoreboard;
+mod skeleton;
 mod source;
 mod status;
 mod transport;
+mod weapons;
 
 use std::ffi::c_char;
 use std::sync::Mutex;

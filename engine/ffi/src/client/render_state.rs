@@ -43,9 +43,15 @@ pub struct TickshotMe {
     pub rounds: u32,
     /// 1 while the held weapon is being reloaded, and otherwise 0.
     pub reloading: u32,
+    /// The held weapon's rounds outside its magazine, or `TICKSHOT_NONE` if its reloads never run out.
+    pub reserve: u32,
+    /// How much of the reload is done, from 0 to 1. It is 0 while there is none.
+    pub reload_progress: f32,
+    /// The time until the held weapon has finished cycling, reloading or being drawn.
+    pub ready_in_s: f32,
 }
 
-/// The pose of another living player.
+/// The pose of a living player.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct TickshotPlayer {
@@ -68,6 +74,25 @@ pub struct TickshotPlayer {
     pub airborne: f32,
     /// The phase of the walk cycle, from 0 to 1. One cycle is two steps.
     pub stride: f32,
+}
+
+impl TickshotPlayer {
+    fn new(player: PlayerId, figure: &Figure) -> Self {
+        let Figure { yaw_rad, pitch_rad, lean, stance, airborne, stride, .. } = *figure;
+        Self {
+            size: 0,
+            player: player.0.into(),
+            life: figure.life.0.into(),
+            feet: figure.position.into(),
+            velocity_mps: TickshotVec3 { x: figure.velocity_mps.x, y: 0.0, z: figure.velocity_mps.y },
+            yaw_rad,
+            pitch_rad,
+            lean,
+            stance,
+            airborne,
+            stride,
+        }
+    }
 }
 
 /// A moving part of the map, such as a lift, a door or a piston.
@@ -101,6 +126,9 @@ pub unsafe extern "C" fn tickshot_client_me(client: TickshotClient, me: *mut Tic
             weapons: state.weapons.into(),
             rounds: state.rounds.into(),
             reloading: state.reloading.into(),
+            reserve: state.reserve.map_or(TICKSHOT_NONE, u32::from),
+            reload_progress: state.reload_progress,
+            ready_in_s: state.ready_in_s,
         });
         Ok(())
     })
@@ -116,25 +144,25 @@ pub unsafe extern "C" fn tickshot_client_others(
     capacity: u32,
     count: *mut u32,
 ) -> i32 {
-    let convert = |(player, figure): (PlayerId, Figure)| {
-        let Figure { yaw_rad, pitch_rad, lean, stance, airborne, stride, .. } = figure;
-        let velocity_mps = TickshotVec3 { x: figure.velocity_mps.x, y: 0.0, z: figure.velocity_mps.y };
-        TickshotPlayer {
-            size: 0,
-            player: player.0.into(),
-            life: figure.life.0.into(),
-            feet: figure.position.into(),
-            velocity_mps,
-            yaw_rad,
-            pitch_rad,
-            lean,
-            stance,
-            airborne,
-            stride,
-        }
-    };
+    let convert = |(player, figure)| TickshotPlayer::new(player, &figure);
     client.call_view(|view| {
         memory::write_array("players", view.others().map(convert), players, capacity, count)
+    })
+}
+
+/// Writes the pose of one player. The local player's is predicted. Returns `TICKSHOT_EMPTY` unless that player is
+/// visible.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tickshot_client_player(
+    client: TickshotClient,
+    player: u32,
+    pose: *mut TickshotPlayer,
+) -> i32 {
+    client.call_view(|view| {
+        let write_output = memory::out_struct("pose", pose)?;
+        let player = PlayerId(narrow("player", player)?);
+        write_output(TickshotPlayer::new(player, &view.figure(player).ok_or_else(CallError::empty)?));
+        Ok(())
     })
 }
 

@@ -1,4 +1,4 @@
-//! A client's connection state and statistics, and the names of its match's content.
+//! A client's connection state and statistics.
 
 use std::ffi::c_char;
 use std::time::Duration;
@@ -6,9 +6,8 @@ use std::time::Duration;
 use tickshot::client::{Closed, Status};
 
 use super::TickshotClient;
-use crate::call::CallError;
+use crate::TICKSHOT_NONE;
 use crate::memory::{self, Extensible, extensible};
-use crate::{TICKSHOT_NONE, files};
 
 /// The client is presenting its connect token.
 pub const TICKSHOT_STATUS_CONNECTING: u32 = 0;
@@ -136,22 +135,5 @@ pub unsafe extern "C" fn tickshot_client_stats(
             clock_jumps: current.clock_jumps,
         });
         Ok(())
-    })
-}
-
-/// Writes the name of an id in one of the `TICKSHOT_LIST_` lists. Returns `TICKSHOT_EMPTY` if the id is past
-/// the end of the list, or if the server has not sent the list yet.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn tickshot_client_name(
-    client: TickshotClient,
-    list: u32,
-    id: u32,
-    text: *mut c_char,
-    capacity: u32,
-    length: *mut u32,
-) -> i32 {
-    client.call_view(|view| {
-        let name = files::name_in(view.content().ok_or_else(CallError::empty)?, list, id)?;
-        memory::write_text(name, text, capacity, length)
     })
 }

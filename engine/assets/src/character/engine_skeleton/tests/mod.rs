@@ -186,6 +186,11 @@ fn the_skeleton_has_every_joint_under_its_own_name_and_parent() {
     // The point is 1 m in front of the model, and 2 m up.
     let point = skeleton.model_to_character.transform_point3(Vec3::new(1.0, 2.0, 0.0));
     assert!(point.abs_diff_eq(Vec3::new(0.0, 1.8, -0.85), 1e-5), "{point}");
+    let mut figure = Figure::default();
+    figure.position = Vec3::Z;
+    figure.yaw_rad = FRAC_PI_2;
+    let point = skeleton.model_to_world(&figure).transform_point3(Vec3::new(1.0, 2.0, 0.0));
+    assert!(point.abs_diff_eq(Vec3::new(-0.85, 1.8, 1.0), 1e-5), "{point}");
 }
 
 #[test]

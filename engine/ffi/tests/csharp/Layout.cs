@@ -12,7 +12,7 @@ static unsafe class Layout
     static void PrintAssertions()
     {
         Console.WriteLine("#include <stddef.h>\n#include \"tickshot.h\"");
-        foreach (var type in typeof(Native).Assembly.GetTypes().Where(t => t.IsValueType && !t.IsNested && t.IsPublic))
+        foreach (var type in typeof(Native).Assembly.GetTypes().Where(t => t.IsValueType && !t.IsEnum && !t.IsNested && t.IsPublic))
         {
             Console.WriteLine($"_Static_assert(sizeof({type.Name}) == {Marshal.SizeOf(type)}, \"size\");");
             foreach (var field in type.GetFields().Select(f => f.Name))

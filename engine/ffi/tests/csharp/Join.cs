@@ -1,6 +1,6 @@
 // Joins a server, shoots at another player until the server confirms a hit, and leaves.
 //
-//     mcs -unsafe Join.cs Tickshot.cs && mono Join.exe 127.0.0.1:27128 yard.toml
+// This is the example of release 0.1.0, which uses only Tickshot.Native. Do not change it: it must keep working.
 
 using System;
 using System.Text;
