@@ -1131,7 +1131,7 @@ namespace Tickshot
         public static extern int tickshot_practice_map(TickshotPractice practice, TickshotMap* map);
 
         /// <summary>
-        ///  Writes the `TICKSHOT_TOKEN_BYTES` bytes of a new connect token for the match's one human player.
+        ///  Writes the `TICKSHOT_TOKEN_BYTES` bytes of a new connect token for the match's one person.
         /// </summary>
         [DllImport(__DllName, EntryPoint = "tickshot_practice_token", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         public static extern int tickshot_practice_token(TickshotPractice practice, byte* token, uint capacity);
@@ -2589,9 +2589,9 @@ namespace Tickshot
         /// </summary>
         public uint overwrite;
         /// <summary>
-        ///  This is not used.
+        ///  1 to watch the bots as a spectator, with no delay, and 0 to play.
         /// </summary>
-        public uint reserved;
+        public uint spectate;
     }
 
     /// <summary>

@@ -1232,8 +1232,8 @@ typedef struct TickshotPracticeSettings {
     const char *record;
     // 1 if that file may already exist, and otherwise 0.
     uint32_t overwrite;
-    // This is not used.
-    uint32_t reserved;
+    // 1 to watch the bots as a spectator, with no delay, and 0 to play.
+    uint32_t spectate;
 } TickshotPracticeSettings;
 
 // A handle to a server that runs in this process, on a loopback port. Any number of threads may share one.
@@ -1785,7 +1785,7 @@ int32_t tickshot_practice_start(const struct TickshotFiles *files,
 // Writes a new handle to the server's map, which you must destroy.
 int32_t tickshot_practice_map(struct TickshotPractice practice, struct TickshotMap *map);
 
-// Writes the `TICKSHOT_TOKEN_BYTES` bytes of a new connect token for the match's one human player.
+// Writes the `TICKSHOT_TOKEN_BYTES` bytes of a new connect token for the match's one person.
 int32_t tickshot_practice_token(struct TickshotPractice practice, uint8_t *token, uint32_t capacity);
 
 // Writes the warnings from loading the map and the mods, one on each line.

@@ -45,8 +45,8 @@ pub struct TickshotPracticeSettings {
     pub record: *const c_char,
     /// 1 if that file may already exist, and otherwise 0.
     pub overwrite: u32,
-    /// This is not used.
-    pub reserved: u32,
+    /// 1 to watch the bots as a spectator, with no delay, and 0 to play.
+    pub spectate: u32,
 }
 extensible!(TickshotPracticeSettings = 56);
 
@@ -59,6 +59,7 @@ impl TickshotPracticeSettings {
         }
         options.record = optional_path("settings.record", self.record)?;
         options.overwrite = self.overwrite != 0;
+        options.spectate = self.spectate != 0;
         Ok(options)
     }
 }
@@ -111,7 +112,7 @@ pub unsafe extern "C" fn tickshot_practice_map(practice: TickshotPractice, map: 
     })
 }
 
-/// Writes the `TICKSHOT_TOKEN_BYTES` bytes of a new connect token for the match's one human player.
+/// Writes the `TICKSHOT_TOKEN_BYTES` bytes of a new connect token for the match's one person.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tickshot_practice_token(
     practice: TickshotPractice,

@@ -32,6 +32,9 @@ namespace Tickshot.Safe
 
         /// <summary>Whether that file may already exist.</summary>
         public bool Overwrite { get; set; }
+
+        /// <summary>Whether to watch the bots as a spectator, with no delay.</summary>
+        public bool Spectate { get; set; }
     }
 
     /// <summary>A server with bots in this process. Dispose its client first, or stopping takes half a second.</summary>
@@ -45,7 +48,7 @@ namespace Tickshot.Safe
             ReadText(0, 0, static (server, _, _, text, capacity, length) =>
                 tickshot_practice_warnings(server, text, capacity, length))!;
 
-        /// <summary>Starts to join the match as its one human player.</summary>
+        /// <summary>Starts to join the match as its one person.</summary>
         public Client Join(string? name = null, ClientOptions options = default, TimeSpan now = default)
         {
             byte* token = stackalloc byte[(int)TICKSHOT_TOKEN_BYTES];
@@ -83,6 +86,7 @@ namespace Tickshot.Safe
                         mode = mode,
                         record = record,
                         overwrite = options.Overwrite ? 1u : 0u,
+                        spectate = options.Spectate ? 1u : 0u,
                     });
                     return tickshot_practice_start(files, &settings, created);
                 }
