@@ -4,7 +4,8 @@
 //! Games use this package through `tickshot::assets`, which re-exports the part that stays compatible. Everything
 //! else here may change in any release.
 
-#![forbid(unsafe_code)]
+// The one exception is `private_file`, which calls Windows.
+#![cfg_attr(not(windows), forbid(unsafe_code))]
 
 pub mod character;
 mod document;
@@ -16,7 +17,9 @@ pub mod map;
 pub mod mods;
 pub mod names;
 pub mod output_file;
+mod private_file;
 mod words;
+pub mod write_lock;
 
 pub use document::Document;
 pub use error::LoadError;

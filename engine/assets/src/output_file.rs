@@ -10,6 +10,8 @@ use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
+use crate::private_file;
+
 /// The longest chain of symbolic links that Linux follows.
 const MAX_LINKS: usize = 40;
 
@@ -66,7 +68,8 @@ fn replace(path: &Path, bytes: &[u8], old: &Metadata) -> io::Result<()> {
     if has_hard_links(old) {
         return overwrite_in_place(path, bytes);
     }
-    let renamed = write_temporary(path, bytes, true).and_then(|temporary| {
+    // The new file is private until it has the old one's mode. On Windows it inherits its folder's access list instead.
+    let renamed = write_temporary(path, bytes, cfg!(unix)).and_then(|temporary| {
         copy_owner(temporary.as_file(), old)?;
         temporary.as_file().set_permissions(old.permissions())?;
         rename(temporary, path)
@@ -86,13 +89,8 @@ fn replace(path: &Path, bytes: &[u8], old: &Metadata) -> io::Result<()> {
 
 /// Writes a temporary file beside `path`. It is deleted if it is dropped.
 fn write_temporary(path: &Path, bytes: &[u8], private: bool) -> io::Result<NamedTempFile> {
-    let mut options = File::options();
-    options.write(true).create_new(true);
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, if private { 0o600 } else { 0o666 });
-    #[cfg(not(unix))]
-    let _ = private;
-    let mut temporary = tempfile::Builder::new().make_in(folder_of(path), |name| options.open(name))?;
+    let create = |name: &Path| if private { private_file::create(name) } else { File::create_new(name) };
+    let mut temporary = tempfile::Builder::new().make_in(folder_of(path), create)?;
     temporary.as_file_mut().write_all(bytes)?;
     temporary.as_file().sync_all()?;
     Ok(temporary)

@@ -83,6 +83,19 @@ impl BotProcess {
         // In its own process group the child does not get the terminal's Ctrl-C, so the parent decides when it stops.
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        // The same goes for a Windows process that has no console.
+        #[cfg(windows)]
+        {
+            use windows_sys::Win32::System::Threading as flags;
+            let priority = match options.priority {
+                BotPriority::Nice => flags::BELOW_NORMAL_PRIORITY_CLASS,
+                BotPriority::Idle => flags::IDLE_PRIORITY_CLASS,
+            };
+            std::os::windows::process::CommandExt::creation_flags(
+                &mut command,
+                flags::DETACHED_PROCESS | priority,
+            );
+        }
         let mut child = command.spawn().context("cannot start the bots' process")?;
         if let Some(stdin) = &mut child.stdin {
             // If the child has already died, `stop` reports why.
@@ -159,7 +172,7 @@ pub enum BotPriority {
 
 impl BotPriority {
     /// Lowers the calling thread's priority. If the system refuses, the bots still play, and the server's figures can
-    /// only be worse for it.
+    /// only be worse for it. On Windows the parent has already set the priority.
     pub fn apply(self) {
         #[cfg(unix)]
         let _ = rustix::process::nice(10);

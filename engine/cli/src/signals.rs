@@ -1,11 +1,11 @@
 //! Signal handling. Ctrl-C and SIGTERM ask the program to stop, and SIGHUP asks a server to reload.
 
+use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use signal_hook::consts::{SIGINT, SIGTERM};
 
 use crate::{console, logs};
 
@@ -22,10 +22,7 @@ pub struct ExitOnSignal(Arc<AtomicBool>);
 impl ExitOnSignal {
     pub fn install() -> Result<Self> {
         let is_active = Arc::new(AtomicBool::new(true));
-        for signal in [SIGINT, SIGTERM] {
-            signal_hook::flag::register_conditional_shutdown(signal, 0, is_active.clone())
-                .context("cannot listen for signals")?;
-        }
+        system::exit_on_signal(&is_active).context("cannot listen for signals")?;
         Ok(Self(is_active))
     }
 }
@@ -44,9 +41,7 @@ impl StopSignal {
     /// From now on Ctrl-C and SIGTERM set the flag, instead of ending the process.
     pub fn install() -> Result<Self> {
         let flag = Arc::<AtomicBool>::default();
-        for signal in [SIGINT, SIGTERM] {
-            signal_hook::flag::register(signal, flag.clone()).context("cannot listen for signals")?;
-        }
+        system::set_on_signal(&flag).context("cannot listen for signals")?;
         Ok(Self(flag))
     }
 
@@ -116,5 +111,82 @@ impl ReloadSignal {
         });
         spawned.context("cannot start a thread")?;
         Ok(())
+    }
+}
+
+#[cfg(not(windows))]
+mod system {
+    use signal_hook::consts::{SIGINT, SIGTERM};
+
+    use super::*;
+
+    pub fn exit_on_signal(is_active: &Arc<AtomicBool>) -> io::Result<()> {
+        for signal in [SIGINT, SIGTERM] {
+            signal_hook::flag::register_conditional_shutdown(signal, 0, is_active.clone())?;
+        }
+        Ok(())
+    }
+
+    pub fn set_on_signal(flag: &Arc<AtomicBool>) -> io::Result<()> {
+        for signal in [SIGINT, SIGTERM] {
+            signal_hook::flag::register(signal, flag.clone())?;
+        }
+        Ok(())
+    }
+}
+
+/// Windows has console events instead of signals: Ctrl-C, Ctrl-Break, closing the console, and shutting down. The C
+/// runtime's emulation of SIGINT covers only the first.
+#[cfg(windows)]
+#[allow(unsafe_code)]
+mod system {
+    use std::sync::{Mutex, PoisonError};
+
+    use windows_sys::Win32::System::Console::{
+        CTRL_CLOSE_EVENT, CTRL_LOGOFF_EVENT, CTRL_SHUTDOWN_EVENT, SetConsoleCtrlHandler,
+    };
+    use windows_sys::core::BOOL;
+
+    use super::*;
+
+    static ACTIONS: Mutex<Vec<Box<dyn Fn() + Send>>> = Mutex::new(Vec::new());
+
+    pub fn exit_on_signal(is_active: &Arc<AtomicBool>) -> io::Result<()> {
+        let is_active = is_active.clone();
+        add_action(move || {
+            if is_active.load(Relaxed) {
+                signal_hook::low_level::exit(0);
+            }
+        })
+    }
+
+    pub fn set_on_signal(flag: &Arc<AtomicBool>) -> io::Result<()> {
+        let flag = flag.clone();
+        add_action(move || flag.store(true, Relaxed))
+    }
+
+    fn add_action(action: impl Fn() + Send + 'static) -> io::Result<()> {
+        let mut actions = ACTIONS.lock().unwrap_or_else(PoisonError::into_inner);
+        // SAFETY: `handle_event` has the required signature, and may run on any thread at any time.
+        if actions.is_empty() && unsafe { SetConsoleCtrlHandler(Some(handle_event), 1) } == 0 {
+            return Err(io::Error::last_os_error());
+        }
+        actions.push(Box::new(action));
+        Ok(())
+    }
+
+    /// Windows calls this on a new thread for each event. The result says that the event has been handled.
+    extern "system" fn handle_event(event: u32) -> BOOL {
+        // Only a service gets this event, whenever any user logs off.
+        if event != CTRL_LOGOFF_EVENT {
+            for action in ACTIONS.lock().unwrap_or_else(PoisonError::into_inner).iter() {
+                action();
+            }
+        }
+        if matches!(event, CTRL_CLOSE_EVENT | CTRL_SHUTDOWN_EVENT) {
+            // Windows ends the process as soon as this returns, so give it the time to stop by itself.
+            std::thread::sleep(STOP_TIMEOUT);
+        }
+        1
     }
 }

@@ -13,6 +13,9 @@ pub(super) fn run_with_affinity_and_priority<T: Send>(
     settings: &ServerSettings,
     start: impl FnOnce() -> Result<T, StartError> + Send,
 ) -> Result<T, StartError> {
+    if !cfg!(target_os = "linux") && (settings.priority || !settings.pin.is_empty()) {
+        return Err(StartError::System("`pin` and `priority` work only on Linux; leave them out".into()));
+    }
     let configure_and_start = || {
         // Each core is tried alone first, because the system accepts any set that contains one usable core.
         for &core in &settings.pin {

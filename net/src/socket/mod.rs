@@ -8,6 +8,9 @@ mod client;
 mod portable;
 mod server;
 mod thread;
+#[cfg(windows)]
+#[allow(unsafe_code)]
+mod windows;
 
 use std::time::Duration;
 

@@ -11,7 +11,16 @@ use crate::Datagram;
 /// reports that an earlier one found no listener. The socket is still usable, and more datagrams
 /// may be queued.
 pub(super) fn receive_one(socket: &UdpSocket, datagram: &mut Datagram) -> io::Result<()> {
-    let (length, source) = socket.recv_from(&mut datagram.buffer)?;
+    let (length, source) = match socket.recv_from(&mut datagram.buffer) {
+        // Other systems truncate silently. Counting these as errors would let a flood of oversized
+        // datagrams make the socket look empty. The source is lost, but the length alone gets the
+        // datagram dropped.
+        #[cfg(windows)]
+        Err(error) if super::windows::is_truncation(&error) => {
+            (datagram.buffer.len(), (std::net::Ipv4Addr::UNSPECIFIED, 0).into())
+        }
+        result => result?,
+    };
     datagram.length = length;
     datagram.route = source.into();
     Ok(())

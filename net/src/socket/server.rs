@@ -87,6 +87,8 @@ impl ServerSocket {
                 break;
             }
         }
+        #[cfg(windows)]
+        super::windows::prepare(&socket)?;
         socket.set_nonblocking(true)?;
         socket.bind(&address.into())?;
         let receive_buffer_bytes = socket.recv_buffer_size()?;

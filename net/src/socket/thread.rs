@@ -166,7 +166,9 @@ impl Worker {
                 socket.wait(IDLE_WAIT);
             } else if self.batch.drained {
                 let deadline = Duration::from_nanos(shared.deadline_ns.load(Relaxed));
-                thread::park_timeout(time_to_next_wake(now, deadline, self.tick, wakes));
+                // On Windows only `sleep` uses a high-resolution timer. `park_timeout` and other
+                // timed waits end on the system's clock interrupt, which comes every 15.6 ms.
+                thread::sleep(time_to_next_wake(now, deadline, self.tick, wakes));
             }
         }
         self.server.disconnect_all(&mut self.outbox);

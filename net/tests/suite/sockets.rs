@@ -186,10 +186,7 @@ fn empty_and_oversized_datagrams_are_counted_and_do_not_block_clients() {
             unconnected.send_to(&vec![0x85; length], server.addresses[0]).unwrap();
         }
         server.exchange(0, &mut remote, Outbox::new(64));
-        // Windows reports the longest as an error, with no datagram.
-        wait_until(|| {
-            server.inbox.counters().dropped(DropReason::Malformed) == if cfg!(windows) { 2 } else { 3 }
-        });
+        wait_until(|| server.inbox.counters().dropped(DropReason::Malformed) == 3);
     }
 }
 
@@ -268,4 +265,11 @@ fn joining_playing_and_leaving_allocate_nothing_on_any_thread() {
         });
         assert_eq!(allocations() - before, 1, "only the box above");
     }
+}
+
+/// By default, Windows would let the second socket take the first one's datagrams.
+#[test]
+fn one_address_of_a_port_that_a_server_has_cannot_be_bound_again() {
+    let server = ServerSocket::bind("0.0.0.0:0".parse().unwrap()).unwrap();
+    assert!(std::net::UdpSocket::bind(("127.0.0.1", server.address().port())).is_err());
 }

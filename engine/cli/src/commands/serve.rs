@@ -245,6 +245,8 @@ impl Args {
         options.token_service = self.token_service()?;
         options.admin_secret = self.admin_secret_file.as_deref().map(AdminSecret::read).transpose()?;
         options.admin_socket = match &self.admin_socket {
+            // Windows has no admin socket, so only asking for one is an error there.
+            None if cfg!(windows) => None,
             None => Some(AdminSocket::Discoverable(environment::socket_folders())),
             Some(path) if path.as_os_str() == "off" => None,
             Some(path) => Some(AdminSocket::At(path.clone())),

@@ -158,8 +158,11 @@ pub(super) fn update(
     // Symbolic links are resolved, because replacing the file would otherwise replace the link.
     let file = &file.canonicalize().unwrap_or_else(|_| file.into());
     let folder = folder_of(file);
-    // The lock is on the folder, because the file is replaced. Some systems cannot open a folder.
-    let handle = File::open(folder).ok();
+    // The lock is on the folder, because the file is replaced. Windows cannot lock a folder, so there an empty file
+    // stands for it.
+    let handle =
+        if cfg!(windows) { File::create(folder.join(".tickshot-bans.lock")) } else { File::open(folder) };
+    let handle = handle.ok();
     let started = Instant::now();
     while let Some(Err(TryLockError::WouldBlock)) = handle.as_ref().map(File::try_lock) {
         if started.elapsed() >= lock_timeout {

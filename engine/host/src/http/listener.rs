@@ -33,12 +33,29 @@ const CONNECTION_TIMEOUT: Duration = Duration::from_secs(60);
 /// The pause after a failed `accept`. With no file descriptors left, it would otherwise fail in a busy loop.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
 
+#[cfg(not(windows))]
+fn listen(address: SocketAddr) -> io::Result<std::net::TcpListener> {
+    std::net::TcpListener::bind(address)
+}
+
+/// On Windows, `[::]` would by default not accept IPv4.
+#[cfg(windows)]
+fn listen(address: SocketAddr) -> io::Result<std::net::TcpListener> {
+    let socket = socket2::Socket::new(socket2::Domain::for_address(address), socket2::Type::STREAM, None)?;
+    if address.is_ipv6() {
+        socket.set_only_v6(false)?;
+    }
+    socket.bind(&address.into())?;
+    socket.listen(128)?;
+    Ok(socket.into())
+}
+
 /// A TCP port that is bound, but not served yet.
 pub struct Port(std::net::TcpListener);
 
 impl Port {
     pub fn bind(address: SocketAddr) -> Result<Self, HostError> {
-        std::net::TcpListener::bind(address).map(Self).map_err(|error| {
+        listen(address).map(Self).map_err(|error| {
             HostError::Http(match error.kind() {
                 io::ErrorKind::AddrInUse => format!("cannot serve HTTP on {address}: the port is in use"),
                 _ => format!("cannot serve HTTP on {address}: {error}"),

@@ -4,13 +4,14 @@
 //! is counted or deleted only if it has a name that this module gives and starts like a recording. One that a server
 //! is still writing is never deleted.
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result};
 use tickshot::recording::{ReadError, Reader};
+use tickshot_assets::write_lock;
 
 const PREFIX: &str = "tickshot-";
 /// The time in a name, with a `0` for each digit. Names sort by it.
@@ -68,13 +69,14 @@ impl RecordingFolder {
         let process = std::process::id();
         let path = self.folder.join(format!("{PREFIX}{stamp}-{process}-{map}-round{round}.rec"));
         // Someone may have cleared out old rounds by deleting the folder.
-        let create = || fs::create_dir_all(&self.folder).and_then(|()| File::create_new(&path));
+        let create = || {
+            fs::create_dir_all(&self.folder)?;
+            // The lock tells other servers that it is in use. They ignore it until then, because it is empty.
+            write_lock::open(File::options().write(true).create_new(true), &path)
+        };
         let file = self
             .retry_while_disk_is_full(0, create)
             .map_err(|error| io::Error::new(error.kind(), format!("{}: {error}", path.display())))?;
-        // The lock tells other servers that it is in use. They ignore it until then, because it is empty. A file
-        // system with no locks is no reason not to record.
-        let _ = file.lock();
         Ok(RoundFile { folder: self.clone(), path, file, bytes: 0, room_bytes: 0 })
     }
 
@@ -182,18 +184,15 @@ fn free_bytes(_: &Path) -> Option<u64> {
 
 /// Returns `None` unless `entry` is one of this module's recordings.
 fn as_recording(entry: fs::DirEntry) -> Option<StoredRecording> {
-    // This does not follow a symbolic link.
-    let metadata = entry.metadata().ok()?;
+    // On Windows, the entry's own metadata has a stale size for a file that is being written.
+    let metadata = entry.path().symlink_metadata().ok()?;
     if !metadata.is_file() || metadata.len() == 0 || !has_own_name(entry.file_name().to_str()?) {
         return None;
     }
     let file = File::open(entry.path()).ok()?;
-    let is_in_use = match file.try_lock_shared() {
-        Ok(()) => false,
-        Err(TryLockError::WouldBlock) => true,
-        Err(TryLockError::Error(_)) => {
-            !metadata.modified().ok()?.elapsed().is_ok_and(|age| age > IN_USE_TIME)
-        }
+    let is_in_use = match write_lock::is_held(&entry.path()) {
+        Ok(is_held) => is_held,
+        Err(_) => !metadata.modified().ok()?.elapsed().is_ok_and(|age| age > IN_USE_TIME),
     };
     if !is_in_use && !starts_like_a_recording(&file) {
         return None;

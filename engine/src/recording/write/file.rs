@@ -1,10 +1,10 @@
 //! The file that [`Recorder::create`](super::Recorder::create) writes.
 
-use std::fs::{File, TryLockError};
-use std::io::{self, ErrorKind, Write};
+use std::fs::File;
+use std::io::{self, Write};
 use std::path::Path;
 
-use tickshot_assets::output_file;
+use tickshot_assets::{output_file, write_lock};
 
 /// A file that holds an exclusive lock while it is open, and that syncs to the disk when it is flushed.
 pub(super) struct LockedFile {
@@ -15,36 +15,25 @@ impl LockedFile {
     /// Opens `path` for a recording that starts with `preamble`.
     pub fn create(path: &Path, overwrite: bool, preamble: &[u8]) -> io::Result<Self> {
         let may_exist = overwrite || is_stream(path);
-        let file = File::options()
-            .write(true)
-            .create(may_exist)
-            .create_new(!may_exist)
-            .truncate(false)
-            .open(path)?;
+        let mut options = File::options();
+        options.write(true).create(may_exist).create_new(!may_exist).truncate(false);
+        let file = write_lock::open(&mut options, path)?;
         let metadata = file.metadata()?;
-        if metadata.is_file() {
-            lock(&file)?;
-        }
         if !metadata.is_file() || metadata.len() == 0 {
             return Ok(Self { file });
         }
+        // Windows cannot replace a file that is open. Elsewhere the lock is held until the file has been replaced.
+        let old = if cfg!(windows) {
+            drop(file);
+            None
+        } else {
+            Some(file)
+        };
         // The old contents are discarded only once the start of the new recording is on the disk. That copy lacks
         // the seed of the match. The recorder's first write is longer, and replaces it in place.
         output_file::write(path, preamble)?;
-        drop(file);
-        let file = File::options().write(true).open(path)?;
-        lock(&file)?;
-        Ok(Self { file })
-    }
-}
-
-fn lock(file: &File) -> io::Result<()> {
-    match file.try_lock() {
-        Err(TryLockError::WouldBlock) => {
-            Err(io::Error::new(ErrorKind::ResourceBusy, "it is still being recorded"))
-        }
-        // Recording continues on a file system that does not support locks.
-        _ => Ok(()),
+        drop(old);
+        Ok(Self { file: write_lock::open(File::options().write(true), path)? })
     }
 }
 
