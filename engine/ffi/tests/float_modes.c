@@ -7,6 +7,11 @@
 
 #include "expect.h"
 
+#if defined(_WIN32)
+// Windows has no feenableexcept. This unmasks the same exceptions in MXCSR.
+#define feenableexcept(all) _mm_setcsr(_mm_getcsr() & ~0x1E80u)
+#endif
+
 #if defined(__x86_64__)
 #include <xmmintrin.h>
 #define GET_MODE() _mm_getcsr()
