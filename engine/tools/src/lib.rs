@@ -15,5 +15,6 @@ pub mod page_file;
 pub mod replay;
 pub mod report;
 pub mod rig;
+pub mod summary;
 pub mod text;
 pub mod trajectory;

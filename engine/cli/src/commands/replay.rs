@@ -1,14 +1,18 @@
-//! `tickshot replay`, which re-simulates a recording.
+//! `tickshot replay`, which summarises a recording or re-simulates it.
 
-use std::path::PathBuf;
+use std::fs::File;
+use std::io::BufReader;
+use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
+use tickshot::recording::ReadError;
 use tickshot_tools::replay::{ReplayReport, verify};
+use tickshot_tools::summary::Summary;
 
 use crate::program::Program;
 use crate::{CommandOutcome, console};
 
-/// Run a recording again
+/// Summarise a recording, or run it again
 #[derive(clap::Args)]
 pub struct Args {
     #[command(subcommand)]
@@ -17,6 +21,16 @@ pub struct Args {
 
 #[derive(clap::Subcommand)]
 enum ReplayCommand {
+    /// List a recording's rounds and winners, and each player's kills, deaths, accuracy and hits by limb
+    ///
+    /// Nothing is re-simulated, so it works on a recording from any release, with any rules.
+    Summary {
+        /// The recording, as written by --record
+        file: PathBuf,
+        /// Print one JSON object
+        #[arg(long)]
+        json: bool,
+    },
     /// Re-simulate a recording, and check every tick against its hash
     ///
     /// Exits with 1 if a tick differs, and names the first such tick. A truncated file is checked as far as it goes.
@@ -33,11 +47,34 @@ enum ReplayCommand {
     },
 }
 
-pub fn run(
-    Args { action: ReplayCommand::Verify { file, threads, json } }: Args,
-    program: &Program,
-) -> Result<CommandOutcome> {
-    let report = verify(&file, program.rules.as_ref(), threads.unwrap_or(0).into())?;
+pub fn run(args: Args, program: &Program) -> Result<CommandOutcome> {
+    match args.action {
+        ReplayCommand::Summary { file, json } => run_summary(&file, json),
+        ReplayCommand::Verify { file, threads, json } => run_verify(&file, threads, json, program),
+    }
+}
+
+fn run_summary(file: &Path, json: bool) -> Result<CommandOutcome> {
+    let summary = File::open(file)
+        .map_err(ReadError::Io)
+        .and_then(|source| Summary::read(BufReader::new(source)))
+        .map_err(|error| anyhow!("{} {error}", file.display()))?;
+    if summary.truncated {
+        console::warn(format_args!(
+            "{} was never closed, and is summarised as far as it goes",
+            file.display()
+        ));
+    }
+    if json {
+        console::print_json(&summary)?;
+    } else {
+        console::print(summary.text())?;
+    }
+    Ok(CommandOutcome::Done)
+}
+
+fn run_verify(file: &Path, threads: Option<u16>, json: bool, program: &Program) -> Result<CommandOutcome> {
+    let report = verify(file, program.rules.as_ref(), threads.unwrap_or(0).into())?;
     let seconds = report.seconds();
     let run_s = report.run_time.as_secs_f64();
     console::log(format_args!(

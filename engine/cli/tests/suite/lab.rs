@@ -415,10 +415,13 @@ fn the_report_charts_every_mode_against_latency_and_loss() {
     let file = folder.path().join("lab.html");
     tickshot(["lab", "--seconds", "2", "--report", file.to_str().unwrap()]).done();
     let html = std::fs::read_to_string(file).unwrap();
-    assert_eq!(html.matches("<svg").count(), 14);
-    for text in
-        ["Drive modes against loss", "Smoothing modes against latency", "<td>rollback</td><td>100.00</td>"]
-    {
+    assert_eq!(html.matches("<figure").count(), 14);
+    for text in [
+        "Drive modes against loss",
+        "Smoothing modes against latency",
+        "<td>rollback</td><td>100.00</td>",
+        "<dt>lockstep</dt><dd>Each tick waits",
+    ] {
         assert!(html.contains(text), "{text}");
     }
 }

@@ -12,6 +12,7 @@ mod output_files;
 mod program;
 mod report;
 mod rig;
+mod summary;
 
 use std::path::{Path, PathBuf};
 

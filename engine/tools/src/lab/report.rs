@@ -2,47 +2,74 @@
 
 use anyhow::Result;
 use tickshot::Content;
+use tickshot::client::Smoothing;
+use tickshot::settings::Drive;
 
 use super::measurements::format_value;
-use super::sweep::{DRIVE_VARIANTS, SMOOTHING_VARIANTS, SweepAxis, SweepPoint, Variants, sweep};
+use super::sweep::{DRIVE_VARIANTS, SMOOTHING_VARIANTS, SweepAxis, SweepPoint, Variant, Variants, sweep};
 use super::{Measurements, Scenario};
-use crate::report::{Chart, Line, Page, Verdict};
+use crate::report::{Chart, Columns, Page, Verdict};
 
 /// A measurement that is charted, and the decimal places that its tables show.
 struct Quantity {
     label: &'static str,
+    meaning: &'static str,
     decimals: usize,
     of: fn(&Measurements) -> Option<f64>,
 }
 
-const AGREEMENT: Quantity =
-    Quantity { label: "Agreement, %", decimals: 2, of: |measurements| Some(measurements.agreement? * 100.0) };
+const AGREEMENT: Quantity = Quantity {
+    label: "Agreement, %",
+    meaning: "Of the shots that hit on the client or the server, the share for which both name the same player and limb.",
+    decimals: 2,
+    of: |measurements| Some(measurements.agreement? * 100.0),
+};
 const CORRECTIONS: Quantity = Quantity {
     label: "Corrections a minute",
+    meaning: "How often a client's own predicted position proved wrong by more than 1 mm.",
     decimals: 1,
     of: |measurements| Some(measurements.corrections_per_minute),
 };
-const INPUT_DELAY: Quantity =
-    Quantity { label: "Input delay, ms", decimals: 1, of: |measurements| measurements.input_delay_ms };
-const VIEW_DELAY: Quantity =
-    Quantity { label: "View delay, ms", decimals: 1, of: |measurements| measurements.view_delay_ms };
-const CONFIRM_DELAY: Quantity =
-    Quantity { label: "Confirm delay, ms", decimals: 1, of: |measurements| measurements.confirm_delay_ms };
+const INPUT_DELAY: Quantity = Quantity {
+    label: "Input delay, ms",
+    meaning: "The time from a press to the server's step that acts on it.",
+    decimals: 1,
+    of: |measurements| measurements.input_delay_ms,
+};
+const VIEW_DELAY: Quantity = Quantity {
+    label: "View delay, ms",
+    meaning: "The time from the server's step to the frame that shows it.",
+    decimals: 1,
+    of: |measurements| measurements.view_delay_ms,
+};
+const CONFIRM_DELAY: Quantity = Quantity {
+    label: "Confirm delay, ms",
+    meaning: "The time from a shot to the server's answer, which is a reliable event.",
+    decimals: 1,
+    of: |measurements| measurements.confirm_delay_ms,
+};
 const ADVANTAGE: Quantity = Quantity {
     label: "Peeker's advantage, ms",
+    meaning: "How much sooner a player who rounds a corner sees their enemy than that enemy sees them.",
     decimals: 1,
     of: |measurements| measurements.peek.as_ref()?.peeker_advantage_ms,
 };
 const WITHHELD: Quantity = Quantity {
     label: "Hidden enemies withheld, %",
+    meaning: "Of the enemies whom a client could not see, the share that it was not sent.",
     decimals: 1,
     of: |measurements| Some(measurements.sight.as_ref()?.withheld? * 100.0),
 };
 const MISSING: Quantity = Quantity {
     label: "Visible enemies missing, %",
+    meaning: "Of the enemies whom a client could see, the share that it did not draw.",
     decimals: 3,
     of: |measurements| Some(measurements.sight.as_ref()?.missing? * 100.0),
 };
+
+const DRIVE_QUANTITIES: &[Quantity] =
+    &[AGREEMENT, CORRECTIONS, INPUT_DELAY, VIEW_DELAY, CONFIRM_DELAY, ADVANTAGE, WITHHELD, MISSING];
+const SMOOTHING_QUANTITIES: &[Quantity] = &[AGREEMENT, VIEW_DELAY, ADVANTAGE, MISSING];
 
 /// Runs a sweep of `scenario`, whose own run gave `measurements`, and returns the page as HTML.
 pub fn report(scenario: &Scenario, content: &Content, measurements: &Measurements) -> Result<String> {
@@ -64,37 +91,75 @@ pub fn report(scenario: &Scenario, content: &Content, measurements: &Measurement
         measurements.rows().into_iter().map(|(name, value)| [name.into(), value]),
     );
     page.heading("The sweep").paragraph(format_args!(
-        "Each point below is the same scenario for {:.0} s, with one mode changed, and the round trip or \
-         the loss of every client. Nobody is kicked for their ping. Where lines coincide, the first hides the rest.",
+        "Each column below is the same scenario for {:.0} s, with one mode changed, and the round trip or \
+         the loss of every client. Nobody is kicked for their ping.",
         points.first().map_or(0.0, |point| point.measurements.seconds)
     ));
-    page.list([
-        "Agreement: of shots that hit on either end, the share where both name the same player and limb.",
-        "Corrections: times that a client's own predicted position proved wrong by over 1 mm.",
-        "Input delay: from a press to the server's step that acts on it.",
-        "View delay: from the server's step to the frame that shows it.",
-        "Confirm delay: from a shot to the server's answer, which is a reliable event.",
-    ]);
-    let sections: [(&str, Variants, &[Quantity]); 2] = [
+    let is_measured =
+        |quantity: &Quantity| points.iter().any(|point| (quantity.of)(&point.measurements).is_some());
+    let quantities = DRIVE_QUANTITIES.iter().filter(|quantity| is_measured(quantity));
+    page.definitions(quantities.map(|quantity| (quantity.label, quantity.meaning)));
+    let sections = [
         (
             "Drive modes",
+            "A drive mode decides when the server runs each client's inputs.",
             DRIVE_VARIANTS,
-            &[AGREEMENT, CORRECTIONS, INPUT_DELAY, VIEW_DELAY, CONFIRM_DELAY, ADVANTAGE, WITHHELD, MISSING],
+            DRIVE_QUANTITIES,
         ),
-        ("Smoothing modes", SMOOTHING_VARIANTS, &[AGREEMENT, VIEW_DELAY, ADVANTAGE, MISSING]),
+        (
+            "Smoothing modes",
+            "A smoothing mode decides how a client draws other players.",
+            SMOOTHING_VARIANTS,
+            SMOOTHING_QUANTITIES,
+        ),
     ];
-    for (title, variants, quantities) in sections {
+    for (title, introduction, variants, quantities) in sections {
+        page.heading(title).paragraph(introduction);
+        page.definitions(variants.iter().map(|&(name, variant)| (name, explain(variant))));
         for axis in SweepAxis::ALL {
             page.heading(format_args!("{title} against {}", name_and_unit(axis).0));
-            for quantity in quantities {
-                if points.iter().any(|point| (quantity.of)(&point.measurements).is_some()) {
-                    add_chart(&mut page, &points, axis, variants, quantity)?;
-                }
+            for quantity in quantities.iter().filter(|quantity| is_measured(quantity)) {
+                add_chart(&mut page, &points, axis, variants, quantity)?;
             }
             list_faults(&mut page, &points, axis, variants);
         }
     }
     Ok(page.finish())
+}
+
+fn explain(variant: Variant) -> &'static str {
+    match variant {
+        Variant::Drive(Drive::Arrival) => {
+            "The server runs each input as soon as it arrives. That adds no delay, but others see uneven movement."
+        }
+        Variant::Drive(Drive::Lockstep) => {
+            "Each tick waits for every client's input. Nothing is guessed, but one late packet pauses everyone."
+        }
+        Variant::Drive(Drive::Rollback) => {
+            "The server guesses a missing input, and runs the ticks again when it arrives. That needs no buffer, \
+             but costs CPU time."
+        }
+        Variant::Drive(_) => {
+            "The default. Inputs wait in a small jitter buffer, and one runs in each tick. A late input's movement \
+             is skipped."
+        }
+        Variant::Smoothing(Smoothing::Snap) => {
+            "Players are drawn as in the newest snapshot, so they move in steps."
+        }
+        Variant::Smoothing(Smoothing::Exponential) => {
+            "Players are eased towards the newest snapshot. The server cannot reconstruct what is drawn, so some \
+             hits are lost."
+        }
+        Variant::Smoothing(Smoothing::FixedSpeed) => {
+            "Players move towards the newest snapshot at a fixed speed. This loses hits for the same reason."
+        }
+        Variant::Smoothing(_) => {
+            "The default. Players are drawn between two snapshots, and the server tests shots against the same blend."
+        }
+        Variant::NoLagCompensation => {
+            "A baseline for comparison. The client interpolates, but the server tests shots against the present."
+        }
+    }
 }
 
 fn name_and_unit(axis: SweepAxis) -> (&'static str, &'static str) {
@@ -125,26 +190,24 @@ fn add_chart(
     variants: Variants,
     quantity: &Quantity,
 ) -> Result<()> {
-    let series = |variant| {
-        let on_line = points.iter().filter(move |point| (point.axis, point.variant) == (axis, variant));
-        on_line.map(|point| (point.value, (quantity.of)(&point.measurements)))
+    let columns_of = |&(name, variant)| {
+        let runs = points.iter().filter(|point| (point.axis, point.variant) == (axis, variant));
+        Columns { name, values: runs.map(|point| (quantity.of)(&point.measurements)).collect() }
     };
-    let line = |&(name, variant)| Line {
-        name,
-        points: series(variant).filter_map(|(x, y)| Some((x, y?))).collect(),
-    };
+    let series: Vec<_> = variants.iter().map(columns_of).collect();
     let x_label = match axis {
         SweepAxis::RoundTrip => "Round trip, ms",
         SweepAxis::Loss => "Packets lost each way, %",
     };
-    page.chart(&Chart::lines(x_label, quantity.label, &variants.iter().map(line).collect::<Vec<_>>(), None)?);
-    let columns: Vec<_> =
-        axis.values().iter().map(|value| format!("{value} {}", name_and_unit(axis).1)).collect();
-    let header: Vec<_> = [quantity.label].into_iter().chain(columns.iter().map(String::as_str)).collect();
-    let row = |&(name, variant): &(&str, _)| {
-        [name.to_owned()].into_iter().chain(series(variant).map(|(_, y)| format_value(y, quantity.decimals)))
-    };
-    page.table(&header, variants.iter().map(row));
+    let groups: Vec<_> = axis.values().iter().map(f64::to_string).collect();
+    page.chart(&Chart::columns(x_label, quantity.label, &groups, &series)?);
+    let headings: Vec<_> = groups.iter().map(|value| format!("{value} {}", name_and_unit(axis).1)).collect();
+    let header: Vec<_> = [quantity.label].into_iter().chain(headings.iter().map(String::as_str)).collect();
+    let rows = series.iter().map(|Columns { name, values }| {
+        let cells = values.iter().map(|&value| format_value(value, quantity.decimals));
+        [name.to_string()].into_iter().chain(cells)
+    });
+    page.table(&header, rows);
     Ok(())
 }
 

@@ -17,6 +17,9 @@ pub(super) fn text(figures: &Figures, projectiles: u32, verdict: &Verdict) -> St
         }
     }
     text += "\n";
+    if let Some(sentence) = costliest_phase(&figures.timings) {
+        text += &format!("{sentence}\n");
+    }
     for note in &figures.notes {
         text += &format!("{note}\n");
     }
@@ -28,10 +31,27 @@ pub(super) fn text(figures: &Figures, projectiles: u32, verdict: &Verdict) -> St
 
 /// Returns the page of a load test of `projectiles` bullets.
 pub(super) fn html(figures: &Figures, projectiles: u32, verdict: &Verdict) -> Result<String> {
-    let warnings: Vec<_> = figures.warnings.iter().map(|warning| format!("Warning: {warning}.")).collect();
-    let notes: Vec<_> = warnings.iter().map(String::as_str).chain(figures.notes.iter().copied()).collect();
+    let Figures { timings, warnings, notes, .. } = figures;
     let rows = [workload_rows(figures, projectiles), cost_rows(figures)].concat();
-    LoadTestReport { timings: &figures.timings, verdict, figures: &rows, notes: &notes }.html()
+    LoadTestReport { timings, verdict, warnings, figures: &rows, notes }.html()
+}
+
+/// Names the phase with the highest median, and the one with the highest p99 if that is another.
+fn costliest_phase(Summary { phases_ms, tick_ms, .. }: &Summary) -> Option<String> {
+    let highest =
+        |time: fn(&Spread) -> f64| phases_ms.iter().max_by(|a, b| time(&a.1).total_cmp(&time(&b.1)));
+    let (usual, usual_ms) = highest(|spread| spread.p50).filter(|(_, spread)| spread.p50 > 0.0)?;
+    let (slow, slow_ms) = highest(|spread| spread.p99)?;
+    let mut sentence = format!(
+        "The costliest phase is {}, which takes {:.3} ms at p50, against {:.3} ms for the whole tick.",
+        usual.name(),
+        usual_ms.p50,
+        tick_ms.p50
+    );
+    if slow != usual {
+        sentence += &format!(" At p99 it is {}, which takes {:.3} ms.", slow.name(), slow_ms.p99);
+    }
+    Some(sentence)
 }
 
 fn timing_table(timings: &Summary) -> String {
@@ -74,13 +94,15 @@ fn cost_rows(figures: &Figures) -> Vec<(&'static str, String)> {
     ]
 }
 
-/// The contents of a load test's page, which shows the verdict first and then the timings behind it.
+/// The contents of a load test's page, which shows the verdict and the warnings first, and then the timings behind it.
 #[derive(Clone, Copy, Debug)]
 pub struct LoadTestReport<'a> {
     /// The measured ticks. They are taken to be one budget apart.
     pub timings: &'a Summary,
     /// Whether the server kept to its budget.
     pub verdict: &'a Verdict,
+    /// The ways in which the workload was too light, or the run went wrong.
+    pub warnings: &'a [String],
     /// The workload and what it cost, each as a name and a value with its unit.
     pub figures: &'a [(&'a str, String)],
     /// What a reader must know to judge the figures.
@@ -94,6 +116,12 @@ impl LoadTestReport<'_> {
         let budget = Some(Limit { name: &budget_name, value: self.timings.budget_ms });
         let mut page = Page::new("tickshot load test");
         page.verdict(self.verdict);
+        for warning in self.warnings {
+            page.warning(warning);
+        }
+        if let Some(sentence) = costliest_phase(self.timings) {
+            page.paragraph(sentence);
+        }
         self.tick_time(&mut page, budget)?;
         self.phases(&mut page, budget)?;
         self.distribution(&mut page, budget)?;
@@ -124,7 +152,7 @@ impl LoadTestReport<'_> {
                 vec![line("mean", |point| point.mean_ms), line("slowest", |point| point.worst_ms)]
             }
         };
-        let chart = Chart::lines("time after warm-up, s", "tick time, ms", &lines, budget)?;
+        let chart = Chart::lines("time after warm-up, s", "tick time, ms", &lines, None, budget)?;
         page.heading("Tick time over the run").paragraph(text).chart(&chart);
         Ok(())
     }

@@ -3,6 +3,6 @@
 mod chart;
 mod page;
 
-pub use chart::{Bar, Chart, Limit, Line};
+pub use chart::{Bar, Chart, Columns, Limit, Line};
 pub(crate) use page::escaped;
 pub use page::{Page, Verdict};

@@ -3,7 +3,10 @@
 
 use std::fmt::Display;
 
+use plotters::style::RGBColor;
+
 use super::Chart;
+use super::chart::Swatch;
 
 /// The pass or fail result of a report.
 #[derive(Clone, Debug)]
@@ -40,6 +43,11 @@ impl Page {
         self.line(format!("<p class=\"verdict {class}\"><b>{word}.</b> {}</p>", escaped(&verdict.reason)))
     }
 
+    /// Adds an amber banner with `text`, which is a sentence without its capital letter and full stop.
+    pub fn warning(&mut self, text: impl Display) -> &mut Self {
+        self.line(format!("<p class=\"verdict warning\"><b>Warning:</b> {}.</p>", escaped(text)))
+    }
+
     /// Starts a section.
     pub fn heading(&mut self, text: impl Display) -> &mut Self {
         self.line(elements("h2", [text]))
@@ -53,6 +61,15 @@ impl Page {
     /// Adds a list of bullet points.
     pub fn list(&mut self, items: impl IntoIterator<Item: Display>) -> &mut Self {
         self.line(format!("<ul>{}</ul>", elements("li", items)))
+    }
+
+    /// Adds a list of terms, each with the sentences that explain it.
+    pub fn definitions<'a>(&mut self, terms: impl IntoIterator<Item = (&'a str, &'a str)>) -> &mut Self {
+        self.line("<dl>");
+        for (term, meaning) in terms {
+            self.line(elements("dt", [term]) + &elements("dd", [meaning]));
+        }
+        self.line("</dl>")
     }
 
     /// Adds a table. The first column names the row, and the others are aligned as numbers.
@@ -71,14 +88,19 @@ impl Page {
     /// Adds a chart. The legend goes above it, so that it covers no data.
     pub fn chart(&mut self, chart: &Chart) -> &mut Self {
         self.line("<figure><figcaption>");
-        for (name, colour) in &chart.legend {
-            let red = colour.0;
-            let green = colour.1;
-            let blue = colour.2;
-            let swatch = format!("<i style=\"background: rgb({red}, {green}, {blue})\"></i>");
+        for (name, swatch) in &chart.legend {
+            let swatch = match swatch {
+                Swatch::Colour(RGBColor(red, green, blue)) => {
+                    format!("<i style=\"background: rgb({red}, {green}, {blue})\"></i>")
+                }
+                Swatch::Cross => "<b class=\"cross\">×</b>".into(),
+            };
             self.line(format!("<span>{swatch}{}</span>", escaped(name)));
         }
-        self.line("</figcaption>").line(&chart.svg).line("</figure>")
+        self.line("</figcaption>")
+            .line(format!("<div class=\"wide\">{}</div>", chart.wide_svg))
+            .line(format!("<div class=\"narrow\">{}</div>", chart.narrow_svg))
+            .line("</figure>")
     }
 
     /// Returns the complete HTML document.

@@ -2,23 +2,27 @@
 //!
 //! The caller runs each trial, normally in a new process, so that it starts with fresh memory and fresh bots.
 
+mod report;
+
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tickshot::settings::MAX_BULLETS;
-use tickshot_profiling::{Phase, Spread};
+use tickshot_profiling::Spread;
 
 use super::figures::MIN_PACKETS_PER_SECOND;
-use crate::report::{Chart, Limit, Line, Page, Verdict};
+use crate::report::Verdict;
 
 /// The search ends when the lowest failing load is within this share of the highest passing one, or within
 /// [`MIN_STEP`] of it.
 const PRECISION: f64 = 0.05;
 const MIN_STEP: u32 = 1_000;
+/// The share of the requested bullets that must be in flight for a trial to count.
+const MIN_SHARE_IN_FLIGHT: f64 = 0.95;
 
-/// One load test of a series. It serializes as the whole JSON object that it was read from.
+/// The result of one load test of a series. It serializes as the whole JSON object that it was read from.
 #[derive(Debug, Serialize)]
 #[serde(transparent)]
 pub struct Trial {
@@ -32,7 +36,6 @@ pub struct Trial {
 struct TrialFigures {
     passed: bool,
     verdict: String,
-    threads: usize,
     budget_ms: f64,
     projectiles_mean: f64,
     tick_ms: Spread,
@@ -67,13 +70,42 @@ impl Trial {
         Ok(self)
     }
 
-    /// Whether it passed under the whole load. A pass proves nothing if the bots were starved of CPU time, or if
-    /// bullets ended so soon that the emitters could not maintain their number.
-    fn sustained(&self, projectiles: u32) -> bool {
-        let TrialFigures { passed, players, packets_per_player_second, projectiles_mean, .. } = self.figures;
-        let bots_kept_up = players == 0 || packets_per_player_second >= MIN_PACKETS_PER_SECOND;
-        passed && bots_kept_up && projectiles_mean >= 0.95 * f64::from(projectiles)
+    /// Returns why its p99 fails, if it does.
+    fn overrun(&self) -> Option<String> {
+        let TrialFigures { tick_ms: Spread { p99, .. }, budget_ms, .. } = self.figures;
+        if p99 <= budget_ms {
+            return None;
+        }
+        Some(format!("the tick's p99 was {p99:.2} ms, over the {budget_ms} ms budget"))
     }
+
+    /// Returns how its load fell short of the bots and `projectiles`, if it did. A pass then proves nothing.
+    fn shortfall(&self, projectiles: u32) -> Option<String> {
+        let TrialFigures { players, packets_per_player_second, projectiles_mean, .. } = self.figures;
+        if players > 0 && packets_per_player_second < MIN_PACKETS_PER_SECOND {
+            Some(format!(
+                "the bots were starved of CPU time, and each sent {:.0} packets a second instead of at least \
+                 {MIN_PACKETS_PER_SECOND}",
+                packets_per_player_second.floor()
+            ))
+        } else if projectiles_mean < MIN_SHARE_IN_FLIGHT * f64::from(projectiles) {
+            Some(format!("bullets ended so soon that only {projectiles_mean:.0} stayed in flight"))
+        } else {
+            None
+        }
+    }
+}
+
+/// A trial in its series.
+#[derive(Debug, Serialize)]
+struct Run {
+    #[serde(flatten)]
+    trial: Trial,
+    /// The number of bullets or threads that was asked for.
+    #[serde(skip)]
+    setting: usize,
+    /// Why the run does not count as a pass.
+    rejected: Option<String>,
 }
 
 /// The result of a series. It serializes as the object that `--json` prints.
@@ -84,7 +116,8 @@ pub struct TestSeries {
     capacity: Option<Option<u32>>,
     passed: bool,
     verdict: String,
-    runs: Vec<Trial>,
+    /// They are in order of their setting.
+    runs: Vec<Run>,
 }
 
 impl TestSeries {
@@ -94,17 +127,23 @@ impl TestSeries {
         let mut runs = Vec::new();
         let capacity = search(first, |projectiles| {
             let trial = run_trial(projectiles)?.validated()?;
-            let is_sustained = trial.sustained(projectiles);
-            runs.push(trial);
-            Ok(is_sustained)
+            let rejected = trial.overrun().or_else(|| trial.shortfall(projectiles));
+            let has_passed = rejected.is_none();
+            runs.push(Run { trial, setting: projectiles as usize, rejected });
+            Ok(has_passed)
         })?;
-        runs.sort_by(|a, b| a.figures.projectiles_mean.total_cmp(&b.figures.projectiles_mean));
-        let verdict = match capacity {
+        runs.sort_by_key(|run| run.setting);
+        let mut verdict = match capacity {
             Some(bullets) => {
-                format!("this machine holds {bullets} bullets with the tick's p99 inside the budget")
+                format!("This machine holds {bullets} bullets with the tick's p99 inside the budget")
             }
-            None => "this machine cannot hold the bots alone inside the budget".into(),
+            None => "This machine cannot hold even the bots alone".into(),
         };
+        if let Some((bullets, reason)) =
+            runs.iter().find_map(|run| Some((run.setting, run.rejected.as_ref()?)))
+        {
+            verdict += &format!("; with {bullets} bullets, {reason}");
+        }
         Ok(Self { capacity: Some(capacity), passed: capacity.is_some(), verdict, runs })
     }
 
@@ -113,92 +152,39 @@ impl TestSeries {
         let doublings = (0..8).map(|power| 1 << power).take_while(|&threads| threads < cores.max(4));
         let mut runs = Vec::new();
         for threads in doublings.chain([cores.clamp(4, 256)]) {
-            runs.push(run_trial(threads)?.validated()?);
+            let trial = run_trial(threads)?.validated()?;
+            ensure!(trial.figures.tick_ms.p50 > 0.0, "a trial was stopped before it measured anything");
+            let mut rejected = trial.overrun();
+            if threads > cores {
+                rejected = Some(format!("there were more threads than the {}", count_of(cores, "core")));
+            }
+            runs.push(Run { trial, setting: threads, rejected });
         }
-        ensure!(
-            runs.iter().all(|run| run.figures.tick_ms.p50 > 0.0),
-            "a trial was stopped before it measured anything"
+        let p50_ms = |run: &Run| run.trial.figures.tick_ms.p50;
+        let within_cores = runs.iter().filter(|run| run.setting <= cores);
+        let best = within_cores.min_by(|a, b| p50_ms(a).total_cmp(&p50_ms(b))).context("no trial was run")?;
+        let mut verdict = format!(
+            "On {} the median tick is fastest with {}",
+            count_of(cores, "core"),
+            count_of(best.setting, "thread")
         );
-        let best = runs
-            .iter()
-            .map(|run| &run.figures)
-            .filter(|figures| figures.threads <= cores)
-            .min_by(|a, b| a.tick_ms.p50.total_cmp(&b.tick_ms.p50))
-            .context("no trial was run")?;
-        let speed_up = runs[0].figures.tick_ms.p50 / best.tick_ms.p50;
-        let verdict = format!(
-            "on {cores} cores the tick is fastest at {} threads, {speed_up:.2} times as fast as at one",
-            best.threads
-        );
-        Ok(Self { capacity: None, passed: best.passed, verdict, runs })
+        if best.setting > 1 {
+            verdict += &format!(", {:.2} times as fast as with one", p50_ms(&runs[0]) / p50_ms(best));
+        }
+        if let Some(reason) = &best.rejected {
+            verdict += &format!("; even then {reason}, so lower --projectiles or --bots");
+        }
+        Ok(Self { capacity: None, passed: best.rejected.is_none(), verdict, runs })
     }
 
     /// The conclusion of the series.
     pub fn verdict(&self) -> Verdict {
         Verdict { passed: self.passed, reason: self.verdict.clone() }
     }
+}
 
-    /// Returns the name of what the series varies, and the function that reads it from a trial.
-    fn axis(&self) -> (&'static str, fn(&TrialFigures) -> f64) {
-        match self.capacity {
-            Some(_) => ("bullets in flight", |figures| figures.projectiles_mean),
-            None => ("threads", |figures| figures.threads as f64),
-        }
-    }
-
-    /// Returns a row for each figure, with a column for each trial. The first row names the trials.
-    fn table(&self) -> Vec<Vec<String>> {
-        let (axis, axis_value) = self.axis();
-        let mut rows = vec![self.row(axis, 0, |figures| Some(axis_value(figures)))];
-        for phase in Phase::ALL.map(Phase::name) {
-            rows.push(
-                self.row(&format!("{phase} p50, ms"), 3, |figures| Some(figures.phases_ms.get(phase)?.p50)),
-            );
-        }
-        rows.push(self.row("tick p50, ms", 3, |figures| Some(figures.tick_ms.p50)));
-        rows.push(self.row("tick p99, ms", 3, |figures| Some(figures.tick_ms.p99)));
-        rows.push(self.row("peak memory, MiB", 0, |figures| figures.rss_mib));
-        rows
-    }
-
-    fn row(&self, name: &str, decimals: usize, read: impl Fn(&TrialFigures) -> Option<f64>) -> Vec<String> {
-        let mut row = vec![name.to_owned()];
-        for run in &self.runs {
-            row.push(read(&run.figures).map_or("-".into(), |value| format!("{value:.decimals$}")));
-        }
-        row
-    }
-
-    /// Returns the table for a terminal, with the verdict on the last line.
-    pub fn text(&self) -> String {
-        let mut text = String::new();
-        for row in self.table() {
-            let cells: String = row[1..].iter().map(|cell| format!("{cell:>9}")).collect();
-            text += &format!("{:<20}{cells}\n", row[0]);
-        }
-        text + &format!("\n{}: {}", if self.passed { "PASS" } else { "FAIL" }, self.verdict)
-    }
-
-    /// Returns the same as an HTML page, with a chart of the tick's time.
-    pub fn html(&self) -> Result<String> {
-        let (axis, axis_value) = self.axis();
-        let line = |name, time: fn(&Spread) -> f64| Line {
-            name,
-            points: self
-                .runs
-                .iter()
-                .map(|run| (axis_value(&run.figures), time(&run.figures.tick_ms)))
-                .collect(),
-        };
-        let lines = [line("p50", |spread| spread.p50), line("p99", |spread| spread.p99)];
-        let budget = self.runs.first().map(|run| Limit { name: "budget", value: run.figures.budget_ms });
-        let chart = Chart::lines(axis, "tick, ms", &lines, budget)?;
-        let rows = self.table();
-        let header: Vec<_> = rows[0].iter().map(String::as_str).collect();
-        let mut page = Page::new("tickshot load tests");
-        page.verdict(&self.verdict()).chart(&chart).table(&header, &rows[1..]);
-        Ok(page.finish())
-    }
+fn count_of(count: usize, noun: &str) -> String {
+    if count == 1 { format!("1 {noun}") } else { format!("{count} {noun}s") }
 }
 
 /// Returns the highest load that `passes`. It doubles from `first` until a load fails, and then bisects.
