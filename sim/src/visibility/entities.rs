@@ -1,8 +1,9 @@
 //! Decides which entities each viewer could see.
 //!
-//! There may be thousands of entities, so no pair has a search of its own. Once in a period, each viewer's eye region
-//! casts the umbras of a few dozen polygons, and those cull all the entities together. The polygons are those that
-//! hid the most last time, and any that a few rays toward the remaining entities find.
+//! There may be thousands of entities, so most pairs have no search of their own. Once in a period, each viewer's eye
+//! region casts the umbras of a few dozen polygons, and those cull all the entities together. The polygons are those
+//! that hid the most last time, and any that a few rays toward the remaining entities find. If only a few entities are
+//! left, each has the same search for a clear ray as a player has, in which doors count too.
 //!
 //! Each entity is tested as a box that is larger than it is. The results hold for as long as it stays in that box, and
 //! when it leaves, only its new box is tested against each viewer's umbras. No result therefore rests on a guess about
@@ -14,8 +15,10 @@ use tickshot_profiling::zone;
 
 use super::movers::MoverSet;
 use super::occluders::{OccluderId, Occluders};
-use super::reach::Prediction;
+use super::reach::{Prediction, Reach};
 use super::region::Region;
+use super::search::RaySearch;
+use super::subdivision::OccluderCache;
 use super::umbra::{BoxList, Umbra};
 use super::{Context, OcclusionCulling, Subject};
 use crate::bullets::Workers;
@@ -24,7 +27,7 @@ use crate::input::PlayerId;
 use crate::map::{Bounds, MapState};
 use crate::match_assets::MatchAssets;
 use crate::random::Random;
-use crate::simd::{Kernel, Lanes, Simd};
+use crate::simd::{Kernel, Lanes};
 use crate::time::Tick;
 
 /// Each viewer's umbras are cast once in this many ticks, from a region that is large enough to last that long.
@@ -33,7 +36,7 @@ const MAX_UMBRAS: usize = 32;
 /// The rays that look for new polygons in one turn. A viewer who has just spawned has none, and is given more.
 const RAYS: usize = 6;
 const FIRST_RAYS: usize = 48;
-/// A viewer with at most this many entities in sight can afford a ray for each, whenever it is tested.
+/// A viewer with at most this many entities in sight can afford a search for each, whenever it is tested.
 const FEW_ENTITIES: usize = 32;
 /// The rays that one viewer casts in a tick toward entities that are new or have left their boxes.
 const RAYS_FOR_CHANGES: usize = 8;
@@ -76,10 +79,12 @@ struct Viewer {
     last_turn: Option<Tick>,
     /// The `eye_ticks` that they allow for.
     eye_ticks: f32,
+    /// Where the eye can go before the next turn, without and with the walls that limit it.
+    reach: Reach,
     eye: Region,
     /// The polygons that hid entities, each with how many it hid and its umbra. The best come first.
     umbras: ArrayVec<(OccluderId, usize, Umbra), MAX_UMBRAS>,
-    /// The entities that no umbra holds.
+    /// The entities that have not been proved hidden.
     exposed: EntitySet,
     /// Those of the turn before. They stay visible for one more period, which stops flicker.
     held: EntitySet,
@@ -166,14 +171,14 @@ impl EntityCulling {
                 viewer.held = if is_new { EntitySet::EMPTY } else { viewer.exposed };
                 viewer.last_turn = Some(tick);
                 viewer.eye_ticks = subject.eye_ticks + 1.0;
-                viewer.eye = eye_region(players, id, subject, viewer.eye_ticks, &context);
+                viewer.bound_eye(players, id, subject, &context);
                 self.remaining.copy_from(&self.boxes);
                 let random = Random::new(tick.0 as u64).keyed(id.0.into());
                 let rays = if is_new { FIRST_RAYS } else { RAYS };
                 workers.simd.run(Turn { viewer, occluders, remaining: &mut self.remaining, rays, random });
                 if self.remaining.len() <= FEW_ENTITIES {
                     let exposed = viewer.exposed;
-                    viewer.retest(&exposed, &self.entities, |_| true, occluders, workers.simd);
+                    viewer.retest(id, &exposed, &self.entities, |_| true, &context);
                     continue;
                 }
             }
@@ -181,7 +186,7 @@ impl EntityCulling {
                 let has_few = viewer.exposed.len() <= FEW_ENTITIES;
                 let mut rays = 0..RAYS_FOR_CHANGES;
                 let may_cast = |index| (has_few || self.appeared.contains(index)) && rays.next().is_some();
-                viewer.retest(&self.changed, &self.entities, may_cast, occluders, workers.simd);
+                viewer.retest(id, &self.changed, &self.entities, may_cast, &context);
             }
         }
         self.changed = EntitySet::EMPTY;
@@ -209,38 +214,64 @@ impl EntityCulling {
     }
 }
 
-/// All the places that a viewer's eye can reach before its next turn.
-fn eye_region(
-    players: &OcclusionCulling,
-    id: PlayerId,
-    subject: &Subject,
-    eye_ticks: f32,
-    context: &Context<'_>,
-) -> Region {
-    let surroundings = players.broad_phase.surroundings_of(id);
-    let ticks = eye_ticks + (PERIOD_TICKS - 1) as f32;
-    let reach = Prediction::new(subject, context.assets, context.map, surroundings.gradients, ticks).eye();
-    // No mover counts, so a door that opens or breaks cannot disprove a result.
-    surroundings.clip(&reach, &context.scene(id, MoverSet(u64::MAX)), context)
-}
-
 impl Viewer {
+    /// How far ahead the results of a turn must hold.
+    fn horizon_ticks(&self) -> f32 {
+        self.eye_ticks + (PERIOD_TICKS - 1) as f32
+    }
+
+    /// Finds all the places that the eye can reach before the next turn.
+    fn bound_eye(
+        &mut self,
+        players: &OcclusionCulling,
+        id: PlayerId,
+        subject: &Subject,
+        context: &Context<'_>,
+    ) {
+        let surroundings = players.broad_phase.surroundings_of(id);
+        let ticks = self.horizon_ticks();
+        self.reach =
+            Prediction::new(subject, context.assets, context.map, surroundings.gradients, ticks).eye();
+        // No mover counts, so a door that opens or breaks cannot disprove an umbra.
+        self.eye = surroundings.clip(&self.reach, &context.scene(id, MoverSet(u64::MAX)), context);
+    }
+
     /// Tests some entities against the umbras that have been cast. For one that none hides, a ray looks for another
-    /// umbra if `may_cast` allows it.
+    /// umbra if `may_cast` allows it. If that fails too and few entities are in sight, a full search decides.
     fn retest(
         &mut self,
+        id: PlayerId,
         indices: &EntitySet,
         entities: &[Option<Tracked>],
         mut may_cast: impl FnMut(usize) -> bool,
-        occluders: &Occluders,
-        simd: Simd,
+        context: &Context<'_>,
     ) {
+        let Context { occluders, workers: Workers { simd, .. }, .. } = *context;
+        let has_few = self.exposed.len() <= FEW_ENTITIES;
         for index in indices.iter() {
             let Some(Tracked { tested, .. }) = &entities[index] else { continue };
-            let is_hidden = self.umbras.iter().any(|(_, _, umbra)| umbra.contains(tested, self.eye.center))
-                || (may_cast(index) && simd.run(FindUmbra { viewer: self, bounds: tested, occluders }));
+            let mut is_hidden =
+                self.umbras.iter().any(|(_, _, umbra)| umbra.contains(tested, self.eye.center));
+            if !is_hidden && may_cast(index) {
+                is_hidden = simd.run(FindUmbra { viewer: self, bounds: tested, occluders })
+                    || (has_few && !self.has_clear_ray(id, tested, context));
+            }
             self.exposed.set(index, !is_hidden);
         }
+    }
+
+    /// Whether any ray from the eye may reach `bounds`, past the static map and the resting movers together.
+    fn has_clear_ray(&self, id: PlayerId, bounds: &Bounds, context: &Context<'_>) -> bool {
+        let Some(target) = Region::billboard(bounds, &self.eye) else { return true };
+        let search = RaySearch {
+            scene: &context.scene(id, context.movers.doors_in_reach(&self.reach, self.horizon_ticks())),
+            simd: context.workers.simd,
+            from: &self.eye,
+            to: &target,
+            cache: &mut OccluderCache::new(),
+            refreshes_cache: false,
+        };
+        search.finds_clear_ray()
     }
 }
 

@@ -37,7 +37,7 @@ pub(super) const MOVER_REACH_M: f32 = 2.5;
 const POSE_GROWTH_MPS: f32 = 2.0;
 
 /// An upright prism around a player.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Reach {
     /// A point that the eye or the torso occupies now.
     pub center: Vec3,

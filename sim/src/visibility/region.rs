@@ -31,6 +31,29 @@ impl Region {
         Self { center: reach.center, rings: [ring(reach.bottoms_m), ring(reach.tops_m)] }
     }
 
+    /// A square in front of `bounds` that faces `eye`, and that every ray from `eye` to `bounds` passes through. Unlike
+    /// the box itself, it has no depth, so it needs no clipping against walls. It is `None` if the two may touch.
+    pub fn billboard(bounds: &Bounds, eye: &Self) -> Option<Self> {
+        let radius_m = bounds.min.distance(bounds.max) / 2.0;
+        let eye_radius_m = (0..VERTICES).map(|vertex| eye.offset(vertex).length()).fold(0.0, f32::max);
+        let (forward, distance_m) = (bounds.min.midpoint(bounds.max) - eye.center).normalize_and_length();
+        if distance_m <= radius_m + eye_radius_m {
+            return None;
+        }
+        // A ray to the back of the box is at most this share of its length from its end when it passes the square.
+        let share = 2.0 * radius_m / (distance_m + radius_m - eye_radius_m);
+        let half_side_m = radius_m + share * eye_radius_m;
+        let right = forward.cross(Vec3::Y).normalize_or(Vec3::X) * half_side_m;
+        let up = right.cross(forward);
+        let mut rings = [Points::default(); 2];
+        for side in 0..SIDES {
+            let across = if side % 2 == 0 { right } else { -right };
+            rings[0].set(side, across - up);
+            rings[1].set(side, across + up);
+        }
+        Some(Self { center: eye.center + forward * (distance_m - radius_m), rings })
+    }
+
     /// Returns the four vertices that are farthest out in a view whose axes are `right` and `up`, relative to the
     /// centre.
     #[inline(always)]

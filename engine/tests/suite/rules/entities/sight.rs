@@ -9,7 +9,7 @@ use tickshot::{Blocks, PlayerId};
 use tickshot_sim::random::Random;
 
 use super::super::bad_link;
-use super::{BALL, Script, public_ball, quick_link, start};
+use super::{BALL, Script, Scripted, public_ball, quick_link, start};
 use crate::harness::{MatchSetup, STEEL, intent};
 
 const OTHER: PlayerId = PlayerId(1);
@@ -48,6 +48,41 @@ fn an_entity_behind_a_wall_is_withheld_and_a_carried_one_does_not_give_away_its_
     assert_eq!([harness.drawn_kinds(0), harness.drawn_kinds(1)], [vec![0, 1, 2], vec![0]]);
 }
 
+#[test]
+fn a_closed_door_withholds_an_entity_until_it_opens_or_the_viewer_could_open_it() {
+    const BEHIND: Vec3 = vec3(0.5, 0.25, -8.0);
+    for is_opened_by_rules in [true, false] {
+        let setup = crate::doors::wall_with_door(&[Vec3::Z * 4.0]);
+        let script: Script = match is_opened_by_rules {
+            true => |rules, game, ticks| match ticks {
+                0 => _ = rules.spawn(game, &EntitySpec::new(1, BALL, BEHIND)),
+                100 => _ = game.open_mover(crate::doors::DOOR),
+                _ => {}
+            },
+            false => |rules, game, ticks| {
+                if ticks == 0 {
+                    rules.spawn(game, &EntitySpec::new(1, BALL, BEHIND));
+                }
+            },
+        };
+        let mut harness = start(setup, quick_link(150), script);
+        let mut frames_in_view = 0;
+        harness.run(3.0, |_, client, elapsed_s| {
+            let me = client.me().unwrap();
+            let is_drawn = client.entities().next().is_some();
+            let is_in_view = client.cast_ray(me.eye, BEHIND, Blocks::SIGHT).is_none();
+            assert!(elapsed_s > 0.7 || !is_drawn, "sent after {elapsed_s} s");
+            assert!(is_drawn || !is_in_view, "missing after {elapsed_s} s");
+            frames_in_view += usize::from(is_in_view);
+            intent(|intent| {
+                intent.forward = f32::from(!is_opened_by_rules && me.feet.z > -3.5);
+                intent.use_key = me.feet.z <= -3.5;
+            })
+        });
+        assert!(frames_in_view > 10);
+    }
+}
+
 /// Where entity `number` of the scatter is after `ticks`. One in three swings to and fro at up to 6 m/s.
 fn scattered(number: u16, ticks: f32) -> Vec3 {
     let mut random = Random::new(number.into());
@@ -58,7 +93,31 @@ fn scattered(number: u16, ticks: f32) -> Vec3 {
 
 #[test]
 fn among_many_walls_no_entity_in_view_is_ever_missing_and_most_others_are_withheld() {
-    const COUNT: u16 = 120;
+    let script: Script = |rules, game, ticks| scatter(120, rules, game, ticks);
+    let [withheld, leaked, in_view] = run_among_walls(120, script);
+    assert!(in_view > 2_000 && withheld > leaked, "{withheld}, {leaked}, {in_view}");
+}
+
+#[test]
+fn the_same_holds_with_so_few_entities_that_each_has_a_full_search() {
+    let script: Script = |rules, game, ticks| scatter(30, rules, game, ticks);
+    let [withheld, leaked, in_view] = run_among_walls(30, script);
+    assert!(in_view > 500 && withheld > 2 * leaked, "{withheld}, {leaked}, {in_view}");
+}
+
+fn scatter(count: u16, rules: &mut Scripted, game: &mut Game<'_>, ticks: i64) {
+    for number in 0..count {
+        let position = scattered(number, ticks as f32);
+        match ticks {
+            0 => _ = rules.spawn(game, &EntitySpec::new(number, BALL, position)),
+            _ => game.move_entity(rules.ids[usize::from(number)], position).unwrap(),
+        }
+    }
+}
+
+/// Sprints among walls and `count` scattered entities, and checks that none in view is missing. Returns how often one
+/// was withheld, leaked and in view.
+fn run_among_walls(count: u16, script: Script) -> [usize; 3] {
     let mut setup = MatchSetup::solo();
     let mut random = Random::new(5);
     for number in 0..24 {
@@ -68,15 +127,7 @@ fn among_many_walls_no_entity_in_view_is_ever_missing_and_most_others_are_withhe
     }
     let mut machine = crate::harness::lossy_link(120, 5, 0.05);
     machine.frame = crate::harness::ms(16);
-    let mut harness = start(setup, machine, |rules, game, ticks| {
-        for number in 0..COUNT {
-            let position = scattered(number, ticks as f32);
-            match ticks {
-                0 => _ = rules.spawn(game, &EntitySpec::new(number, BALL, position)),
-                _ => game.move_entity(rules.ids[usize::from(number)], position).unwrap(),
-            }
-        }
-    });
+    let mut harness = start(setup, machine, script);
     harness.wait(0.5);
     let published_at = harness.scripted().started_at.unwrap() + 1;
     let mut counts = [0; 3];
@@ -84,7 +135,7 @@ fn among_many_walls_no_entity_in_view_is_ever_missing_and_most_others_are_withhe
         let eye = client.me().unwrap().eye;
         let ticks = (client.stats().view_time.0 - published_at * 256) as f32 / 256.0;
         let drawn: BTreeSet<_> = client.entities().map(|entity| entity.kind).collect();
-        for number in 0..COUNT {
+        for number in 0..count {
             let sideways = (scattered(number, ticks) - eye).cross(Vec3::Y).normalize() * 0.24;
             let edges = [sideways, -sideways].map(|offset| scattered(number, ticks) + offset);
             let is_in_view = edges.iter().any(|&edge| client.cast_ray(eye, edge, Blocks::SIGHT).is_none());
@@ -97,8 +148,7 @@ fn among_many_walls_no_entity_in_view_is_ever_missing_and_most_others_are_withhe
             intent.sprint = true;
         })
     });
-    let [withheld, leaked, in_view] = counts;
-    assert!(in_view > 2_000 && withheld > leaked, "{counts:?}");
+    counts
 }
 
 fn smoke(radius_m: f32) -> EntitySpec {
