@@ -118,7 +118,7 @@ pub struct TickInput {
     /// Whether the player has lost their connection. They keep their slot and score, but have no body.
     pub away: bool,
     /// How many earlier clients were given a seed for this slot. It selects the seed of the player's shots,
-    /// so that an earlier occupant cannot predict them.
+    /// so that an earlier occupant cannot predict them. The world reads it only when `join_id` or `away` changes.
     pub session: u32,
     /// The commands to run, in order.
     pub commands: ArrayVec<Command, MAX_COMMANDS>,

@@ -15,6 +15,7 @@ pub mod character;
 pub mod chat;
 pub mod client_tables;
 pub mod content;
+pub mod disjoint_sets;
 pub mod entity;
 mod event;
 pub mod grid;

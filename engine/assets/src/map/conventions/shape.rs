@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use glam::Vec3;
+use tickshot_sim::disjoint_sets::DisjointSets;
 use tickshot_sim::map::{Bounds, Triangle};
 
 /// A position as exact bits, so that equal corners can be found.
@@ -76,23 +77,14 @@ pub(super) fn pieces(triangles: &[Triangle]) -> Vec<Vec<Triangle>> {
 }
 
 /// Returns, for each triangle, the index of the first triangle of its connected piece.
-pub(super) fn piece_roots<'a>(triangles: impl Iterator<Item = &'a Triangle>) -> Vec<usize> {
-    fn find(parents: &mut [usize], mut index: usize) -> usize {
-        while parents[index] != index {
-            parents[index] = parents[parents[index]];
-            index = parents[index];
-        }
-        index
-    }
-    let mut parents = Vec::new();
+pub(super) fn piece_roots<'a>(triangles: impl Iterator<Item = &'a Triangle> + Clone) -> Vec<usize> {
+    let count = triangles.clone().count();
+    let mut pieces = DisjointSets::new(count);
     let mut first_users = HashMap::new();
-    for (index, triangle) in triangles.enumerate() {
-        parents.push(index);
+    for (triangle, index) in triangles.zip(0..) {
         for point in triangle.corners {
-            let other = find(&mut parents, *first_users.entry(corner(point)).or_insert(index));
-            let own = find(&mut parents, index);
-            parents[own.max(other)] = own.min(other);
+            pieces.join(index, *first_users.entry(corner(point)).or_insert(index));
         }
     }
-    (0..parents.len()).map(|index| find(&mut parents, index)).collect()
+    (0..count as u32).map(|index| pieces.root(index) as usize).collect()
 }

@@ -29,7 +29,7 @@ const STYLE: &str = "text{font:13px sans-serif;fill:#222}.title{font-size:16px;f
     .frame{fill:none;stroke:#999}.scale{stroke:#222;stroke-width:3}\
     .below{fill:#eee}.pit{fill:#f9d9a0}.walk0{fill:#dcf0d5}.walk1{fill:#c2e4ba}.walk2{fill:#a6d6a0}\
     .walk3{fill:#89c789}.walk4{fill:#6cb675}\
-    .spawn{fill:#0b5d2a}.team0{fill:#e0301e}.team1{fill:#1565d8}.team2{fill:#00a5a5}.team3{fill:#b58900}\
+    .spawn{fill:#0b5d2a}.team0{fill:#1565d8}.team1{fill:#e0301e}.team2{fill:#00a5a5}.team3{fill:#b58900}\
     .wall{stroke:#111}.cover{stroke:#888}.glass{stroke:#1e9bf0}.mover{stroke:#f07800}.left{stroke:#e91e9b}\
     .open{stroke:#00897b;fill:#00897b}.clip{stroke:#a67c00;fill:#a67c00}\
     .marker{stroke:#8e24aa;fill:#8e24aa}.kill{stroke:#d50000;fill:#d50000}\
@@ -48,8 +48,8 @@ const LEGEND: [(&str, &str); 15] = [
     ("pit", "reachable, with no way back"),
     ("below", "walkable on a lower floor"),
     ("spawn", "spawn point, facing the tip"),
-    ("team0", "spawn point of team 0 (red)"),
-    ("team1", "spawn point of team 1 (blue)"),
+    ("team0", "spawn point of team 0 (blue)"),
+    ("team1", "spawn point of team 1 (red)"),
     ("line marker", "marker"),
     ("line kill", "kill volume"),
     ("line left", "left out"),

@@ -39,9 +39,9 @@ fn each_floor_shows_its_own_walls_spawn_points_and_markers() {
 }
 
 #[test]
-fn the_page_has_team_0_in_red_hatches_volumes_and_says_what_it_omits() {
+fn the_page_has_team_0_in_blue_hatches_volumes_and_says_what_it_omits() {
     let svg = two_storeys();
-    for expected in [".team0{fill:#e0301e}", "<pattern id=\"kill\"", "fill:url(#kill)", "blank or omitted"] {
+    for expected in [".team0{fill:#1565d8}", "<pattern id=\"kill\"", "fill:url(#kill)", "blank or omitted"] {
         assert!(svg.contains(expected), "{expected}");
     }
 }

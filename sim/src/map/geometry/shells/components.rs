@@ -2,9 +2,9 @@
 
 use std::f32::consts::TAU;
 
-use super::disjoint_sets::DisjointSets;
 use super::edges::{Groups, HalfEdge, IndexedMesh, for_each_edge};
 use super::welding;
+use crate::disjoint_sets::DisjointSets;
 
 /// If more triangles than this share an edge, they are all joined without being paired.
 const MAX_FAN: usize = 32;

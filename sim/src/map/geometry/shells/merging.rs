@@ -6,9 +6,9 @@
 use arrayvec::ArrayVec;
 use glam::Vec3;
 
-use super::disjoint_sets::DisjointSets;
 use super::shape::ComponentShape;
 use super::{AMBIGUOUS_THICKNESS_M, MAX_THICKNESS_M, Shell, ShellKind, tolerance_m, unit_normal};
+use crate::disjoint_sets::DisjointSets;
 use crate::map::{Bounds, Crossing, Geometry, Triangle};
 
 /// An open component of at least this area is part of a level, and not a screen or a piece of furniture.

@@ -5,7 +5,6 @@
 //! may have a different texture on each face.
 
 mod components;
-mod disjoint_sets;
 mod edges;
 mod merging;
 mod shape;

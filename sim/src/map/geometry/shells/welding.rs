@@ -2,10 +2,10 @@
 
 use glam::Vec3;
 
-use super::disjoint_sets::DisjointSets;
 use super::edges::{Groups, HalfEdge, IndexedMesh};
 use super::tolerance_m;
 use super::vertex_table::{RepeatFilter, VertexTable};
+use crate::disjoint_sets::DisjointSets;
 
 /// The cell size of the grid in which close vertices are looked for. It is over twice the largest tolerance.
 const CELL_M: f32 = 0.04;
