@@ -142,7 +142,9 @@ impl Frames {
         let mut from = (frame.tick, first);
         for next in self.frames.range(self.count_through(frame.tick)..) {
             let is_continuous = |to: &LivingPlayer| first.pose.figure().is_continuous_with(&to.pose.figure());
-            let Some(to) = next.players[player.index()].filter(is_continuous) else { break };
+            // A forged file can give its re-simulated and its stored frames different numbers of slots.
+            let next_player = next.players.get(player.index()).copied().flatten();
+            let Some(to) = next_player.filter(is_continuous) else { break };
             if next.tick.moment() > at {
                 from.1 = blend(from.1, to, View { from: from.0, to: next.tick, at }.weight(at));
                 break;
