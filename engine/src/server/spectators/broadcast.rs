@@ -24,7 +24,7 @@ pub(in crate::server) struct Broadcast {
     pub(super) settings: ServerSettings,
     pub(super) playback: Playback,
     rules_name: Name,
-    delay: Duration,
+    pub(super) delay: Duration,
     capture: Capture,
     line: DelayLine,
     /// Scratch space for one record.

@@ -164,8 +164,13 @@ impl Spectators {
         stats: &mut ServerStats,
         network: &impl Transmit,
     ) {
-        let Some(watched) = self.broadcasts.front_mut() else { return };
+        let Some((watched, waiting)) = self.broadcasts.make_contiguous().split_first_mut() else { return };
         let _zone = zone!("spectators");
+        // A later match with a shorter delay falls due while this one is still watched, and its line has room only for
+        // its own delay. Spectators therefore join it in progress.
+        for broadcast in waiting.iter_mut().filter(|broadcast| broadcast.delay < watched.delay) {
+            broadcast.play(deadline, |_, _| {});
+        }
         let has_new_snapshot = watched.play(deadline, |message, is_optional| {
             for spectator in &mut self.connections {
                 spectator.forward(message, is_optional, deadline);

@@ -95,6 +95,27 @@ fn of_many_changes_within_the_delay_a_spectator_sees_the_oldest_and_the_live_one
 }
 
 #[test]
+fn next_match_with_a_shorter_delay_is_joined_in_progress() {
+    let mut harness = directed(MatchSetup::solo(), 2.0).start(good_link());
+    let spectator = harness.watch(good_link());
+    let mut setup = directed(MatchSetup::new(&[Vec3::X * 50.0]), 0.0);
+    let maps = [setup.map()];
+    let control = harness.sim.control();
+    let next = control.prepare(&setup.simulation.settings, &maps[0], &setup.content).unwrap();
+    control.change_match(next, When::Now).unwrap();
+    for step in 0..130 {
+        load_maps(&mut harness, &maps);
+        if step == 70 {
+            harness.direct(&[Call::MatchField(3, 77, tickshot::rules::Audience::Everyone)]);
+        }
+    }
+    let live_tick = harness.sim.world().tick().0;
+    let client = harness.sim.client(spectator);
+    assert_eq!(client.scoreboard().unwrap().fields()[3], 77);
+    assert!(live_tick - client.newest_snapshot_tick().unwrap() < 16);
+}
+
+#[test]
 fn stop_after_the_round_lets_spectators_see_its_end_and_a_stop_now_does_not_wait() {
     for is_hurried in [false, true] {
         let mut harness = directed(MatchSetup::solo(), 2.0).start(good_link());
