@@ -58,12 +58,24 @@ static func _check_paths(scene_path: String, file: String) -> String:
 		var map: TickshotMap = load(resource) as TickshotMap
 		if map == null:
 			return "%s is not a TickshotMap, so it was not replaced. Move or rename it." % resource
-		var other: String = map.scene
-		if ResourceUID.has_id(ResourceUID.text_to_id(other)):
-			other = ResourceUID.get_id_path(ResourceUID.text_to_id(other))
-		if other and other != scene_path and ResourceLoader.exists(other):
-			return "%s is the map of %s. Give one of the scenes another name." % [file, other]
+		return _check_resource(map, scene_path, file)
 	return ""
+
+
+static func _check_resource(map: TickshotMap, scene_path: String, file: String) -> String:
+	var scene: String = _resolve_uid(map.scene)
+	if scene and scene != scene_path and ResourceLoader.exists(scene):
+		return "%s is the map of %s. Give one of the scenes another name." % [file, scene]
+	var other: String = _resolve_uid(map.file)
+	if other and other != file and FileAccess.file_exists(other):
+		var resource: String = _resource_path(file)
+		return "%s is the map of %s, so it was not replaced. Move or rename it." % [resource, other]
+	return ""
+
+
+static func _resolve_uid(path: String) -> String:
+	var id: int = ResourceUID.text_to_id(path)
+	return ResourceUID.get_id_path(id) if ResourceUID.has_id(id) else path
 
 
 func _convert(host: Node, scene: PackedScene) -> PackedByteArray:

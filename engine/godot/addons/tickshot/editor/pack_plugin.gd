@@ -122,7 +122,11 @@ func _add_config_file(path: String) -> void:
 
 func _add_mods(folder: String) -> void:
 	for file: String in DirAccess.get_files_at(folder):
-		if file.get_extension().to_lower() == "toml":
-			_add_config_file(folder.path_join(file))
+		var path: String = folder.path_join(file)
+		if file.get_extension().to_lower() != "toml":
+			continue
+		# A server's ban file may lie among the mods, and it holds players' addresses.
+		if "[[ban]]" not in FileAccess.get_file_as_string(path):
+			_add_config_file(path)
 	for subfolder: String in DirAccess.get_directories_at(folder):
 		_add_mods(folder.path_join(subfolder))
