@@ -19,7 +19,18 @@ pub struct Connection {
     /// Whether latency or loss has ever been added. Until then, datagrams do not pass through the simulated links.
     is_impaired: bool,
     /// This field is last, so that the client leaves before its server stops.
-    practice: Option<PracticeServer>,
+    practice: Practice,
+}
+
+/// The practice server, if there is one. Dropping this stops it, and reports a recording that ended early.
+struct Practice(Option<PracticeServer>);
+
+impl Drop for Practice {
+    fn drop(&mut self) {
+        if let Some(Err(error)) = self.0.take().map(PracticeServer::stop) {
+            godot_error!("tickshot: {error}");
+        }
+    }
 }
 
 /// The server is told that the client has a map only once its scene is ready, so nobody spawns unable to see.
@@ -36,7 +47,13 @@ impl Connection {
         let no_map =
             LoadedMap::from_mesh("none", &floor, Vec::new(), vec![Spawn::new(Vec3::ZERO, 0.0)], &["none"]);
         let udp = UdpClient::new(token, &no_map.map_err(|error| error.to_string())?, settings);
-        Ok(Self { udp, level: Level::default(), map_change: None, is_impaired: false, practice: None })
+        Ok(Self {
+            udp,
+            level: Level::default(),
+            map_change: None,
+            is_impaired: false,
+            practice: Practice(None),
+        })
     }
 
     pub fn to_practice(
@@ -45,7 +62,7 @@ impl Connection {
         settings: ClientSettings,
     ) -> Result<Self, String> {
         let udp = UdpClient::new(server.token().map_err(|error| error.to_string())?, server.map(), settings);
-        Ok(Self { udp, level, map_change: None, is_impaired: false, practice: Some(server) })
+        Ok(Self { udp, level, map_change: None, is_impaired: false, practice: Practice(Some(server)) })
     }
 
     /// Runs one frame. An error is the reason that the connection has ended.
@@ -56,7 +73,7 @@ impl Connection {
         }
         self.udp.client_mut().set_prediction(frame.prediction);
         self.udp.update(&frame.intent);
-        if self.practice.as_ref().is_some_and(|server| !server.is_running()) {
+        if self.practice.0.as_ref().is_some_and(|server| !server.is_running()) {
             return Err("the practice server has stopped".into());
         }
         match (self.udp.client().status(), self.udp.last_error()) {
