@@ -23,6 +23,9 @@ namespace Tickshot.Safe
         public Client(Map map, ReadOnlySpan<byte> token, string? name = null, ClientOptions options = default, TimeSpan now = default)
             : base(Create(map ?? throw new ArgumentNullException(nameof(map)), token, name, options, now)) { }
 
+        /// <summary>The practice server, if there is one. This keeps it from being finalized during the match.</summary>
+        internal object? Server { get; set; }
+
         /// <summary>Runs one frame. <paramref name="now"/> is used only with <see cref="ClientOptions.OwnSocket"/>.</summary>
         public void Update(TickshotIntent intent, TimeSpan now = default)
         {

@@ -56,7 +56,7 @@ namespace Tickshot.Safe
             TickshotMap created;
             Check(tickshot_practice_map(Raw, &created));
             using var map = new Map(created);
-            return new Client(map, new ReadOnlySpan<byte>(token, (int)TICKSHOT_TOKEN_BYTES), name, options, now);
+            return new Client(map, new ReadOnlySpan<byte>(token, (int)TICKSHOT_TOKEN_BYTES), name, options, now) { Server = this };
         }
 
         /// <summary>Stops the server as disposing it does, but throws if its recording ended early.</summary>
