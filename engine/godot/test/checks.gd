@@ -36,6 +36,7 @@ func _ready() -> void:
 	await _check_map_change()
 	await _check_practice()
 	await _check_demo()
+	await _check_freeing()
 	print("failed" if _has_failed else "passed")
 	get_tree().quit(int(_has_failed))
 
@@ -187,6 +188,15 @@ func _check_demo() -> void:
 	_client.seek_demo(NAN)
 	_expect(_client.get_demo_time_s() == 0.0, "seeking stops at the start")
 	_expect(not _client.follow(200) and not _client.follow(-2), "nobody has these ids")
+
+
+func _check_freeing() -> void:
+	_world.get_level().queue_free()
+	await _until("the world has no level", func() -> bool: return _world.get_level() == null)
+	_client.queue_free()
+	await _until(
+		"the players go with their client", func() -> bool: return not _world.get_players()
+	)
 
 
 func _open_door(leaf: Node3D) -> void:

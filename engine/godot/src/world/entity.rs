@@ -103,7 +103,7 @@ impl TickshotEntity {
     }
 
     fn shape_placeholder(&self, solid: Option<Solid>) {
-        let Some(mut placeholder) = self.placeholder.clone().filter(Gd::is_instance_valid) else { return };
+        let Some(mut placeholder) = super::unless_freed(self.placeholder.as_ref()) else { return };
         let mut material = StandardMaterial3D::new_gd();
         material.set_albedo(self.color);
         if self.is_smoke {

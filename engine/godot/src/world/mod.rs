@@ -160,13 +160,13 @@ impl TickshotWorld {
     /// Returns the root of the level, or `null` outside a match.
     #[func]
     fn get_level(&self) -> Option<Gd<Node3D>> {
-        self.level.clone().filter(Gd::is_instance_valid)
+        unless_freed(self.level.as_ref())
     }
 
     /// Returns a player's node, or `null` if they have not been seen.
     #[func]
     fn get_player(&self, player_id: i64) -> Option<Gd<TickshotPlayer>> {
-        self.players.get(&convert::player_id(player_id)?.0).filter(|node| node.is_instance_valid()).cloned()
+        unless_freed(self.players.get(&convert::player_id(player_id)?.0))
     }
 
     /// Returns the nodes of all players who have been seen, including those who are now dead or hidden.
@@ -178,7 +178,7 @@ impl TickshotWorld {
     /// Returns an entity's node, or `null` if it is not drawn.
     #[func]
     fn get_entity(&self, entity_id: i64) -> Option<Gd<TickshotEntity>> {
-        self.entities.get(&u32::try_from(entity_id).ok()?).filter(|node| node.is_instance_valid()).cloned()
+        unless_freed(self.entities.get(&u32::try_from(entity_id).ok()?))
     }
 
     /// Returns the nodes of all entities.
@@ -196,7 +196,7 @@ impl TickshotWorld {
 
 impl TickshotWorld {
     fn valid_client(&self) -> Option<Gd<TickshotClient>> {
-        self.client.clone().filter(Gd::is_instance_valid)
+        unless_freed(self.client.as_ref())
     }
 
     fn connect_client(&mut self) -> Option<Gd<TickshotClient>> {
@@ -368,10 +368,10 @@ impl TickshotWorld {
             .collect();
         self.remove_entities(|id| !entities.contains_key(&id));
         for (id, entity) in entities {
-            match self.entities.get(&id).cloned() {
+            match self.entities.get(&id).map(|node| unless_freed(Some(node))) {
                 // A node that the game has freed stays away.
-                Some(node) if !node.is_instance_valid() => {}
-                Some(mut node) => {
+                Some(None) => {}
+                Some(Some(mut node)) => {
                     if node.bind_mut().read(&entity) {
                         self.run_scripts(|| node.signals().changed().emit());
                     }
@@ -420,4 +420,9 @@ fn instantiate<T: Inherits<Node> + NewAlloc>(scene: &Gd<PackedScene>) -> Gd<T> {
         wrapper.clone().upcast::<Node>().add_child(&root);
         wrapper
     })
+}
+
+/// The game may free any node at any time, and even cloning the pointer to a freed one panics.
+fn unless_freed<T: GodotClass>(node: Option<&Gd<T>>) -> Option<Gd<T>> {
+    node.filter(|node| node.is_instance_valid()).cloned()
 }

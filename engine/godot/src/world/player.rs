@@ -271,7 +271,7 @@ impl TickshotPlayer {
     }
 
     fn find_skeleton(&self) -> Option<Gd<Skeleton3D>> {
-        self.skeleton.clone().filter(Gd::is_instance_valid).or_else(|| {
+        super::unless_freed(self.skeleton.as_ref()).or_else(|| {
             let found = self.base().find_children_ex("*").type_("Skeleton3D").owned(false).done();
             found.front()?.try_cast().ok()
         })

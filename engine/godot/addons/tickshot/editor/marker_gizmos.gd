@@ -4,7 +4,8 @@ extends EditorNode3DGizmoPlugin
 
 
 func _init() -> void:
-	create_material("lines", Color.ORANGE)
+	# The lines are drawn on top, because a marker usually lies in the floor.
+	create_material("lines", Color.ORANGE, false, true)
 
 
 func _get_gizmo_name() -> String:
