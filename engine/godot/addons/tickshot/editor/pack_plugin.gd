@@ -16,9 +16,11 @@ const _CONFIG_LIST: String = "res://addons/tickshot/packed_config_files.txt"
 var _project_paths: RegEx = RegEx.create_from_string(
 	r"""(?<!load\(|path=|uid=)["']((?:res|uid)://[^"'\n]+)["']"""
 )
-# The keys by which a config or a mod names what a practice server needs. No other key is followed,
-# so that a server's key or password cannot end up in a game.
-var _toml_paths: RegEx = RegEx.create_from_string(r"""\b(?:mods|file)\s*=\s*["']([^"'\n]+)["']""")
+# What a config or a mod names for a practice server: the values of two keys, and the models in a
+# rotation. Nothing else is followed, so that a server's key or password cannot end up in a game.
+var _toml_paths: RegEx = RegEx.create_from_string(
+	r"""(?|\b(?:mods|file)\s*=\s*["']([^"'\n]+)|["']([^"'\n]+\.(?i:glb|gltf|obj)))["']"""
+)
 var _gltf_buffers: RegEx = RegEx.create_from_string(r'"uri"\s*:\s*"(?!data:)([^"]+\.bin)"')
 
 var _packed: Dictionary[String, bool] = {}
