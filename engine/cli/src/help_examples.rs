@@ -32,6 +32,7 @@ pub const EXAMPLES: &[(&str, &str)] = &[
     ("Play the edited config and mods from the next round", "admin reload"),
     ("Let a profiler attach", "admin tracy on"),
     ("Stop when the round ends", "admin stop"),
+    ("List the rounds, the winners and each player's figures", "replay summary match.rec"),
     ("Check that a recording plays to the same result", "replay verify match.rec"),
     ("Explain every shot", "inspect match.rec --out match.html"),
     ("One shot of a long match", "inspect match.rec --shot 1204 --out shot.html"),
