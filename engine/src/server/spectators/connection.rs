@@ -265,15 +265,14 @@ impl SpectatorConnection {
     ) {
         let mut frame: &[u8] = &[];
         let tick = watched.playback.tick();
+        let unacked_ticks = tick - self.acked.unwrap_or(self.joined_after);
         match self.state {
             AwaitingHello | Loading if now > self.state_deadline => self.kick(Kick::Unresponsive, now),
             AwaitingMap if now > self.state_deadline => self.kick(Kick::Map { name: watched.map.name }, now),
-            Playing if has_new_snapshot => {
-                if self.bandwidth.admit_snapshot(tick - self.acked.unwrap_or(self.joined_after)) {
-                    let max_bits = self.bandwidth.max_bits_with_shots();
-                    frame = watched.playback.encode_snapshot(self.viewer, self.acked, max_bits, buffer);
-                    self.sent_ticks[tick.slot(BASELINE_TICKS)] = Some(tick);
-                }
+            Playing if has_new_snapshot && self.bandwidth.admit_snapshot(unacked_ticks) => {
+                let max_bits = self.bandwidth.max_bits_with_shots();
+                frame = watched.playback.encode_snapshot(self.viewer, self.acked, max_bits, buffer);
+                self.sent_ticks[tick.slot(BASELINE_TICKS)] = Some(tick);
             }
             _ => {}
         }
