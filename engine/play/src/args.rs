@@ -21,7 +21,7 @@ Examples:
 
 Exit codes: 0 you quit; 1 the connection had ended; 2 bad input, or no display.";
 
-/// Play tickshot: a local match with bots, or on a server, or watch a recording. F1 shows the keys.
+/// Play tickshot: a local match with bots, or on a server, or watch a recording. F1 shows a player's keys.
 #[derive(clap::Parser)]
 #[command(name = "tickshot-play", version, after_help = EXAMPLES)]
 #[command(group(clap::ArgGroup::new("remote").conflicts_with_all(["bots", "skill", "teams", "mode"])))]

@@ -140,6 +140,9 @@ pub fn watching_help(role: Role, mode: CameraMode, has_mouse: bool) -> Vec<(&'st
         ]);
     }
     help.push(("Tab", "scores"));
+    if role == Role::Spectator {
+        help.push(("F2", "net graph"));
+    }
     match (role.is_outsider(), has_mouse) {
         (false, _) => {}
         (true, true) => help.extend([("Esc", "release the mouse"), ("F10", "quit")]),

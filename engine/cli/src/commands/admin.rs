@@ -232,7 +232,7 @@ fn print_players(list: &PlayerList) -> io::Result<()> {
     if list.spectators.is_empty() {
         return Ok(());
     }
-    console::print(format_args!("\n{} spectators", list.spectators.len()))?;
+    console::print(format_args!("\nspectators: {}", list.spectators.len()))?;
     print_table(
         ["client id", "address", "state", "rtt", "loss", "name"],
         list.spectators.iter().map(spectator_cells),

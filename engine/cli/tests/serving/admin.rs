@@ -104,7 +104,7 @@ fn spectator_is_listed_apart_from_players_and_can_be_banned_by_name() {
     let row = &list["spectators"][0];
     assert_eq!(list["players"].as_array().unwrap().len(), 0);
     assert_eq!([&row["client_id"], &row["name"], &row["state"]], ["5", "sue", "watching"]);
-    assert!(run(&dir, "admin players").done().contains("1 spectators"));
+    assert!(run(&dir, "admin players").done().contains("spectators: 1"));
 
     admin(&dir, "ban sue");
     assert_eq!(disconnect_reason(&mut spectator), "banned from the server");

@@ -15,6 +15,8 @@ const RED: Colour = [255, 70, 60, 255];
 const PANEL_LETTERS: f32 = 24.0;
 /// The panel starts below the net graph.
 const PANEL_TOP_LINES: f32 = 15.0;
+/// In a low window it moves up, to leave this much room for health and armour.
+const PANEL_BOTTOM_LINES: f32 = 6.0;
 
 /// `watched` is a followed player whose money and gear the view knows.
 pub fn draw(canvas: &mut Canvas, view: WorldView<'_>, watched: Option<PlayerId>, camera: &Camera) {
@@ -65,13 +67,16 @@ fn draw_belongings(canvas: &mut Canvas, own: Belongings, is_attacker: bool, show
     let gear = [
         (own.has_frag, key(button::FRAG), "frag grenade"),
         (own.has_smoke, key(button::SMOKE), "smoke grenade"),
-        (own.has_bomb, "F", "plant the bomb"),
-        (own.has_bomb, key(button::DROP_BOMB), "drop the bomb"),
+        (own.has_bomb && shows_keys, "F", "plant the bomb"),
+        (own.has_bomb && shows_keys, key(button::DROP_BOMB), "drop the bomb"),
+        (own.has_bomb && !shows_keys, "", "bomb"),
         (own.has_kit, "", "defuse kit"),
     ];
     let rows: Vec<_> = gear.into_iter().filter(|&(is_carried, ..)| is_carried).collect();
     let mut at = canvas.cells(3.0, PANEL_TOP_LINES);
-    canvas.panel(at, canvas.cells(PANEL_LETTERS, 2.2 + rows.len() as f32));
+    let size = canvas.cells(PANEL_LETTERS, 2.2 + rows.len() as f32);
+    at.y = at.y.min(canvas.bottom_y - PANEL_BOTTOM_LINES * canvas.letter.y - size.y);
+    canvas.panel(at, size);
     canvas.heading(&format!("${}", own.money), at, LEFT, GOLD);
     canvas.text(if is_attacker { "attacker" } else { "defender" }, at + canvas.cells(16.0, 0.7), LEFT, GREY);
     at.y += 2.2 * canvas.letter.y;

@@ -51,7 +51,7 @@ fn draw_graph(canvas: &mut Canvas, game: &GameState) {
         row("corrections", game.net_graph.corrections.to_string(), |sample| sample.corrections, 3.0),
         row(
             "server tick",
-            format!("{:.2} ms", now.server_tick_ms),
+            if now.server_tick_ms > 0.0 { format!("{:.2} ms", now.server_tick_ms) } else { "-".into() },
             |sample| sample.server_tick_longest_ms,
             TICK.as_secs_f32() * 1e3,
         ),

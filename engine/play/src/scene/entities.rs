@@ -14,6 +14,8 @@ use crate::graphics::shapes::{Solids, Sprites};
 const PUFFS: usize = 40;
 /// From inside smoke, the view fades out through this many layers.
 const FOG_LAYERS: usize = 8;
+/// The radius of the largest thing that a player is taken to hold.
+const MAX_HELD_REACH_M: f32 = 0.75;
 
 pub fn add(
     solids: &mut Solids,
@@ -31,8 +33,11 @@ pub fn add(
         let [red, green, blue] = entity.color;
         let colour = [red, green, blue, 255];
         let is_smoke = entity.blocks_sight && entity.carrier.is_none();
-        if is_smoke && camera.eye.distance(entity.position) < reach_m {
-            add_fog(sprites, camera, colour);
+        // A player who dies drops their weapon where the camera is, and it would fill the screen.
+        if camera.eye.distance(entity.position) < reach_m && (is_smoke || reach_m < MAX_HELD_REACH_M) {
+            if is_smoke {
+                add_fog(sprites, camera, colour);
+            }
         } else if camera.sees(&Bounds::of([entity.position]).grown(1.5 * reach_m)) {
             let detail = (reach_m / camera.pixel_m(entity.position)).sqrt().clamp(1.0, 6.0) as usize;
             solids.shape(shape, entity.position, detail, colour);

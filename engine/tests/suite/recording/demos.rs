@@ -193,7 +193,13 @@ fn demo_shows_what_the_server_held_at_every_tick_or_else_at_every_stored_state()
         assert!(compared > if is_resimulated { 1_600 } else { 200 }, "{compared}");
         let warnings: String = demo.warnings().collect();
         assert_eq!(warnings.contains("the rules \"yard\", which this program lacks"), !is_resimulated);
-        assert_eq!(demo.round_starts().count(), 2);
+        let starts: Vec<_> = demo.round_starts().collect();
+        assert_eq!(starts.len(), 2);
+        for (start, round) in starts.into_iter().zip(1..) {
+            demo.seek(start);
+            let scoreboard = demo.world_view().scoreboard().unwrap();
+            assert_eq!((scoreboard.round(), scoreboard.winner()), (round, None));
+        }
     }
 }
 

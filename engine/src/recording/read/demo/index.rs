@@ -43,6 +43,7 @@ pub(super) struct Index {
     /// The first and the last tick that can be played. They are equal in a file that has no ticks.
     pub first: Tick,
     pub last: Tick,
+    /// The first stored state of each round. The scoreboard comes from those, so until then it shows the round before.
     pub round_starts: Vec<Tick>,
     pub is_truncated: bool,
     /// The error at which the file stops being readable.
@@ -59,6 +60,7 @@ impl Index {
         let mut match_state = MatchState::new(max_players, reader.scenery.movers.len());
         let mut chunk_start = (0, match_state.clone());
         let mut lacks_weapons = false;
+        let mut has_new_round = false;
         let mut index = Self {
             first: Tick(0),
             last: Tick(0),
@@ -86,15 +88,14 @@ impl Index {
                         let (offset, match_state) = chunk_start.clone();
                         index.keyframes.push(Keyframe { tick, offset, match_state });
                     }
+                    if std::mem::take(&mut has_new_round) {
+                        index.round_starts.push(tick);
+                    }
                     lacks_weapons |= state.players.iter().any(|player| player.rounds.is_none());
                 }
                 Ok(Entry::Shot(shot)) => index.add_shot(&shot, max_rewind_subticks, lacks_weapons),
                 Ok(entry) => {
-                    if let Entry::RoundStarted { tick, .. } = entry
-                        && index.round_starts.last() != Some(&Tick(tick))
-                    {
-                        index.round_starts.push(Tick(tick));
-                    }
+                    has_new_round |= matches!(entry, Entry::RoundStarted { .. });
                     match_state.apply(&entry);
                 }
                 Err(error) => index.damage = Some(error),
