@@ -3,7 +3,7 @@
 use std::f32::consts::FRAC_PI_2;
 use std::path::Path;
 
-use godot::classes::{FileAccess, ResourceLoader};
+use godot::classes::{FileAccess, Os, ResourceLoader};
 use godot::prelude::*;
 use tickshot::assets::Config;
 use tickshot::assets::map::{LoadedMap, MapSettings, UpAxis, load_map, load_map_from_bytes};
@@ -30,6 +30,9 @@ pub struct TickshotMap {
     /// the file. Both ends must read the map in the same way.
     #[export(multiline)]
     settings: GString,
+    /// The checksum of [member scene] when [member file] was exported from it, or empty if it was not.
+    #[var(usage_flags = [STORAGE])]
+    exported_scene_md5: GString,
 }
 
 #[godot_api]
@@ -54,7 +57,12 @@ impl TickshotMap {
     pub fn builtin(name: &str) -> Option<Gd<Self>> {
         let is_builtin = [MapSettings::BUILTIN, MapSettings::DEPOT].contains(&name);
         is_builtin.then(|| {
-            Gd::from_object(Self { file: name.into(), scene: GString::new(), settings: GString::new() })
+            Gd::from_object(Self {
+                file: name.into(),
+                scene: GString::new(),
+                settings: GString::new(),
+                exported_scene_md5: GString::new(),
+            })
         })
     }
 
@@ -90,6 +98,7 @@ impl TickshotMap {
         let file = files::resolve(&self.file);
         let scene = if self.scene.is_empty() { file.clone() } else { files::resolve(&self.scene) };
         if scene != file {
+            self.warn_if_outdated(&scene);
             return Some((scene, Transform3D::IDENTITY));
         }
         let mut loader = ResourceLoader::singleton();
@@ -100,6 +109,17 @@ impl TickshotMap {
         let tilt_rad = if settings.up == UpAxis::Z { -FRAC_PI_2 } else { 0.0 };
         let basis = Basis::from_axis_angle(Vector3::RIGHT, tilt_rad) * settings.scale as f32;
         Some((file, Transform3D::new(basis, Vector3::ZERO)))
+    }
+
+    /// Warns if `scene` has changed since the map was exported. An exported game has no scene file to compare.
+    fn warn_if_outdated(&self, scene: &str) {
+        let can_compare = Os::singleton().has_feature("editor") && !self.exported_scene_md5.is_empty();
+        if can_compare && FileAccess::get_md5(scene) != self.exported_scene_md5 {
+            godot_warn!(
+                "tickshot: {scene} has changed since it was exported as a map, so players may walk through walls \
+                 that they see. Choose Project > Tools > Export Scene as tickshot Map."
+            );
+        }
     }
 
     fn parse_settings(&self) -> Result<MapSettings, String> {

@@ -47,12 +47,14 @@ impl TickshotClient {
                 let map = source::find_map(&client.maps, &map_name.to_string());
                 Some(map.ok_or_else(|| format!("none of the client's `maps` is called \"{map_name}\""))?)
             };
-            Source::practice(
-                client.load_practice_config()?,
-                map,
-                client.practice_options()?,
-                client.settings(),
-            )
+            let config = client.load_practice_config()?;
+            if map.is_none() && config.map.file.is_none() {
+                godot_warn!(
+                    "tickshot: the client's Maps is empty, so this match is on the built-in map, which has no light. \
+                     Add the .tres file that the export of your level wrote."
+                );
+            }
+            Source::practice(config, map, client.practice_options()?, client.settings())
         });
     }
 

@@ -135,6 +135,7 @@ func _write_resource(map: TickshotMap, scene_path: String, file: String) -> void
 		return
 	map.file = file
 	map.scene = scene_path
+	map.exported_scene_md5 = FileAccess.get_md5(scene_path)
 	var result: Error = ResourceSaver.save(map, _resource_path(file))
 	if result != OK:
 		error = "%s could not be written: %s." % [_resource_path(file), error_string(result)]
