@@ -59,8 +59,8 @@ impl TickshotClient {
     }
 }
 
-/// Opens a recording, and reads it once to index it, which takes about a second for an hour's match. The demo is at
-/// its start, is playing, and follows nobody.
+/// Opens a recording, and reads it once to index it, which takes about half a second for an hour of ten players. The
+/// demo is at its start, is playing, and follows nobody.
 ///
 /// The drawing calls, `tickshot_client_poll_event` and `tickshot_client_destroy` work on the handle. A call that needs a
 /// server returns `TICKSHOT_ERROR_STATE`.
